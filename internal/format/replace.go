@@ -1,0 +1,53 @@
+package format
+
+import (
+	"bufio"
+	"cmp"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"math/rand/v2"
+	"path/filepath"
+
+	"github.com/flymem/flymem/internal/vfs"
+)
+
+// TempSuffix ends the name of the file that Replace writes first, and that a crash may leave
+// behind. That name starts with the final one and a dot.
+const TempSuffix = ".tmp"
+
+// ErrUnsynced means that Replace put the new file in place, but a power cut may bring the old one back.
+var ErrUnsynced = errors.New("replaced, but not made durable")
+
+// Replace makes path hold what write produces, all of it or, even after a crash, none.
+// The writer is buffered. After any error but ErrUnsynced, path is as it was.
+func Replace(fsys vfs.FS, path string, perm fs.FileMode, write func(io.Writer) error) error {
+	temp := fmt.Sprintf("%s.%08x%s", path, rand.Uint32(), TempSuffix)
+	file, err := fsys.Create(temp, perm)
+	if err != nil {
+		return fmt.Errorf("write %s: %w", path, cmp.Or(errors.Unwrap(err), err))
+	}
+	if err = cmp.Or(fill(file, write), file.Close()); err == nil {
+		err = fsys.Rename(temp, path)
+	}
+	if err != nil {
+		_ = fsys.Remove(temp) // the first error says more
+		return err
+	}
+	if err := fsys.SyncDir(filepath.Dir(path)); err != nil {
+		return fmt.Errorf("%s: %w: %w", path, ErrUnsynced, err)
+	}
+	return nil
+}
+
+func fill(file vfs.File, write func(io.Writer) error) error {
+	buffer := bufio.NewWriterSize(file, 32<<10)
+	if err := write(buffer); err != nil {
+		return err
+	}
+	if err := buffer.Flush(); err != nil {
+		return err
+	}
+	return file.Sync()
+}
