@@ -1,0 +1,151 @@
+package store
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"slices"
+	"unicode/utf8"
+
+	"github.com/flymem/flymem/internal/format"
+	"github.com/flymem/flymem/internal/raw"
+)
+
+var errBatchEnded = errors.New("batch has been committed or aborted")
+
+// Batch is a list of puts and deletes that take effect in order, and all together or not at all.
+// It must end with Commit or Abort. Many may be open at once, but one is not safe for concurrent use.
+type Batch struct {
+	builder     builder
+	deletesSize int
+	id, meta    []byte // scratch
+	err         error  // once set, the batch can do no more
+}
+
+// Result says what a batch did, counted as if each put and delete had been committed alone.
+type Result struct {
+	Added, Replaced, Deleted int
+	// AutoIDs are the numbers given to the rows that were put without an id, in order.
+	// Each row's id is its number in decimal.
+	AutoIDs []uint64
+}
+
+// Begin starts a batch, which fails if ctx ends before it is committed.
+func (s *Store) Begin(ctx context.Context) (*Batch, error) {
+	v := s.view.Load()
+	switch {
+	case v == nil || s.running.Err() != nil:
+		return nil, ErrClosed
+	case s.readOnly:
+		return nil, ErrReadOnly
+	case ctx.Err() != nil:
+		return nil, ctx.Err()
+	}
+	return &Batch{builder: builder{change: newChange(v.state.Settings.Dim), ctx: ctx, store: s}}, nil
+}
+
+// Grow hints that this many more rows will be put.
+func (b *Batch) Grow(rows int) {
+	if b.err == nil {
+		b.builder.expect(rows)
+	}
+}
+
+// Put adds a copy of a record, in place of any other with its id. If id is empty, Commit gives the record
+// the store's next number that is neither stored nor named anywhere in the batch.
+//
+// A metadata value is a string, bool, integer, finite float, time.Time, or []string or []any of strings.
+// A nil value means that the field is absent. A record that is refused leaves the batch as it was.
+func (b *Batch) Put(id string, vector []float32, meta map[string]any) (err error) {
+	dim := b.builder.dim
+	switch {
+	case b.err != nil:
+		return b.err
+	case b.builder.store.running.Err() != nil:
+		return ErrClosed
+	case dim != 0 && len(vector) != dim:
+		return wrongDim(len(vector), dim)
+	case len(vector) == 0 || len(vector) > MaxDim:
+		return fmt.Errorf("vector has %d dimensions, and must have 1 to %d", len(vector), MaxDim)
+	case len(id) > MaxIDSize:
+		return fmt.Errorf("id has %d bytes, and the limit is %d", len(id), MaxIDSize)
+	case !utf8.ValidString(id):
+		return fmt.Errorf("id %q is not valid UTF-8", id)
+	}
+	if b.meta, err = encodeMeta(b.meta, meta); err != nil {
+		return err
+	}
+	b.id = append(b.id[:0], id...)
+	b.builder.dim = len(vector)
+	b.err = b.builder.put(storedRow{b.id, b.meta, format.Checksum(0, raw.Bytes(vector))}, vector)
+	return b.err
+}
+
+// Delete removes the record that has this id, if there is one.
+func (b *Batch) Delete(id string) {
+	if b.err == nil {
+		b.builder.deletes = append(b.builder.deletes, deletion{[]byte(id), b.builder.rows.len()})
+		b.deletesSize += len(id) + 1
+	}
+}
+
+// SetRecipe replaces the recipe in the store's settings when the batch commits.
+func (b *Batch) SetRecipe(recipe Recipe) error {
+	if b.err != nil {
+		return b.err
+	}
+	if _, err := json.Marshal(recipe); err != nil {
+		return fmt.Errorf("recipe: %w", err)
+	}
+	recipe.Columns = slices.Clone(recipe.Columns)
+	b.builder.recipe = &recipe
+	return nil
+}
+
+// SetCheckpoint replaces the store's checkpoint, which means nothing to the store, when the batch commits.
+func (b *Batch) SetCheckpoint(checkpoint []byte) error {
+	if b.err != nil {
+		return b.err
+	}
+	if len(checkpoint) == 0 || len(checkpoint) > MaxCheckpointSize {
+		return fmt.Errorf("checkpoint has %d bytes, and must have 1 to %d", len(checkpoint), MaxCheckpointSize)
+	}
+	b.builder.checkpoint = bytes.Clone(checkpoint)
+	return nil
+}
+
+// Commit makes the batch durable and visible, and ends it. An empty batch is not a commit.
+func (b *Batch) Commit() (Result, error) {
+	defer b.Abort()
+	if b.err != nil {
+		return Result{}, b.err
+	}
+	s, c := b.builder.store, b.builder.change
+	if !s.enter() {
+		return Result{}, ErrClosed
+	}
+	defer s.work.Done()
+	size := len(c.vectors) + len(c.rows.entries) + len(c.rows.heap) + b.deletesSize
+	if size == 0 && c.recipe == nil && c.checkpoint == nil {
+		return Result{}, nil
+	}
+	err := c.resolve()
+	if err == nil && (b.builder.file != nil || size > s.limits.batchSize) {
+		err = s.commitAsSegment(&b.builder)
+	} else if err == nil {
+		err = s.commitToLog(b.builder.ctx, c)
+	}
+	if err != nil {
+		return Result{}, err
+	}
+	s.maintain()
+	return c.result, nil
+}
+
+// Abort ends the batch with no effect. After Commit it does nothing, so it can be deferred.
+func (b *Batch) Abort() {
+	b.builder.abandon()
+	*b = Batch{err: errBatchEnded}
+}

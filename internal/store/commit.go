@@ -1,0 +1,151 @@
+package store
+
+import (
+	"cmp"
+	"context"
+	"errors"
+)
+
+// request is a small batch that waits for its turn at the log.
+type request struct {
+	ctx    context.Context
+	change *change
+	err    error
+	done   chan struct{}
+}
+
+// commitToLog queues a change. Whichever writer next gets the write lock commits the whole queue with one fsync.
+func (s *Store) commitToLog(ctx context.Context, c *change) error {
+	r := &request{ctx: ctx, change: c, done: make(chan struct{})}
+	s.mu.Lock()
+	s.queue = append(s.queue, r)
+	s.mu.Unlock()
+	select {
+	case <-r.done:
+	case s.writing <- struct{}{}:
+		defer s.writing.unlock()
+		s.mu.Lock()
+		group := s.queue
+		s.queue = nil
+		s.mu.Unlock()
+		err := s.commitGroup(group)
+		for _, member := range group {
+			member.err = cmp.Or(member.err, err)
+			close(member.done)
+		}
+	}
+	return r.err
+}
+
+// commitGroup sets the error of each request that fails alone, and returns any that fails them all.
+func (s *Store) commitGroup(group []*request) (err error) {
+	defer s.useNumbers()()
+	current := s.view.Load()
+	defer func() {
+		if p := current.logPart(); err != nil {
+			p.logIDs.truncate(p.Len)
+		}
+	}()
+	d := current.draft()
+	var batches []byte
+	for _, r := range group {
+		if r.err = s.admit(d, r); r.err != nil {
+			continue
+		}
+		if batches, err = appendChange(batches, r.change); err != nil {
+			return err
+		}
+		if err := d.addToLog(r.change); err != nil {
+			return err
+		}
+	}
+	if len(batches) == 0 {
+		return nil
+	}
+	if err := s.repairManifest(); err != nil {
+		return err
+	}
+	if err := s.log.append(batches); err != nil {
+		return err
+	}
+	s.publish(d.View)
+	s.logSize.Store(s.log.size)
+	return nil
+}
+
+func (s *Store) admit(d *draft, r *request) error {
+	if err := r.ctx.Err(); err != nil {
+		return err
+	}
+	if err := s.numbers.name(r.change, d.View); err != nil {
+		return err
+	}
+	r.change.commit = d.state.Commit + 1
+	return d.absorb(r.change, nil)
+}
+
+// commitAsSegment commits a large batch. All that takes long is done before it takes the write lock.
+func (s *Store) commitAsSegment(b *builder) (err error) {
+	ctx, cancel := context.WithCancel(b.ctx)
+	defer cancel()
+	defer context.AfterFunc(s.running, cancel)()
+	defer func() {
+		if errors.Is(err, context.Canceled) {
+			err = cmp.Or(context.Cause(s.running), err)
+		}
+	}()
+	b.ctx = ctx
+
+	defer s.useNumbers()()
+	if err := s.withView(func(v *View) error { return s.numbers.name(b.change, v) }); err != nil {
+		return err
+	}
+	p, err := b.finish()
+	if err != nil {
+		return err
+	}
+	if p != nil {
+		defer p.segment.release()
+	}
+
+	// The log's rows are older than the batch, so they need a segment before its own.
+	// Any that stay in the log after that were committed during this call, and may count as newer.
+	s.flushing.Lock()
+	defer s.flushing.Unlock()
+	if s.view.Load().logPart().Live > 0 {
+		if err := s.flush(); err != nil {
+			return err
+		}
+	}
+	known := map[*segment][]victim{}
+	err = s.withView(func(v *View) (err error) {
+		for _, stored := range v.segments() {
+			if known[stored.segment], err = b.victims(stored); err != nil {
+				return err
+			}
+		}
+		return ctx.Err()
+	})
+	if err != nil {
+		return err
+	}
+
+	s.writing.lock()
+	defer s.writing.unlock()
+	d := s.view.Load().draft()
+	b.commit = d.state.Commit + 1
+	if err := d.absorb(b.change, known); err != nil {
+		return err
+	}
+	d.addSegment(p)
+	return s.installWithNewLog(d, 0)
+}
+
+func (s *Store) withView(use func(*View) error) error {
+	v, err := s.Pin()
+	if err != nil {
+		return err
+	}
+	defer v.releaseNow()
+	return use(v)
+}

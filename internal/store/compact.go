@@ -1,0 +1,158 @@
+package store
+
+import (
+	"cmp"
+	"context"
+	"time"
+)
+
+const (
+	// maxMerges lets small segments be merged while a long merge runs.
+	maxMerges = 2
+	// retryDelay is how long no merge starts after a failure.
+	retryDelay = 5 * time.Second
+	// maxSegmentsAtClose is how many segments Close leaves without merging.
+	maxSegmentsAtClose = 8
+)
+
+// compaction is the state of the background merges. Store.mu guards it.
+type compaction struct {
+	running int
+	idle    chan struct{} // closed when running falls to 0
+	retryAt time.Time
+}
+
+// dueMerge returns the segments that should become one next, if any. Each is kept about four times as large
+// as all newer ones together, so that they are few, and none is left with a third of its rows dead.
+func dueMerge(segments []*Part) []*Part {
+	newer := countLive(segments)
+	for i, p := range segments {
+		if newer -= p.Live; 4*newer > p.Live {
+			return segments[i:]
+		}
+	}
+	for i, p := range segments {
+		if 3*(p.Len-p.Live) >= p.Len {
+			return segments[i : i+1]
+		}
+	}
+	return nil
+}
+
+// maintain follows a commit: it flushes a full log, unless another writer is at it, and starts merges.
+// A failure here is not the commit's, and is left for Err.
+func (s *Store) maintain() {
+	var err error
+	if s.flushing.TryLock() {
+		err = s.flushIfFull()
+		s.flushing.Unlock()
+	}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.startMerges(err)
+}
+
+func (s *Store) flushIfFull() error {
+	p := s.view.Load().logPart()
+	if 4*len(p.Vectors) > s.limits.logVectors || p.Len > s.limits.logRows || s.logSize.Load() > s.limits.logSize {
+		return s.flush()
+	}
+	return nil
+}
+
+// startMerges notes how the last flush or merge ended, and starts the merges that are due. It needs s.mu.
+func (s *Store) startMerges(last error) {
+	if s.running.Err() != nil {
+		return
+	}
+	if last != nil {
+		s.failure, s.compaction.retryAt = last, time.Now().Add(retryDelay)
+	}
+	if s.failure != nil && time.Now().Before(s.compaction.retryAt) {
+		return
+	}
+	s.failure = nil
+	for s.compaction.running < maxMerges && s.startMerge() {
+	}
+}
+
+// startMerge starts a merge among the segments that are newer than any being merged, if one is due.
+func (s *Store) startMerge() bool {
+	v, err := s.Pin()
+	if err != nil {
+		return false
+	}
+	free := v.segments()
+	for i, p := range v.segments() {
+		if p.segment.merging {
+			free = v.segments()[i+1:]
+		}
+	}
+	sources := dueMerge(free)
+	if sources == nil {
+		v.Release()
+		return false
+	}
+	setMerging(sources, true)
+	if s.compaction.running++; s.compaction.idle == nil {
+		s.compaction.idle = make(chan struct{})
+	}
+	s.work.Go(func() {
+		err := s.merge(s.running, sources)
+		v.releaseNow()
+		s.mu.Lock()
+		defer s.mu.Unlock()
+		setMerging(sources, false)
+		s.compaction.running--
+		if s.startMerges(err); s.compaction.running == 0 {
+			close(s.compaction.idle)
+			s.compaction.idle = nil
+		}
+	})
+	return true
+}
+
+func setMerging(parts []*Part, merging bool) {
+	for _, p := range parts {
+		p.segment.merging = merging
+	}
+}
+
+// Settle waits until no compaction is due, or one has failed. It tries again whatever failed earlier.
+func (s *Store) Settle(ctx context.Context) error {
+	if !s.enter() {
+		return ErrClosed
+	}
+	defer s.work.Done()
+	if s.readOnly {
+		return nil
+	}
+	s.flushing.Lock()
+	err := s.flushIfFull()
+	s.flushing.Unlock()
+
+	s.mu.Lock()
+	s.failure = nil
+	s.startMerges(err)
+	idle := s.compaction.idle
+	s.mu.Unlock()
+	if idle != nil {
+		select {
+		case <-idle:
+		case <-ctx.Done():
+			return ctx.Err()
+		}
+	}
+	return cmp.Or(context.Cause(s.running), s.Err())
+}
+
+// mergeBacklog keeps segments from piling up when every process closes the store before its merges end.
+// It runs once all other work has stopped. A failure loses nothing, so it is left for the next writer to meet.
+func (s *Store) mergeBacklog() {
+	_ = s.withView(func(v *View) error {
+		if sources := dueMerge(v.segments()); len(v.segments()) > maxSegmentsAtClose && sources != nil {
+			return s.merge(context.Background(), sources)
+		}
+		return nil
+	})
+}

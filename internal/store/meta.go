@@ -1,0 +1,140 @@
+package store
+
+import (
+	"encoding/binary"
+	"errors"
+	"fmt"
+	"maps"
+	"math"
+	"reflect"
+	"slices"
+	"time"
+	"unicode/utf8"
+)
+
+const (
+	tagString = 's'
+	tagBool   = 'b'
+	tagInt    = 'i'
+	tagFloat  = 'f'
+	tagList   = 'l'
+	tagTime   = 't'
+)
+
+// encodeMeta checks meta and encodes it in the memory of buffer.
+func encodeMeta(buffer []byte, meta map[string]any) ([]byte, error) {
+	b := buffer[:0]
+	if len(meta) == 0 {
+		return b, nil
+	}
+	for _, name := range slices.Sorted(maps.Keys(meta)) {
+		if meta[name] == nil {
+			continue
+		}
+		var err error
+		if b, err = appendString(b, name); err == nil {
+			b, err = appendValue(b, meta[name])
+		}
+		if err != nil {
+			return nil, fmt.Errorf("metadata field %q: %w", name, err)
+		}
+	}
+	if len(b) > MaxMetaSize {
+		return nil, fmt.Errorf("metadata takes %d bytes, and the limit is %d", len(b), MaxMetaSize)
+	}
+	return b, nil
+}
+
+func appendValue(b []byte, value any) ([]byte, error) {
+	switch v := value.(type) {
+	case string:
+		return appendString(append(b, tagString), v)
+	case bool:
+		if v {
+			return append(b, tagBool, 1), nil
+		}
+		return append(b, tagBool, 0), nil
+	case time.Time:
+		_, zone := v.Zone()
+		b = binary.AppendVarint(append(b, tagTime), v.Unix())
+		return binary.AppendVarint(appendCount(b, v.Nanosecond()), int64(zone)), nil
+	case []string:
+		return appendList(b, v)
+	case []any:
+		return appendList(b, v)
+	}
+	switch v := reflect.ValueOf(value); {
+	case v.CanInt():
+		return binary.AppendVarint(append(b, tagInt), v.Int()), nil
+	case v.CanUint():
+		if v.Uint() > math.MaxInt64 {
+			return nil, fmt.Errorf("%d is too large for an int64", v.Uint())
+		}
+		return appendValue(b, int64(v.Uint()))
+	case v.CanFloat():
+		if math.IsNaN(v.Float()) || math.IsInf(v.Float(), 0) {
+			return nil, fmt.Errorf("%v is not a finite number", value)
+		}
+		return binary.AppendUvarint(append(b, tagFloat), math.Float64bits(v.Float())), nil
+	}
+	return nil, fmt.Errorf("a %T is not a string, number, boolean, time or list of strings", value)
+}
+
+func appendString(b []byte, s string) ([]byte, error) {
+	if !utf8.ValidString(s) {
+		return nil, errors.New("not valid UTF-8")
+	}
+	return appendText(b, s), nil
+}
+
+func appendList[T any](b []byte, list []T) ([]byte, error) {
+	b = appendCount(append(b, tagList), len(list))
+	for _, item := range list {
+		s, ok := any(item).(string)
+		if !ok {
+			return nil, fmt.Errorf("a list may hold only strings, not a %T", item)
+		}
+		var err error
+		if b, err = appendString(b, s); err != nil {
+			return nil, err
+		}
+	}
+	return b, nil
+}
+
+func decodeMeta(data []byte) (meta map[string]any, ok bool) {
+	meta = map[string]any{}
+	d := &decoder{rest: data}
+	for len(d.rest) > 0 {
+		name := string(d.text())
+		meta[name] = decodeValue(d)
+	}
+	return meta, !d.bad
+}
+
+func decodeValue(d *decoder) any {
+	switch d.unsigned() {
+	case tagString:
+		return string(d.text())
+	case tagBool:
+		return d.atMost(1) == 1
+	case tagInt:
+		return d.signed()
+	case tagFloat:
+		return math.Float64frombits(d.unsigned())
+	case tagList:
+		list := make([]string, d.count())
+		for i := range list {
+			list[i] = string(d.text())
+		}
+		return list
+	case tagTime:
+		t := time.Unix(d.signed(), int64(d.unsigned()))
+		if zone := d.signed(); zone != 0 {
+			return t.In(time.FixedZone("", int(zone)))
+		}
+		return t.UTC()
+	}
+	d.fail()
+	return nil
+}

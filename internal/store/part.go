@@ -1,0 +1,124 @@
+package store
+
+import (
+	"iter"
+
+	"github.com/flymem/flymem/internal/format"
+	"github.com/flymem/flymem/internal/raw"
+)
+
+// Part is a segment, or the log's rows, as one View sees it. It must not be changed, and neither it
+// nor a slice from it may be used once the View is released. Methods take a row in [0, Len).
+type Part struct {
+	// Len counts the rows, and Live those that are not dead.
+	Len, Live int
+	// Vectors holds Len rows, one after another. Call Verify before trusting one.
+	Vectors []float32
+	// Dead has bit row%64 of word row/64 set if that row was replaced or deleted.
+	// It is nil if none was, and may be shorter than Len needs.
+	Dead []uint64
+	// Derived is what the Deriver built for this segment, if anything. It is nil for the log's rows.
+	Derived any
+
+	dim     int
+	rows    rowTable
+	segment *segment // nil for the log's rows,
+	logIDs  *logIDs  // which have this instead
+}
+
+func newLogPart() *Part { return &Part{logIDs: newLogIDs()} }
+
+// IsDead reports whether a row was replaced or deleted.
+func (p *Part) IsDead(row int) bool { return bitmap(p.Dead).has(row) }
+
+// Vector returns one row of Vectors.
+func (p *Part) Vector(row int) []float32 { return p.Vectors[row*p.dim:][:p.dim:p.dim] }
+
+// Verify checks a row's vector against its checksum, unless that has been done before.
+func (p *Part) Verify(row int) error {
+	g := p.segment
+	if g == nil || g.allVerified.Load() {
+		return nil
+	}
+	word, bit := &g.verified[row/64], uint64(1)<<(row%64)
+	if word.Load()&bit != 0 {
+		return nil
+	}
+	entry, err := p.rows.entry(row)
+	if err != nil {
+		return err
+	}
+	if le.Uint32(entry[entryVectorSum:]) != format.Checksum(0, raw.Bytes(p.Vector(row))) {
+		return damaged(p.rows.path, "the vector of row %d fails its checksum", row)
+	}
+	word.Or(bit)
+	return nil
+}
+
+// VerifyAll verifies every row, dead ones too. Once it has passed, it and Verify cost nothing.
+func (p *Part) VerifyAll() error {
+	if p.segment == nil || p.segment.allVerified.Load() {
+		return nil
+	}
+	for row := range p.Len {
+		if err := p.Verify(row); err != nil {
+			return err
+		}
+	}
+	p.segment.allVerified.Store(true)
+	return nil
+}
+
+// ID returns a row's id, in the part's own memory.
+func (p *Part) ID(row int) ([]byte, error) { return p.rows.id(row) }
+
+// Meta returns a new copy of a row's metadata, or nil if it has none.
+// A value is a string, bool, int64, float64, time.Time or []string.
+func (p *Part) Meta(row int) (map[string]any, error) {
+	data, err := p.rows.meta(row)
+	if data == nil {
+		return nil, err
+	}
+	meta, ok := decodeMeta(data)
+	if !ok {
+		return nil, damaged(p.rows.path, "the metadata of row %d is malformed", row)
+	}
+	return meta, nil
+}
+
+// find returns the live row that has this id, or -1.
+func (p *Part) find(id []byte) (row int, err error) {
+	switch {
+	case p.Live == 0:
+		return -1, nil
+	case p.segment == nil:
+		row = p.logIDs.find(id, p.Len)
+	default:
+		row, err = p.segment.ids.find(&p.rows, id)
+	}
+	if row < 0 || p.IsDead(row) {
+		return -1, err
+	}
+	return row, nil
+}
+
+// liveRows yields the live rows that are not below from.
+func (p *Part) liveRows(from int) iter.Seq[int] {
+	return func(yield func(int) bool) {
+		for row := from; row < p.Len; row++ {
+			if !p.IsDead(row) && !yield(row) {
+				return
+			}
+		}
+	}
+}
+
+// kill marks a row dead, and reports whether it was live. No View may have the part yet.
+func (p *Part) kill(row int) bool {
+	if p.IsDead(row) {
+		return false
+	}
+	p.Dead = bitmap(p.Dead).with(row)
+	p.Live--
+	return true
+}
