@@ -59,10 +59,10 @@ func (b *Batch) Grow(rows int) {
 // A metadata value is a string, bool, integer, finite float, time.Time, or []string or []any of strings.
 // A nil value means that the field is absent. A record that is refused leaves the batch as it was.
 func (b *Batch) Put(id string, vector []float32, meta map[string]any) (err error) {
-	dim := b.builder.dim
-	switch {
-	case b.err != nil:
+	if b.err != nil {
 		return b.err
+	}
+	switch dim := b.builder.dim; {
 	case b.builder.store.running.Err() != nil:
 		return ErrClosed
 	case dim != 0 && len(vector) != dim:
