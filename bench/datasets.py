@@ -64,15 +64,23 @@ def words(work: Path) -> dict[str, Matrix]:
     return hold_out(vectors[vectors.any(axis=1)])
 
 
+def pictures(share: Path) -> list[Path]:
+    """Returns the largest file of each wallpaper, since many come in several sizes."""
+    largest = {}
+    for path in sorted(share.rglob("*"), key=lambda path: (path.lstat().st_size, path)):
+        if path.suffix in (".jpg", ".png") and not path.is_symlink():
+            theme, contents, _ = str(path).partition("/contents/")
+            largest[theme if contents else path.stem.split("_")[0]] = path
+    return sorted(largest.values())
+
+
 def sift(work: Path) -> dict[str, Matrix]:
     import cv2
 
     share = unpack_debian(work, "mate-backgrounds", "plasma-workspace-wallpapers")
     detector = cv2.SIFT.create(nfeatures=70_000, contrastThreshold=0.008)
     found = []
-    for path in sorted(share.rglob("*")):
-        if path.suffix not in (".jpg", ".png") or path.is_symlink():
-            continue
+    for path in pictures(share):
         picture = cv2.imread(str(path), cv2.IMREAD_GRAYSCALE)
         if picture is None:
             raise ValueError(f"{path}: not a readable picture")
@@ -91,14 +99,15 @@ def embed(texts: list[str]) -> Matrix:
     """Embeds texts with all-MiniLM-L6-v2: the mean of its token states, at unit length."""
     import onnxruntime
     from huggingface_hub import hf_hub_download
-    from tokenizers import Tokenizer
+    from tokenizers import Tokenizer, Truncation
 
     model = "Xenova/all-MiniLM-L6-v2"  # the ONNX export of the sentence-transformers model
     tokenizer = Tokenizer.from_file(hf_hub_download(model, "tokenizer.json"))
-    tokenizer.no_padding()
-    tokenizer.enable_truncation(256)
+    tokenizer.padding = None
+    tokenizer.truncation = Truncation(max_length=256)
     session = onnxruntime.InferenceSession(hf_hub_download(model, "onnx/model.onnx"))
-    tokens = [encoding.ids for encoding in tokenizer.encode_batch(texts)]
+    compiled = tokenizer.compile()
+    tokens = [compiled.encode(text).ids for text in texts]
     lengths = np.array([len(ids) for ids in tokens])
     vectors = np.empty((len(texts), 384), np.float32)
     for length in np.unique(lengths):  # batches of one length need no padding

@@ -1,0 +1,149 @@
+package main
+
+import (
+	"fmt"
+
+	"github.com/mmcloughlin/avo/build"
+	"github.com/mmcloughlin/avo/operand"
+	"github.com/mmcloughlin/avo/reg"
+)
+
+type (
+	op  = operand.Op
+	mem = operand.Mem
+	gpr = reg.GPVirtual
+	vec = reg.VecVirtual
+)
+
+// gen emits the kernels of one tier. Operands are in Go's order: sources first, then the result.
+type gen struct {
+	*build.Context
+	lanes     int // float32 values in a register
+	labels    int
+	constants map[string]mem
+}
+
+func (g *gen) wide() bool { return g.lanes == 16 }
+
+// size is the number of bytes in a register.
+func (g *gen) size() int { return 4 * g.lanes }
+
+func imm(n int) op  { return operand.I32(n) }
+func imm8(n int) op { return operand.U8(n) }
+
+// at addresses element i of the array at base, whose elements take size bytes.
+func at(base, i reg.Register, size uint8) mem { return mem{Base: base, Index: i, Scale: size} }
+
+func deref(base reg.Register, offset int) mem { return mem{Base: base, Disp: offset} }
+
+func (g *gen) base(slice string) gpr {
+	r := g.GP64()
+	g.Load(g.Param(slice).Base(), r)
+	return r
+}
+
+func (g *gen) length(slice string) gpr {
+	r := g.GP64()
+	g.Load(g.Param(slice).Len(), r)
+	return r
+}
+
+func (g *gen) integer(param string) gpr {
+	r := g.GP64()
+	g.Load(g.Param(param), r)
+	return r
+}
+
+func (g *gen) counter() gpr {
+	r := g.GP64()
+	g.XORQ(r, r)
+	return r
+}
+
+func (g *gen) copyOf(from op) gpr {
+	r := g.GP64()
+	g.MOVQ(from, r)
+	return r
+}
+
+func (g *gen) label(name string) operand.LabelRef {
+	g.labels++
+	return operand.LabelRef(fmt.Sprintf("%s%d", name, g.labels))
+}
+
+func (g *gen) mark(label operand.LabelRef) { g.Label(string(label)) }
+
+// while emits: for ; i < end; i += step { body() }
+func (g *gen) while(i gpr, end, step op, body func()) {
+	top, done := g.label("loop"), g.label("done")
+	g.CMPQ(i, end)
+	g.JGE(done)
+	g.mark(top)
+	body()
+	g.ADDQ(step, i)
+	g.CMPQ(i, end)
+	g.JL(top)
+	g.mark(done)
+}
+
+// loop emits: for i := 0; i < end; i += step { body(i) }
+func (g *gen) loop(end op, step int, body func(i gpr)) {
+	i := g.counter()
+	g.while(i, end, imm(step), func() { body(i) })
+}
+
+// sweep visits n elements, step at a time, for any n. With ways > 1, body is unrolled that many
+// times and told which copy it is, so that it can keep separate sums.
+func (g *gen) sweep(n gpr, step, ways int, body func(c chunk)) {
+	i := g.counter()
+	whole := func(ways int) {
+		end := g.GP64()
+		g.LEAQ(deref(n, 1-step*ways), end)
+		g.while(i, end, imm(step*ways), func() {
+			for way := range ways {
+				body(chunk{g: g, i: i, way: way, skip: way * step})
+			}
+		})
+	}
+	if ways > 1 {
+		whole(ways)
+	}
+	whole(1)
+	done := g.label("done")
+	left := g.copyOf(n)
+	g.SUBQ(i, left)
+	g.JZ(done)
+	body(chunk{g: g, i: i, mask: g.firstLanes(left)})
+	g.mark(done)
+}
+
+// gather visits the rows that the parameter which lists, each of stride bytes from the parameter
+// rows, and prefetches as many rows in front as the parameter ahead says.
+func (g *gen) gather(stride gpr, body func(i, row gpr)) {
+	which, n, rows := g.base("which"), g.length("which"), g.base("rows")
+	address := func(i gpr) gpr {
+		row := g.GP64()
+		g.MOVL(at(which, i, 4), row.As32())
+		g.IMULQ(stride, row)
+		g.ADDQ(rows, row)
+		return row
+	}
+	front, i := g.counter(), g.integer("ahead")
+	g.NEGQ(i)
+	g.while(i, n, imm(1), func() {
+		fetched, next := g.label("fetched"), g.label("next")
+		g.CMPQ(front, n)
+		g.JGE(fetched)
+		line := address(front)
+		end := g.GP64()
+		g.LEAQ(at(line, stride, 1), end)
+		g.ANDQ(imm(-64), line)
+		g.while(line, end, imm(64), func() { g.PREFETCHT0(deref(line, 0)) })
+		g.INCQ(front)
+		g.mark(fetched)
+		g.TESTQ(i, i)
+		g.JS(next)
+		body(i, address(i))
+		g.mark(next)
+	})
+}

@@ -1,0 +1,110 @@
+package main
+
+const scoreParams = "out []float32, weights []uint8, scales, biases []float32, x []int8, xScales []float32, xSums []int32"
+
+var scoreKernels = []kernel{
+	{"scoreOne", scoreParams, "", func(g *gen) { g.score(1) }},
+	{"scoreFour", scoreParams, "", func(g *gen) { g.score(4) }},
+}
+
+// score emits the product of a few int8 rows with a panel, a tile of registers at a time.
+func (g *gen) score(rows int) {
+	across := 2 // registers of columns in a tile
+	if g.wide() {
+		across = 4
+	}
+	weights, columns, width := g.base("weights"), g.length("scales"), g.length("x")
+	g.SHRQ(imm8(rows/2), width)
+	group := g.copyOf(width) // bytes in a group of 16 columns
+	g.SHLQ(imm8(4), group)
+	g.loop(columns, across*g.lanes, func(column gpr) {
+		sums := make([][]vec, rows)
+		for r := range sums {
+			sums[r] = repeat(across, g.zero)
+		}
+		x, end := g.base("x"), g.GP64()
+		g.LEAQ(at(x, width, 1), end)
+		if g.wide() {
+			g.tileVNNI(sums, weights, group, x, end, width)
+		} else {
+			g.tileAVX2(sums, weights, x, end, width)
+		}
+		out, scales, biases, xScales := g.base("out"), g.base("scales"), g.base("biases"), g.base("xScales")
+		for r := range sums {
+			xScale := g.broadcast(deref(xScales, 4*r))
+			for j, v := range sums[r] {
+				g.VCVTDQ2PS(v, v)
+				g.VMULPS(xScale, v, v)
+				g.VMULPS(at(scales, column, 4).Offset(j*g.size()), v, v)
+				g.VADDPS(at(biases, column, 4).Offset(j*g.size()), v, v)
+				g.VMOVUPS(v, at(out, column, 4).Offset(j*g.size()))
+			}
+			g.LEAQ(at(out, columns, 4), out)
+		}
+	})
+}
+
+// fourApart addresses four places, stride bytes apart, that move with base.
+func (g *gen) fourApart(base, stride gpr) []mem {
+	triple := g.GP64()
+	g.LEAQ(at(stride, stride, 2), triple)
+	return []mem{deref(base, 0), at(base, stride, 1), at(base, stride, 2), at(base, triple, 1)}
+}
+
+// tileVNNI takes the weights as the unsigned bytes that they are, and removes their excess of
+// 128 afterwards.
+func (g *gen) tileVNNI(sums [][]vec, weights, group, x, end, width gpr) {
+	groups, rows := g.fourApart(weights, group), g.fourApart(x, width)
+	ways := [][][]vec{sums}
+	if len(sums) == 1 { // four sums alone would wait on each other
+		ways = append(ways, [][]vec{repeat(4, g.zero)})
+	}
+	g.while(x, end, imm(4*len(ways)), func() {
+		for way, sums := range ways {
+			var w []vec
+			for _, from := range groups {
+				w = append(w, g.load(from.Offset(64*way)))
+			}
+			for r := range sums {
+				values := g.broadcast(rows[r].Offset(4 * way))
+				for j, sum := range sums[r] {
+					g.VPDPBUSD(values, w[j], sum)
+				}
+			}
+		}
+		g.ADDQ(imm(64*len(ways)), weights)
+	})
+	g.LEAQ(groups[3], weights)
+	xSums := g.base("xSums")
+	for r := range sums {
+		excess := g.broadcast(deref(xSums, 4*r))
+		g.VPSLLD(imm8(7), excess, excess)
+		for j, sum := range sums[r] {
+			for _, other := range ways[1:] {
+				g.VPADDD(other[r][j], sum, sum)
+			}
+			g.VPSUBD(excess, sum, sum)
+		}
+	}
+}
+
+// tileAVX2 moves the signs of x onto the weights, so that no pair of products can saturate.
+func (g *gen) tileAVX2(sums [][]vec, weights, x, end, width gpr) {
+	rows := g.fourApart(x, width)
+	excess, ones := g.splat("byte128s", 0x80808080), g.splat("wordOnes", 0x00010001)
+	g.while(x, end, imm(4), func() {
+		w := []vec{g.apply(g.VXORPS, deref(weights, 0), excess), g.apply(g.VXORPS, deref(weights, 32), excess)}
+		for r := range sums {
+			values, sizes := g.broadcast(rows[r]), g.vec()
+			g.VPABSB(values, sizes)
+			for j, sum := range sums[r] {
+				t := g.vec()
+				g.VPSIGNB(values, w[j], t)
+				g.VPMADDUBSW(t, sizes, t)
+				g.VPMADDWD(ones, t, t)
+				g.VPADDD(t, sum, sum)
+			}
+		}
+		g.ADDQ(imm(64), weights)
+	})
+}
