@@ -3,6 +3,7 @@ package store
 import (
 	"cmp"
 	"context"
+	"slices"
 	"time"
 )
 
@@ -25,6 +26,9 @@ type compaction struct {
 // dueMerge returns the segments that should become one next, if any. Each is kept about four times as large
 // as all newer ones together, so that they are few, and none is left with a third of its rows dead.
 func dueMerge(segments []*Part) []*Part {
+	if i := slices.IndexFunc(segments, func(p *Part) bool { return p.Live == 0 }); i >= 0 {
+		return segments[i : i+1] // dropping it costs nothing, and is no reason to rewrite the newer ones
+	}
 	newer := countLive(segments)
 	for i, p := range segments {
 		if newer -= p.Live; 4*newer > p.Live {
@@ -149,10 +153,11 @@ func (s *Store) Settle(ctx context.Context) error {
 // mergeBacklog keeps segments from piling up when every process closes the store before its merges end.
 // It runs once all other work has stopped. A failure loses nothing, so it is left for the next writer to meet.
 func (s *Store) mergeBacklog() {
-	_ = s.withView(func(v *View) error {
-		if sources := dueMerge(v.segments()); len(v.segments()) > maxSegmentsAtClose && sources != nil {
-			return s.merge(context.Background(), sources)
+	for {
+		segments := s.view.Load().segments()
+		sources := dueMerge(segments)
+		if len(segments) <= maxSegmentsAtClose || sources == nil || s.merge(context.Background(), sources) != nil {
+			return
 		}
-		return nil
-	})
+	}
 }

@@ -5,8 +5,8 @@ import (
 	"slices"
 )
 
-// rewrite copies the live rows of sources, which must be pinned, to a new segment, or to none if there are
-// none. Under the write lock it then calls swap with a draft, the new part, and the index of the first source.
+// rewrite copies the live rows of sources to a new segment, or to none if there are none.
+// Under the write lock it then calls swap with a draft, the new part, and the index of the first source.
 func (s *Store) rewrite(ctx context.Context, sources []*Part, swap func(d *draft, p *Part, first int) error) error {
 	b := &builder{change: newChange(sources[0].dim), ctx: ctx, store: s}
 	defer b.abandon()
@@ -79,7 +79,7 @@ func (s *Store) flush() error {
 	})
 }
 
-// merge replaces neighbouring segments, which must be pinned, with one.
+// merge replaces neighbouring segments, which must stay open meanwhile, with one.
 func (s *Store) merge(ctx context.Context, sources []*Part) error {
 	return s.rewrite(ctx, sources, func(d *draft, p *Part, first int) error {
 		if d.Parts = slices.Delete(d.Parts, first, first+len(sources)); p != nil {
