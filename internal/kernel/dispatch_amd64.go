@@ -394,3 +394,37 @@ func scan(keys []float32, slots []uint32, tables, rows []byte, which []uint32, b
 		return scanGo(keys, slots, tables, rows, which, bases, shifts, step, limit, ahead)
 	}
 }
+
+//go:noescape
+func projectOneAVX512(out []float32, offsets []uint32, fanIn int, x []float32)
+
+//go:noescape
+func projectOneAVX2(out []float32, offsets []uint32, fanIn int, x []float32)
+
+func projectOne(out []float32, offsets []uint32, fanIn int, x []float32) {
+	switch active {
+	case AVX512:
+		projectOneAVX512(out, offsets, fanIn, x)
+	case AVX2:
+		projectOneAVX2(out, offsets, fanIn, x)
+	default:
+		projectOneGo(out, offsets, fanIn, x)
+	}
+}
+
+//go:noescape
+func projectBlockAVX512(out []float32, offsets []uint32, fanIn int, x []float32)
+
+//go:noescape
+func projectBlockAVX2(out []float32, offsets []uint32, fanIn int, x []float32)
+
+func projectBlock(out []float32, offsets []uint32, fanIn int, x []float32) {
+	switch active {
+	case AVX512:
+		projectBlockAVX512(out, offsets, fanIn, x)
+	case AVX2:
+		projectBlockAVX2(out, offsets, fanIn, x)
+	default:
+		projectBlockGo(out, offsets, fanIn, x)
+	}
+}

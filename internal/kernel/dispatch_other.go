@@ -95,3 +95,11 @@ func tables(dst []byte, query []float32) float32 {
 func scan(keys []float32, slots []uint32, tables, rows []byte, which []uint32, bases, shifts []float32, step, limit float32, ahead int) int {
 	return scanGo(keys, slots, tables, rows, which, bases, shifts, step, limit, ahead)
 }
+
+func projectOne(out []float32, offsets []uint32, fanIn int, x []float32) {
+	projectOneGo(out, offsets, fanIn, x)
+}
+
+func projectBlock(out []float32, offsets []uint32, fanIn int, x []float32) {
+	projectBlockGo(out, offsets, fanIn, x)
+}

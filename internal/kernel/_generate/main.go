@@ -29,7 +29,7 @@ type kernel struct {
 }
 
 func main() {
-	kernels := slices.Concat(floatKernels, rotateKernels, distanceKernels, scoreKernels, selectKernels, codeKernels)
+	kernels := slices.Concat(floatKernels, rotateKernels, distanceKernels, scoreKernels, selectKernels, codeKernels, projectKernels)
 	err := errors.Join(
 		writeTier(kernels, "AVX2", 8),
 		writeTier(kernels, "AVX512", 16),
