@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"math"
 	"slices"
+
+	"github.com/flymem/flymem/internal/kernel"
 )
 
 // Update writes to state one step of the modern Hopfield network (Ramsauer et
@@ -99,10 +101,9 @@ func checkPatterns(patterns [][]float32, units int) error {
 		if len(pattern) != units {
 			return fmt.Errorf("hopfield: pattern %d: has %d units, want %d", i, len(pattern), units)
 		}
-		for unit, v := range pattern {
-			if !finite(float64(v)) {
-				return fmt.Errorf("hopfield: pattern %d: unit %d is %v", i, unit, v)
-			}
+		if !finite(kernel.SumSquares(pattern)) {
+			unit := slices.IndexFunc(pattern, func(v float32) bool { return !finite(float64(v)) })
+			return fmt.Errorf("hopfield: pattern %d: unit %d is %v", i, unit, pattern[unit])
 		}
 	}
 	return nil
