@@ -1,0 +1,116 @@
+package vecfile
+
+import (
+	"encoding/binary"
+	"fmt"
+	"math"
+
+	"github.com/flymem/flymem/internal/raw"
+)
+
+// number is a way of storing one value.
+type number struct {
+	size int
+	// convert fills dst from as many little-endian values, which must be aligned.
+	convert func(dst []float32, src []byte) error
+}
+
+// numbers holds every type under NumPy's name for it: a letter for the kind, and the size in bytes.
+var numbers = map[string]number{
+	"b1": {1, fromBool},
+	"i1": {1, from[int8]},
+	"i2": {2, from[int16]},
+	"i4": {4, from[int32]},
+	"i8": {8, from[int64]},
+	"u1": {1, from[uint8]},
+	"u2": {2, from[uint16]},
+	"u4": {4, from[uint32]},
+	"u8": {8, from[uint64]},
+	"f2": {2, fromFloat16},
+	"f4": {4, fromFloat32},
+	"f8": {8, fromFloat64},
+}
+
+// converter turns the stored bytes of a row into a vector.
+type converter struct {
+	number
+	bigEndian bool
+	aligned   []byte
+	vector    []float32
+}
+
+// vectorOf returns the values of row, in memory that the next call reuses.
+func (c *converter) vectorOf(row []byte) ([]float32, error) {
+	c.aligned = raw.Resize(c.aligned, len(row))
+	c.vector = raw.Resize(c.vector, len(row)/c.size)
+	copy(c.aligned, row)
+	if c.bigEndian {
+		swapBytes(c.aligned, c.size)
+	}
+	return c.vector, c.convert(c.vector, c.aligned)
+}
+
+func swapBytes(b []byte, size int) {
+	switch size {
+	case 2:
+		for ; len(b) >= 2; b = b[2:] {
+			binary.LittleEndian.PutUint16(b, binary.BigEndian.Uint16(b))
+		}
+	case 4:
+		for ; len(b) >= 4; b = b[4:] {
+			binary.LittleEndian.PutUint32(b, binary.BigEndian.Uint32(b))
+		}
+	case 8:
+		for ; len(b) >= 8; b = b[8:] {
+			binary.LittleEndian.PutUint64(b, binary.BigEndian.Uint64(b))
+		}
+	}
+}
+
+func from[T raw.Number](dst []float32, src []byte) error {
+	for i, v := range raw.As[T](src) {
+		dst[i] = float32(v)
+	}
+	return nil
+}
+
+func fromBool(dst []float32, src []byte) error {
+	for i, v := range src {
+		dst[i] = float32(min(v, 1))
+	}
+	return nil
+}
+
+func fromFloat16(dst []float32, src []byte) error {
+	for i, half := range raw.As[uint16](src) {
+		sign, rest := uint32(half&0x8000)<<16, uint32(half&0x7fff)<<13
+		switch exponent := half & 0x7c00; exponent {
+		case 0: // zero or subnormal
+			rest = math.Float32bits(float32(half&0x3ff) * 0x1p-24)
+		case 0x7c00: // infinite or NaN
+			rest |= 0xff << 23
+		default:
+			rest += (127 - 15) << 23
+		}
+		dst[i] = math.Float32frombits(sign | rest)
+	}
+	return nil
+}
+
+func fromFloat32(dst []float32, src []byte) error {
+	copy(raw.Bytes(dst), src)
+	return nil
+}
+
+// float32Limit is the least magnitude that rounds to an infinite float32.
+const float32Limit = 0x1p128 - 0x1p103
+
+func fromFloat64(dst []float32, src []byte) error {
+	for i, v := range raw.As[float64](src) {
+		if math.Abs(v) >= float32Limit && !math.IsInf(v, 0) {
+			return fmt.Errorf("column %d is %g, too large for float32", i, v)
+		}
+		dst[i] = float32(v)
+	}
+	return nil
+}

@@ -1,0 +1,135 @@
+package vecfile
+
+import (
+	"bufio"
+	"bytes"
+	"errors"
+	"fmt"
+	"io"
+)
+
+const (
+	bufferSize = 128 << 10
+	headSize   = 8 // enough to recognise any format
+)
+
+var (
+	errTruncated = errors.New("the file is truncated")
+	errTrailing  = errors.New("unexpected bytes follow the last row")
+)
+
+// source is the content of a file: its bytes, decompressed if need be.
+type source struct {
+	content    *bufio.Reader
+	offset     int64             // bytes of content taken so far
+	stored     *io.SectionReader // the file as it is stored; nil for a pipe
+	compressed bool
+	long       bytes.Buffer // the last take, if it outgrew content's buffer
+}
+
+func newSource(in io.Reader) (*source, error) {
+	stored, err := section(in)
+	if err != nil {
+		return nil, err
+	}
+	s := &source{content: bufio.NewReaderSize(in, bufferSize), stored: stored}
+	head, err := s.head()
+	if err != nil {
+		return nil, err
+	}
+	if isGzip(head) {
+		s.content, s.compressed = bufio.NewReaderSize(&gunzip{in: s.content}, bufferSize), true
+	}
+	return s, nil
+}
+
+// section returns the unread part of in for random access, or nil if in does not allow that.
+func section(in io.Reader) (*io.SectionReader, error) {
+	file, ok := in.(interface {
+		io.ReaderAt
+		io.Seeker
+	})
+	if !ok {
+		return nil, nil
+	}
+	start, startErr := file.Seek(0, io.SeekCurrent)
+	end, endErr := file.Seek(0, io.SeekEnd)
+	if seeks := startErr == nil && endErr == nil && end > start; !seeks {
+		return nil, nil
+	}
+	_, err := file.Seek(start, io.SeekStart)
+	return io.NewSectionReader(file, start, end-start), err
+}
+
+// head returns the next few bytes, as far as there are any, and leaves them to be taken.
+func (s *source) head() ([]byte, error) {
+	head, err := s.content.Peek(headSize)
+	if errors.Is(err, io.EOF) {
+		return head, nil
+	}
+	return head, err
+}
+
+// take returns the next n bytes, which are valid until the next call. It allocates only as bytes
+// arrive, so n may come from a header that lies.
+func (s *source) take(n int) (b []byte, err error) {
+	if n <= bufferSize {
+		if b, err = s.content.Peek(n); err == nil {
+			_, err = s.content.Discard(n)
+		}
+	} else {
+		s.long.Reset()
+		_, err = io.CopyN(&s.long, s.content, int64(n))
+		b = s.long.Bytes()
+	}
+	s.offset += int64(len(b))
+	return b, truncation(err)
+}
+
+// takeAt returns the next n bytes for random access. They are read into memory unless the stored
+// file holds them as they are.
+func (s *source) takeAt(n int) (io.ReaderAt, error) {
+	if s.stored == nil || s.compressed {
+		b, err := s.take(n)
+		return bytes.NewReader(b), err
+	}
+	part := io.NewSectionReader(s.stored, s.offset, int64(n))
+	s.offset += int64(n)
+	s.content.Reset(io.NewSectionReader(s.stored, s.offset, s.stored.Size()-s.offset))
+	return part, nil
+}
+
+// expect compares a header's claim that n bytes remain with the length of the file. It fails if
+// that rules the claim out, and reports whether it bears the claim out.
+func (s *source) expect(n int64) (confirmed bool, err error) {
+	if s.stored == nil {
+		return false, nil
+	}
+	if s.compressed {
+		return gzipHolds(s.stored, s.offset+n)
+	}
+	switch left := s.stored.Size() - s.offset; {
+	case left < n:
+		return false, fmt.Errorf("%w: it holds %d of %d bytes", errTruncated, left, n)
+	case left > n:
+		return false, fmt.Errorf("%w: it holds %d bytes, not %d", errTrailing, left, n)
+	}
+	return true, nil
+}
+
+// end checks that no content is left.
+func (s *source) end() error {
+	rest, err := s.head()
+	if len(rest) > 0 {
+		return errTrailing
+	}
+	return err
+}
+
+// truncation renames the end of the input where more was due, lest it pass for the end of the rows.
+func truncation(err error) error {
+	if errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) {
+		return errTruncated
+	}
+	return err
+}
