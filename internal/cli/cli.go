@@ -1,0 +1,111 @@
+// Package cli is the flymem command line. Each command has a file, which turns flags into a
+// library call and its result into output; the other files are what the commands share.
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"runtime"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/flymem/flymem/internal/kernel"
+	"github.com/flymem/flymem/internal/progress"
+)
+
+// Exit statuses.
+const (
+	exitDone = iota
+	exitFailed
+	exitUsage
+)
+
+// app is one run of the command line.
+type app struct {
+	stdin          io.Reader
+	stdout, stderr io.Writer
+	bar            *bar
+
+	json    bool
+	threads int
+
+	started bool // the arguments were accepted, so an error is not one of usage
+}
+
+// Main runs the process's command line and returns its exit status.
+func Main() int {
+	ctx, stop := watchSignals()
+	defer stop()
+	a := &app{stdin: os.Stdin, stdout: os.Stdout, stderr: os.Stderr}
+	return a.execute(ctx, os.Args[1:])
+}
+
+func (a *app) execute(ctx context.Context, args []string) int {
+	a.bar = newBar(a.stderr)
+	root := a.rootCommand()
+	root.SetArgs(args)
+	command, err := root.ExecuteContextC(progress.With(ctx, a.bar.report))
+	a.bar.stop()
+	switch {
+	case err == nil || isClosedPipe(err):
+		return exitDone
+	case !a.started:
+		// Cobra spreads its suggestions for a mistyped command over several lines.
+		cause := strings.Join(strings.Fields(err.Error()), " ")
+		a.complain(fmt.Sprintf("%s (see %s --help)", cause, command.CommandPath()))
+		return exitUsage
+	case errors.Is(err, context.Canceled):
+		a.complain("interrupted")
+	default:
+		a.complain(err.Error())
+	}
+	return exitFailed
+}
+
+func (a *app) complain(message string) {
+	_, _ = fmt.Fprintf(a.stderr, "flymem: %s\n", appendVisible(nil, message)) // there is nowhere else to say so
+}
+
+func (a *app) rootCommand() *cobra.Command {
+	root := &cobra.Command{
+		Use:   "flymem",
+		Short: "An associative memory for vectors",
+		Long: `flymem is an associative memory for vectors. It finds what is like a query, and
+restores the whole of a stored vector from a partial or noisy cue.
+
+It reads npy and IDX files, gzipped or not. A file named - is standard input.
+Exit status: 0 done, 1 failed, 2 wrong usage.`,
+		Example: `  flymem demo
+  flymem add photos.fly vectors.npy
+  flymem search photos.fly queries.npy`,
+		SilenceErrors: true,
+		SilenceUsage:  true,
+	}
+	root.SetOut(a.stdout)
+	root.SetErr(a.stderr)
+	root.PersistentFlags().BoolVar(&a.json, "json", false, "write JSON Lines instead of a table")
+	root.PersistentFlags().Var(checked(&a.threads, parseCount), "threads", "use at most `N` cores (default: all)")
+	root.AddCommand(
+		a.addCommand(), a.searchCommand(), a.recallCommand(), a.evalCommand(),
+		a.infoCommand(), a.demoCommand(), a.versionCommand(),
+	)
+	return root
+}
+
+// run makes the body of a command, with the preparation that all of them need.
+func (a *app) run(body func(ctx context.Context, args []string) error) func(*cobra.Command, []string) error {
+	return func(command *cobra.Command, args []string) error {
+		a.started = true
+		if _, err := kernel.Active(); err != nil {
+			return err
+		}
+		if a.threads > 0 && a.threads < runtime.GOMAXPROCS(0) {
+			runtime.GOMAXPROCS(a.threads) // which bounds the garbage collector too
+		}
+		return body(command.Context(), args)
+	}
+}

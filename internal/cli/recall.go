@@ -1,0 +1,94 @@
+package cli
+
+import (
+	"context"
+	"strconv"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/flymem/flymem"
+)
+
+// previewItems is how much of a vector, or of a list of rivals, a table shows.
+const previewItems = 4
+
+func (a *app) recallCommand() *cobra.Command {
+	var options flymem.RecallOptions
+	command := &cobra.Command{
+		Use:   "recall STORE CUES",
+		Short: "Restore stored records from partial or noisy cues",
+		Long: `Restore a record of STORE from each row of the file CUES. In a cue, NaN means
+"unknown", and distances are measured over the known values only.
+
+  match      one record is clearly the nearest
+  ambiguous  others are almost as near; they are listed as rivals
+  unknown    nothing stored is near enough, so no record is given
+
+The margin is the second nearest distance over the nearest. It is inf (null in
+JSON) if the cue fits exactly or there is no second record. The table shows how
+each vector starts; --json gives all of it.`,
+		Example: `  flymem recall fashion.fly torn.npy
+  flymem recall readings.fly gaps.npy --blend --json`,
+		Args: operands,
+		RunE: a.run(func(ctx context.Context, args []string) error {
+			return a.reading(args[0], func(memory *flymem.Memory) error { return a.recall(ctx, memory, args[1], options) })
+		}),
+	}
+	command.Flags().BoolVar(&options.Blend, "blend", false, "keep the known values; fill gaps from nearby records")
+	exactFlag(command, &options.Exact)
+	return command
+}
+
+func (a *app) recall(ctx context.Context, memory *flymem.Memory, path string, options flymem.RecallOptions) error {
+	out := results[flymem.Answer]{
+		app: a, appendJSON: appendAnswer, addRows: addAnswer,
+		table: newTable("cue", "status", "id", "distance", "margin", "rivals", "vector", "meta"),
+	}
+	return a.readChunks(ctx, path, "recalling", chunkRows, func(c *chunk) error {
+		answers, err := memory.RecallBatch(ctx, c.vectors(), options)
+		if err != nil {
+			return err
+		}
+		return out.write(ctx, c, answers)
+	})
+}
+
+func appendAnswer(b []byte, cue string, answer flymem.Answer) []byte {
+	b = appendString(append(b, `{"cue":`...), cue)
+	b = appendString(append(b, `,"status":`...), string(answer.Status))
+	if answer.ID != "" {
+		b = appendString(append(b, `,"id":`...), answer.ID)
+	}
+	b = appendMeasureOrNull(append(b, `,"distance":`...), answer.Distance)
+	b = appendMeasureOrNull(append(b, `,"margin":`...), answer.Margin)
+	if len(answer.Rivals) > 0 {
+		b = appendArray(append(b, `,"rivals":`...), answer.Rivals, appendHit)
+	}
+	if len(answer.Vector) > 0 {
+		b = appendVector(append(b, `,"vector":`...), answer.Vector)
+	}
+	return append(appendMetaField(b, answer.Meta), '}')
+}
+
+func addAnswer(t *table, cue string, answer flymem.Answer) {
+	t.addText(cue)
+	t.addText(string(answer.Status))
+	t.addText(answer.ID)
+	t.addMeasure(answer.Distance)
+	t.addMeasure(answer.Margin)
+	t.addText(preview(answer.Rivals, func(hit flymem.Hit) string { return hit.ID }))
+	t.addText(preview(answer.Vector, func(v float32) string { return strconv.FormatFloat(float64(v), 'g', 4, 32) }))
+	t.addMeta(answer.Meta)
+}
+
+func preview[T any](items []T, format func(T) string) string {
+	shown := make([]string, 0, previewItems+1)
+	for _, item := range items[:min(len(items), previewItems)] {
+		shown = append(shown, format(item))
+	}
+	if len(items) > previewItems {
+		shown = append(shown, "...")
+	}
+	return strings.Join(shown, ",")
+}

@@ -1,0 +1,65 @@
+package cli
+
+import (
+	"context"
+
+	"github.com/spf13/cobra"
+
+	"github.com/flymem/flymem"
+)
+
+// chunkHits bounds the hits that are held at once when k is large.
+const chunkHits = 1 << 18
+
+func (a *app) searchCommand() *cobra.Command {
+	var options flymem.SearchOptions
+	command := &cobra.Command{
+		Use:   "search STORE QUERIES",
+		Short: "Find the records nearest to each query",
+		Long: `Find the records in STORE that are nearest to each row of the file QUERIES.
+
+Queries are named by their rows, from 0. Hits come nearest first, and their
+distances are exact even when the search is not.`,
+		Example: `  flymem search fashion.fly t10k-images-idx3-ubyte.gz
+  flymem search notes.fly - -k 3 --json < question.npy`,
+		Args: operands,
+		RunE: a.run(func(ctx context.Context, args []string) error {
+			return a.reading(args[0], func(memory *flymem.Memory) error { return a.search(ctx, memory, args[1], options) })
+		}),
+	}
+	searchFlags(command, &options)
+	exactFlag(command, &options.Exact)
+	return command
+}
+
+func (a *app) search(ctx context.Context, memory *flymem.Memory, path string, options flymem.SearchOptions) error {
+	out := results[[]flymem.Hit]{
+		app: a, appendJSON: appendHits, addRows: addHits,
+		table: newTable("query", "rank", "id", "distance", "meta"),
+	}
+	return a.readChunks(ctx, path, "searching", queriesAtOnce(options.K), func(c *chunk) error {
+		hits, err := memory.SearchBatch(ctx, c.vectors(), options)
+		if err != nil {
+			return err
+		}
+		return out.write(ctx, c, hits)
+	})
+}
+
+func queriesAtOnce(k int) int { return min(chunkHits/k+1, chunkRows) }
+
+func appendHits(b []byte, query string, hits []flymem.Hit) []byte {
+	b = appendString(append(b, `{"query":`...), query)
+	b = appendArray(append(b, `,"hits":`...), hits, appendHit)
+	return append(b, '}')
+}
+
+func addHits(t *table, query string, hits []flymem.Hit) {
+	for i, hit := range hits {
+		t.addText(query)
+		t.addInt(i + 1)
+		t.addText(hit.ID)
+		t.addMeasure(hit.Distance)
+		t.addMeta(hit.Meta)
+	}
+}
