@@ -1,6 +1,7 @@
 package kernel
 
 import (
+	"iter"
 	"math"
 
 	"github.com/flymem/flymem/internal/raw"
@@ -38,6 +39,13 @@ func (p *Panel) Fill(m *Matrix, distance bool) {
 	}
 }
 
+// AddBiases adds biases[c] to every score of column c.
+func (p *Panel) AddBiases(biases []float32) {
+	for c, bias := range biases {
+		p.biases[c] += bias
+	}
+}
+
 // Len returns the number of columns, padded to a multiple of Align with ones that score +Inf.
 func (p *Panel) Len() int { return len(p.scales) }
 
@@ -49,6 +57,22 @@ func (p *Panel) Score(out []float32, m *Matrix, lo, hi int) {
 	}
 	for ; lo < hi; lo, out = lo+1, out[p.Len():] {
 		scoreOne(out, p.weights, p.scales, p.biases, m.Row(lo), m.Scales[lo:lo+1], m.Sums[lo:lo+1])
+	}
+}
+
+// Scores yields each row of m from lo to hi with its scores, which it keeps in scratch until the next.
+func (p *Panel) Scores(scratch *[]float32, m *Matrix, lo, hi int) iter.Seq2[int, []float32] {
+	return func(yield func(int, []float32) bool) {
+		*scratch = raw.Resize(*scratch, Tile*p.Len())
+		for ; lo < hi; lo += Tile {
+			n := min(Tile, hi-lo)
+			p.Score(*scratch, m, lo, lo+n)
+			for i := range n {
+				if !yield(lo+i, (*scratch)[i*p.Len():][:p.Len()]) {
+					return
+				}
+			}
+		}
 	}
 }
 

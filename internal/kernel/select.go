@@ -18,6 +18,10 @@ func argMinGo(keys []float32) (place int) {
 	return place
 }
 
+// Kth returns a limit that the k smallest keys are within, and no others unless they tie.
+// There are at least k keys.
+func Kth(keys []float32, k int) float32 { return bisect(keys, k, k) }
+
 // List is a list of ids, each with a key. The zero value is empty.
 type List struct {
 	Keys []float32
@@ -99,7 +103,7 @@ func (s *Selector) Smallest(keys []float32, k int) *List {
 	if w.Len() <= k {
 		return w
 	}
-	limit := bisect(w.Keys, k, k)
+	limit := Kth(w.Keys, k)
 	w.AtMost(w, limit)
 	if w.Len() > k {
 		w.dropLastTies(limit, w.Len()-k)

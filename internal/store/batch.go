@@ -46,6 +46,9 @@ func (s *Store) Begin(ctx context.Context) (*Batch, error) {
 	return &Batch{builder: builder{change: newChange(v.state.Settings.Dim), ctx: ctx, store: s}}, nil
 }
 
+// Err returns why the batch can do no more, as opposed to having refused one record.
+func (b *Batch) Err() error { return b.err }
+
 // Grow hints that this many more rows will be put.
 func (b *Batch) Grow(rows int) {
 	if b.err == nil {
@@ -62,13 +65,11 @@ func (b *Batch) Put(id string, vector []float32, meta map[string]any) (err error
 	if b.err != nil {
 		return b.err
 	}
-	switch dim := b.builder.dim; {
+	switch err := CheckDim(len(vector), b.builder.dim); {
 	case b.builder.store.running.Err() != nil:
 		return ErrClosed
-	case dim != 0 && len(vector) != dim:
-		return wrongDim(len(vector), dim)
-	case len(vector) == 0 || len(vector) > MaxDim:
-		return fmt.Errorf("vector has %d dimensions, and must have 1 to %d", len(vector), MaxDim)
+	case err != nil:
+		return err
 	case len(id) > MaxIDSize:
 		return fmt.Errorf("id has %d bytes, and the limit is %d", len(id), MaxIDSize)
 	case !utf8.ValidString(id):

@@ -149,7 +149,7 @@ func TestHotPathsDoNotAllocate(t *testing.T) {
 		defer v.Release()
 		p, row, _ := v.Find("12345")
 		id, _ := p.ID(row)
-		meta, _ := p.Meta(row)
+		_, meta, _ := p.Describe(row)
 		if p.Verify(row) != nil || string(id) != "12345" || meta != nil {
 			t.Error("the row did not come back")
 		}

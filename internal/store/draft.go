@@ -72,7 +72,7 @@ func (d *draft) kill(part int, victims []victim, result *Result) {
 
 func (s *state) checkDim(c *change) error {
 	if dim := s.Settings.Dim; c.rows.len() > 0 && dim != 0 && dim != c.dim {
-		return wrongDim(c.dim, dim)
+		return CheckDim(c.dim, dim)
 	}
 	return nil
 }

@@ -27,6 +27,13 @@ func damaged(path, cause string, args ...any) error {
 	return fmt.Errorf("%s: %w: %s", path, ErrDamaged, fmt.Sprintf(cause, args...))
 }
 
-func wrongDim(got, want int) error {
-	return fmt.Errorf("vector has %d dimensions, but the store has %d", got, want)
+// CheckDim refuses a vector of the given length for a store of dim columns, or of any if dim is 0.
+func CheckDim(length, dim int) error {
+	switch {
+	case dim != 0 && length != dim:
+		return fmt.Errorf("vector has %d dimensions, but the store has %d", length, dim)
+	case length == 0 || length > MaxDim:
+		return fmt.Errorf("vector has %d dimensions, and must have 1 to %d", length, MaxDim)
+	}
+	return nil
 }

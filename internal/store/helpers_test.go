@@ -253,7 +253,7 @@ func viewRecords(v *View) (records []record, err error) {
 	for _, p := range v.Parts {
 		for row := range p.liveRows(0) {
 			id, idErr := p.ID(row)
-			meta, metaErr := p.Meta(row)
+			_, meta, metaErr := p.Describe(row)
 			if err := errors.Join(idErr, metaErr, p.Verify(row)); err != nil {
 				return nil, err
 			}

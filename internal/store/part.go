@@ -28,6 +28,11 @@ type Part struct {
 
 func newLogPart() *Part { return &Part{logIDs: newLogIDs()} }
 
+// NewPart returns vectors as a part that belongs to no store. Its rows have no id or metadata to ask for.
+func NewPart(vectors []float32, dim int) *Part {
+	return &Part{Len: len(vectors) / dim, Live: len(vectors) / dim, Vectors: vectors, dim: dim}
+}
+
 // IsDead reports whether a row was replaced or deleted.
 func (p *Part) IsDead(row int) bool { return bitmap(p.Dead).has(row) }
 
@@ -72,18 +77,31 @@ func (p *Part) VerifyAll() error {
 // ID returns a row's id, in the part's own memory.
 func (p *Part) ID(row int) ([]byte, error) { return p.rows.id(row) }
 
-// Meta returns a new copy of a row's metadata, or nil if it has none.
+// IDSize returns the length of a row's id, unchecked. It is for sizing a buffer.
+func (p *Part) IDSize(row int) int {
+	return int(le.Uint16(p.rows.uncheckedEntry(row)[entryIDAndMeta:]))
+}
+
+// Describe returns a row's ID, and a new copy of its metadata or nil if it has none.
 // A value is a string, bool, int64, float64, time.Time or []string.
-func (p *Part) Meta(row int) (map[string]any, error) {
-	data, err := p.rows.meta(row)
-	if data == nil {
-		return nil, err
+func (p *Part) Describe(row int) (id []byte, meta map[string]any, err error) {
+	r, err := p.rows.row(row)
+	if err != nil || r.meta == nil {
+		return r.id, nil, err
 	}
-	meta, ok := decodeMeta(data)
+	meta, ok := decodeMeta(r.meta)
 	if !ok {
-		return nil, damaged(p.rows.path, "the metadata of row %d is malformed", row)
+		return nil, nil, damaged(p.rows.path, "the metadata of row %d is malformed", row)
 	}
-	return meta, nil
+	return r.id, meta, nil
+}
+
+// Token names a part's segment. It is 0 for the log's rows.
+func (p *Part) Token() uint64 {
+	if p.segment == nil {
+		return 0
+	}
+	return p.segment.token
 }
 
 // find returns the live row that has this id, or -1.

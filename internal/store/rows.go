@@ -88,22 +88,14 @@ func (t *rowTable) id(row int) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
+	return t.idIn(row, entry)
+}
+
+func (t *rowTable) idIn(row int, entry []byte) ([]byte, error) {
 	if size := le.Uint16(entry[entryIDAndMeta:]); size <= inlineIDSize {
 		return entry[entryID:][:size:size], nil
 	}
 	return t.blob(row, le.Uint64(entry[entryID:]))
-}
-
-// meta returns a row's encoded metadata, or nil.
-func (t *rowTable) meta(row int) ([]byte, error) {
-	entry, err := t.entry(row)
-	if err != nil {
-		return nil, err
-	}
-	if place := le.Uint64(entry[entryIDAndMeta:]) >> 16; place != 0 {
-		return t.blob(row, place)
-	}
-	return nil, nil
 }
 
 // storedRow is a row as it is copied from one table to another.
@@ -113,10 +105,15 @@ type storedRow struct {
 }
 
 func (t *rowTable) row(row int) (r storedRow, err error) {
-	if r.id, err = t.id(row); err == nil {
-		r.meta, err = t.meta(row)
+	entry, err := t.entry(row)
+	if err != nil {
+		return r, err
 	}
-	r.vectorSum = le.Uint32(t.uncheckedEntry(row)[entryVectorSum:])
+	r.vectorSum = le.Uint32(entry[entryVectorSum:])
+	r.id, err = t.idIn(row, entry)
+	if place := le.Uint64(entry[entryIDAndMeta:]) >> 16; place != 0 && err == nil {
+		r.meta, err = t.blob(row, place)
+	}
 	return r, err
 }
 

@@ -2,7 +2,7 @@ package store
 
 // Limits on what a store takes.
 const (
-	MaxDim            = 1 << 20
+	MaxDim            = 1 << 16
 	MaxIDSize         = 4096    // bytes
 	MaxMetaSize       = 1 << 20 // bytes of one record's metadata, names included
 	MaxCheckpointSize = 1 << 20 // bytes

@@ -1,0 +1,37 @@
+package flymem
+
+import (
+	"errors"
+	"fmt"
+
+	"github.com/flymem/flymem/internal/store"
+)
+
+var (
+	// ErrNotFound is returned by Get for an id that is not stored.
+	ErrNotFound = errors.New("no such record")
+	// ErrNotStore is returned by Open for a file, for a folder that holds other things and, when
+	// read-only, for a folder that is missing or empty.
+	ErrNotStore = store.ErrNotStore
+	// ErrInUse is returned by Open while another writer has the store open.
+	ErrInUse = store.ErrInUse
+	// ErrReadOnly is returned by a write to a Memory that was opened read-only.
+	ErrReadOnly = store.ErrReadOnly
+	// ErrClosed is returned once Close has been called.
+	ErrClosed = store.ErrClosed
+	// ErrDamaged means that a file is missing or does not hold what was written. The message names it.
+	ErrDamaged = store.ErrDamaged
+	// ErrNewerVersion is returned by Open for a store that a later release wrote.
+	ErrNewerVersion = store.ErrNewerVersion
+)
+
+// RowError says which of several records, queries or cues was refused.
+type RowError struct {
+	Row int // from 0
+	Err error
+}
+
+func (e *RowError) Error() string { return fmt.Sprintf("row %d: %v", e.Row, e.Err) }
+
+// Unwrap returns the cause.
+func (e *RowError) Unwrap() error { return e.Err }

@@ -1,0 +1,124 @@
+package index
+
+import (
+	"bytes"
+	"math"
+
+	"github.com/flymem/flymem/internal/kernel"
+	"github.com/flymem/flymem/internal/raw"
+)
+
+// A grid holds the scaled rows, not rotated, in a byte a value: column j of a row is
+// Middle[j] + Steps[j] × its byte. Each column has its own step, so one huge column leaves the
+// others their precision, and a cue can leave any of them out.
+type grid struct {
+	Middle, Steps []float32
+	// Whole means that the rows are integers, each column within a span of 255, so that the grid
+	// holds them exactly and stands in for them.
+	Whole bool
+
+	values  []int8
+	inverse []float32 // 1/Steps
+	reach   float32   // rounding seldom moves a row further than this in any one direction
+	blur    float32   // or, squared, further than this in all
+	origin  []float32 // Middle, not scaled
+}
+
+// newGrid returns an empty grid for scaled columns from lo to hi.
+func newGrid(s *space, lo, hi []float32, whole bool) grid {
+	g := grid{Middle: make([]float32, s.width()), Steps: make([]float32, s.width()), Whole: whole}
+	for j := range s.Dim {
+		g.Middle[j], g.Steps[j] = (lo[j]+hi[j])/2, max((hi[j]-lo[j])/254, 1e-30)
+		if whole {
+			g.Middle[j], g.Steps[j] = lo[j]+128*s.Scale, s.Scale
+		}
+	}
+	g.finish(s)
+	return g
+}
+
+func (g *grid) finish(s *space) {
+	g.inverse, g.origin = make([]float32, s.width()), make([]float32, s.width())
+	for j := range s.Dim {
+		g.inverse[j], g.origin[j] = 1/g.Steps[j], g.Middle[j]/s.Scale
+	}
+	if !g.Whole {
+		squares := float32(kernel.SumSquares(g.Steps))
+		g.reach, g.blur = min(sqrt(squares)/2, 0.6*kernel.MaxAbs(g.Steps)), squares/8
+	}
+	if s.Metric == Cosine {
+		g.reach += 2e-7 // scaling to unit length rounds too
+	}
+}
+
+// encode sets dst to v × factor on the grid. scratch has the grid's width, and may be v.
+func (g *grid) encode(dst []int8, scratch, v []float32, factor float32) {
+	kernel.Affine(scratch, v, factor, g.Middle, g.inverse)
+	clear(scratch[len(v):])
+	kernel.Round(dst, scratch, 1)
+}
+
+func (g *grid) row(row int) []int8 { return g.values[row*len(g.Steps):][:len(g.Steps)] }
+
+// decode sets dst, which has the grid's width, to a row of a whole grid.
+func (g *grid) decode(dst []float32, row int) {
+	copy(dst, g.origin)
+	kernel.AddScaled(dst, g.row(row), 1)
+}
+
+// holds reports whether a whole grid gives v back for row, bit for bit.
+func (g *grid) holds(scratch []float32, row int, v []float32) bool {
+	g.decode(scratch, row)
+	return bytes.Equal(raw.Bytes(scratch[:len(v)]), raw.Bytes(v))
+}
+
+// A gridQuery scores rows of a grid with keys, and knows how far off those can be.
+type gridQuery struct {
+	grid   *grid
+	dot    bool
+	values []float32
+	steps  []float32 // for distances; zero in a cue's unknown columns
+	offset float32   // for dots: what their keys lack
+	doubt  float32   // for dots: their slack
+}
+
+// setDistance prepares squared distances from v × factor.
+func (p *gridQuery) setDistance(x *Index, v []float32, factor float32) {
+	p.grid, p.dot, p.steps, p.offset = &x.grid, false, x.grid.Steps, 0
+	p.values = raw.Resize(p.values, x.space.width())
+	kernel.Affine(p.values, v, factor, x.grid.Middle, x.space.ones)
+	clear(p.values[len(v):])
+}
+
+// setDot prepares the keys of q under Dot. direction is q at unit length.
+func (p *gridQuery) setDot(x *Index, q *Query, direction []float32) {
+	p.grid, p.dot = &x.grid, true
+	p.values = raw.Resize(p.values, x.space.width())
+	kernel.Affine(p.values, direction, -1, x.space.zeros, x.grid.Steps)
+	p.offset = float32((q.dot(x.space.Mean) - q.dot(x.grid.Middle)) / q.length)
+	share := float32(0.6)
+	if x.grid.Whole {
+		share = 1e-3 // float32 sums round
+	}
+	p.doubt = share*float32(math.Sqrt(kernel.SumSquares(p.values))) + 1e-6*max(p.offset, -p.offset)
+}
+
+// score sets keys[i] for row rows[i] of values, which are on the grid.
+func (p *gridQuery) score(keys []float32, values []int8, rows []uint32) {
+	if !p.dot {
+		kernel.ByteDistances(keys, p.values, p.steps, values, rows)
+		return
+	}
+	kernel.ByteDots(keys, p.values, values, rows)
+	for i := range rows {
+		keys[i] += p.offset
+	}
+}
+
+// slack returns how far from key the true key of its row may be.
+func (p *gridQuery) slack(key float32) float32 {
+	if p.dot {
+		return p.doubt
+	}
+	return 2*p.grid.reach*sqrt(key) + p.grid.blur + 1e-5*key + 1e-30
+}

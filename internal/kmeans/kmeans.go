@@ -1,0 +1,101 @@
+// Package kmeans learns cells by competition: each row goes to the cell whose weights are nearest,
+// and a cell's weights move to the mean of the rows that it won. This is the fly's circuit with
+// Hebbian learning (Pehlevan, Genkin and Chklovskii 2017), run in batches on int8 values.
+package kmeans
+
+import (
+	"context"
+	"math/rand/v2"
+
+	"github.com/flymem/flymem/internal/kernel"
+	"github.com/flymem/flymem/internal/parallel"
+	"github.com/flymem/flymem/internal/progress"
+)
+
+// Options say what to learn.
+type Options struct {
+	Cells   int // at most the number of rows
+	Passes  int
+	Threads int
+	Seed    uint64
+}
+
+// Learn returns the centres of the cells. The rows must be in random order: the first ones are the
+// starting centres, and the early passes, which only need to be rough, see the first quarter or
+// half. The result does not depend on Threads.
+func Learn(ctx context.Context, rows *kernel.Matrix, o Options) (*kernel.Matrix, error) {
+	centres := kernel.NewMatrix(o.Cells, rows.Width)
+	l := learner{rows: rows, centres: &centres, threads: o.Threads, sums: make([]float32, o.Cells*rows.Width)}
+	for cell := range o.Cells {
+		l.restart(cell, cell)
+	}
+	advance := progress.Start(ctx, "learning cells", o.Passes)
+	random := rand.New(rand.NewPCG(o.Seed, 0))
+	for pass := range o.Passes {
+		seen := rows.Len() >> (2 - 3*pass/o.Passes)
+		winners, err := l.compete(ctx, min(max(seen, 8*o.Cells), rows.Len()))
+		if err != nil {
+			return nil, err
+		}
+		counts, err := l.move(ctx, winners)
+		if err != nil {
+			return nil, err
+		}
+		for cell, count := range counts {
+			if count == 0 { // a random row is likely to be in a crowded cell
+				l.restart(cell, random.IntN(rows.Len()))
+			}
+		}
+		advance(1)
+	}
+	return &centres, nil
+}
+
+type learner struct {
+	rows, centres *kernel.Matrix
+	threads       int
+	panel         kernel.Panel
+	sums          []float32
+}
+
+func (l *learner) sum(cell int) []float32 { return l.sums[cell*l.rows.Width:][:l.rows.Width] }
+
+// restart puts a cell's centre on a row.
+func (l *learner) restart(cell, row int) {
+	l.rows.Get(row, l.sum(cell))
+	l.centres.Set(cell, l.sum(cell))
+}
+
+// compete returns the nearest cell to each of the first n rows.
+func (l *learner) compete(ctx context.Context, n int) ([]int32, error) {
+	l.panel.Fill(l.centres, true)
+	winners := make([]int32, n)
+	scratch := make([][]float32, parallel.Workers(l.threads))
+	return winners, parallel.For(ctx, l.threads, n, 256, func(worker, lo, hi int) error {
+		for row, scores := range l.panel.Scores(&scratch[worker], l.rows, lo, hi) {
+			winners[row] = int32(kernel.ArgMin(scores))
+		}
+		return nil
+	})
+}
+
+// move puts each centre at the mean of the rows that it won, and returns their numbers.
+func (l *learner) move(ctx context.Context, winners []int32) ([]int, error) {
+	counts := make([]int, l.centres.Len())
+	for _, cell := range winners {
+		counts[cell]++
+	}
+	clear(l.sums)
+	share := 1 + len(counts)/parallel.Workers(l.threads)
+	return counts, parallel.For(ctx, l.threads, len(counts), share, func(_, lo, hi int) error {
+		for row, winner := range winners {
+			if cell := int(winner); lo <= cell && cell < hi {
+				kernel.AddScaled(l.sum(cell), l.rows.Row(row), l.rows.Scales[row]/float32(counts[cell]))
+			}
+		}
+		for cell := lo; cell < hi; cell++ {
+			l.centres.Set(cell, l.sum(cell))
+		}
+		return nil
+	})
+}

@@ -1,0 +1,173 @@
+package flymem
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/flymem/flymem/internal/index"
+	"github.com/flymem/flymem/internal/store"
+	"github.com/flymem/flymem/internal/vfs"
+)
+
+// Options say how to open a Memory. A store keeps the Metric, Dim and Model that it was created
+// with; giving other ones later is an error, and leaving them out is not.
+type Options struct {
+	// Metric is L2 for a new store, unless set.
+	Metric Metric
+	// Dim is the length of every vector. Unless set, the first record decides it.
+	Dim int
+	// Model is a label for where the vectors come from, so that those of two models never mix.
+	Model string
+	// ReadOnly never writes, and sees the commits of a writer in another process within a second.
+	ReadOnly bool
+	// LockWait is how long Open waits for another writer to close the store.
+	LockWait time.Duration
+	// Threads bounds the cores that one batch call or index build uses. Zero means all.
+	Threads int
+}
+
+// Memory is a set of records that can be searched and recalled. It is safe for concurrent use.
+type Memory struct {
+	store   *store.Store
+	metric  Metric
+	threads int
+
+	searchers sync.Pool // of *index.Searcher
+	yardstick yardstickCache
+}
+
+// New returns an empty Memory that is kept in RAM alone.
+func New(options Options) (*Memory, error) {
+	if options.ReadOnly {
+		return nil, errors.New("a new memory cannot be read-only")
+	}
+	return open("memory", options, store.Options{FS: vfs.NewMemory()})
+}
+
+// Open returns the Memory that is kept in a folder. Unless read-only, it creates the folder's store
+// if the folder is missing or empty. One process at a time may write; others may read meanwhile.
+func Open(dir string, options Options) (*Memory, error) { return open(dir, options, store.Options{}) }
+
+func open(dir string, options Options, base store.Options) (*Memory, error) {
+	if err := options.check(); err != nil {
+		return nil, err
+	}
+	base.ReadOnly, base.LockWait, base.Deriver = options.ReadOnly, options.LockWait, index.Deriver{Threads: options.Threads}
+	base.Settings = store.Settings{Dim: options.Dim, Metric: string(cmp.Or(options.Metric, L2)), Model: options.Model}
+	s, err := store.Open(dir, base)
+	if err != nil {
+		return nil, err
+	}
+	m := &Memory{store: s, threads: options.Threads}
+	m.searchers.New = func() any { return new(index.Searcher) }
+	info, err := m.Info()
+	if err == nil {
+		err = options.match(info)
+	}
+	if err != nil {
+		return nil, errors.Join(fmt.Errorf("%s: %w", dir, err), s.Close())
+	}
+	m.metric = info.Metric
+	return m, nil
+}
+
+func (o *Options) check() (err error) {
+	switch {
+	case o.Dim < 0 || o.Dim > MaxDim:
+		return fmt.Errorf("the dimension is %d, and must be from 1 to %d", o.Dim, MaxDim)
+	case o.Threads < 0:
+		return fmt.Errorf("the number of threads is %d, and cannot be negative", o.Threads)
+	case o.Metric != "":
+		o.Metric, err = ParseMetric(string(o.Metric))
+	}
+	return err
+}
+
+// match refuses options that contradict a store.
+func (o *Options) match(info Info) error {
+	switch {
+	case o.Metric != "" && o.Metric != info.Metric:
+		return fmt.Errorf("the store's metric is %s, not %s", info.Metric, o.Metric)
+	case o.Dim != 0 && info.Dim != 0 && o.Dim != info.Dim:
+		return fmt.Errorf("the store's dimension is %d, not %d", info.Dim, o.Dim)
+	case o.Model != "" && o.Model != info.Model:
+		return fmt.Errorf("the store's model is %q, not %q", info.Model, o.Model)
+	}
+	_, err := ParseMetric(string(info.Metric))
+	return err
+}
+
+// Close stops background work, waits for calls under way, and releases the store.
+// Everything that was put is on disk already. Later calls of Close do nothing.
+func (m *Memory) Close() error { return m.store.Close() }
+
+// Discard is Close, but if Open created the store and nothing has been put, it removes the store again.
+func (m *Memory) Discard() error { return m.store.Discard() }
+
+// Settle waits for the merging and indexing that writes leave to the background. Searches are right
+// without it, and at their fastest after it.
+func (m *Memory) Settle(ctx context.Context) error { return m.store.Settle(ctx) }
+
+// Info describes a store.
+type Info struct {
+	Count  int // of records
+	Dim    int // 0 until it is decided
+	Metric Metric
+	Model  string
+}
+
+// Info describes the Memory as it is now.
+func (m *Memory) Info() (Info, error) {
+	view, err := m.store.Pin()
+	if err != nil {
+		return Info{}, err
+	}
+	defer view.Release()
+	settings := view.Settings()
+	return Info{view.Count(), settings.Dim, Metric(settings.Metric), settings.Model}, nil
+}
+
+// Stat describes the store in a folder. It is quicker than Open, as it loads no index.
+func Stat(dir string) (Info, error) {
+	m, err := open(dir, Options{ReadOnly: true}, store.Options{SkipDerived: true})
+	if err != nil {
+		return Info{}, err
+	}
+	info, err := m.Info()
+	return info, errors.Join(err, m.Close())
+}
+
+// Get returns a copy of the record with the given id, or ErrNotFound.
+// Its vector holds the very values that were put.
+func (m *Memory) Get(ctx context.Context, id string) (Record, error) {
+	view, err := m.pin(ctx)
+	if err != nil {
+		return Record{}, err
+	}
+	defer view.Release()
+	part, row, err := view.Find(id)
+	if err == nil && part == nil {
+		err = fmt.Errorf("%w: %q", ErrNotFound, id)
+	}
+	if err != nil {
+		return Record{}, err
+	}
+	_, meta, err := part.Describe(row)
+	if err = cmp.Or(err, part.Verify(row)); err != nil {
+		return Record{}, err
+	}
+	return Record{id, slices.Clone(part.Vector(row)), meta}, nil
+}
+
+// pin returns the current view, which the caller must release, unless ctx has ended.
+func (m *Memory) pin(ctx context.Context) (*store.View, error) {
+	if err := ctx.Err(); err != nil {
+		return nil, err
+	}
+	return m.store.Pin()
+}

@@ -1,0 +1,167 @@
+package flymem_test
+
+import (
+	"fmt"
+	"math"
+	"slices"
+	"strconv"
+	"strings"
+	"testing"
+
+	"github.com/flymem/flymem"
+)
+
+// damaged returns a copy of v with noise on its known entries.
+func damaged(seed int, v []float32, noise float32, known func(column int) bool) []float32 {
+	cue := gaussian(seeded(uint64(seed)), len(v))
+	for j := range cue {
+		if cue[j] = v[j] + noise*cue[j]; !known(j) {
+			cue[j] = nan
+		}
+	}
+	return cue
+}
+
+func TestRecallRestoresStoredRows(t *testing.T) {
+	const cues = 200
+	rows := clusters(1, 8000, 96, 40, 1)
+	masks := map[string]func(int) bool{
+		"first half":   func(j int) bool { return j < 48 },
+		"every fourth": func(j int) bool { return j%4 == 0 },
+		"all":          func(int) bool { return true },
+	}
+	for _, metric := range metrics {
+		m, cueMetric := filled(t, metric, rows), metric
+		if metric == flymem.Dot {
+			cueMetric = flymem.L2
+		}
+		for name, known := range masks {
+			t.Run(fmt.Sprint(metric, "/", name), func(t *testing.T) {
+				matched := 0
+				for i := range cues {
+					cue := damaged(i, rows[i], 0.3, known)
+					answer := must(m.Recall(t.Context(), cue, flymem.RecallOptions{}))
+					if answer.Status == flymem.Match && answer.ID == strconv.Itoa(i) && slices.Equal(answer.Vector, rows[i]) {
+						matched++
+					}
+					if i < 5 {
+						exact, want := must(m.Recall(t.Context(), cue, flymem.RecallOptions{Exact: true})), bruteForce(cueMetric, rows, cue, 2)
+						if exact.ID != want[0].ID || !near(exact.Distance, want[0].Distance) || math.Abs(exact.Margin*want[0].Distance/want[1].Distance-1) > 1e-9 {
+							t.Errorf("cue %d: got %s at %v with margin %v, want %v", i, exact.ID, exact.Distance, exact.Margin, want)
+						}
+					}
+				}
+				if matched < cues*98/100 {
+					t.Errorf("%d of %d cues matched their row", matched, cues)
+				}
+			})
+		}
+	}
+}
+
+func TestRecallAgreesWithAScanOnAwkwardData(t *testing.T) {
+	for name, kind := range dataKinds {
+		for _, metric := range []flymem.Metric{flymem.L2, flymem.Cosine} {
+			t.Run(fmt.Sprint(name, "/", metric), func(t *testing.T) {
+				t.Parallel()
+				rows := kind(9000)
+				m := filled(t, metric, rows)
+				var cues [][]float32
+				for i, row := range rows[:100] {
+					cues = append(cues, damaged(i, row, 0, func(j int) bool { return j%2 == 0 }))
+				}
+				missed := 0
+				for _, answer := range must(m.RecallBatch(t.Context(), cues, flymem.RecallOptions{})) {
+					if answer.Distance != 0 {
+						missed++
+					}
+				}
+				if missed > 1 {
+					t.Errorf("%d of 100 cues missed the row that they are part of", missed)
+				}
+			})
+		}
+	}
+}
+
+func TestRecallStatuses(t *testing.T) {
+	rows := clusters(1, 500, 40, 5, 1)
+	twin := slices.Clone(rows[0])
+	twin[39] += 5
+	m := filled(t, flymem.L2, slices.Concat(rows, [][]float32{twin}, slices.Repeat(rows[1:2], 100)))
+	firstHalf := func(j int) bool { return j < 20 }
+
+	answer := must(m.Recall(t.Context(), damaged(1, rows[0], 0.1, firstHalf), flymem.RecallOptions{}))
+	if answer.Status != flymem.Ambiguous || answer.ID != "0" || answer.Margin != 1 || !slices.Equal(ids(answer.Rivals), []string{"500"}) {
+		t.Errorf("a cue that fits two rows: %+v", answer)
+	}
+	answer = must(m.Recall(t.Context(), damaged(1, rows[1], 0.1, firstHalf), flymem.RecallOptions{}))
+	if answer.Status != flymem.Match || answer.ID != "1" || answer.Margin < 2 || math.IsInf(answer.Margin, 0) {
+		t.Errorf("a cue of a row with copies: %+v", answer)
+	}
+	for _, blend := range []bool{false, true} {
+		answer = must(m.Recall(t.Context(), damaged(1, rows[1], 5, firstHalf), flymem.RecallOptions{Blend: blend}))
+		if answer.Status != flymem.Unknown || answer.ID != "" || answer.Vector != nil {
+			t.Errorf("a cue of noise: %+v", answer)
+		}
+	}
+}
+
+func TestRecallFromAFewRows(t *testing.T) {
+	rows := mapped(clusters(1, 8, 100, 1, 0), func(i, _ int, v float32) float32 { return (v + 3) * float32(1+i) })
+	m := filled(t, flymem.L2, nil)
+	if answer := must(m.Recall(t.Context(), rows[0], flymem.RecallOptions{})); answer.Status != flymem.Unknown {
+		t.Errorf("an empty store answered %+v", answer)
+	}
+	for n := range rows { // of unequal brightness, so that a dot product would always pick the last
+		check(t, m.Put(t.Context(), flymem.Record{Vector: rows[n]}))
+		for i, row := range rows[:n+1] {
+			answer := must(m.Recall(t.Context(), damaged(i, row, 0.3, func(j int) bool { return j < 50 }), flymem.RecallOptions{}))
+			if answer.Status != flymem.Match || answer.ID != strconv.Itoa(i) {
+				t.Errorf("among %d rows, cue %d gave %s %s", n+1, i, answer.Status, answer.ID)
+			}
+		}
+	}
+}
+
+func TestBlendIsOneSoftmaxUpdate(t *testing.T) {
+	all := clusters(1, 301, 12, 3, 3)
+	rows, cue := all[1:], damaged(1, all[0], 0, func(j int) bool { return j < 8 })
+	got := must(filled(t, flymem.L2, rows).Recall(t.Context(), cue, flymem.RecallOptions{Blend: true})).Vector
+
+	best := bruteForce(flymem.L2, rows, cue, 64)
+	for j, want := range cue {
+		if j >= 8 {
+			var sum, weights float64
+			for _, hit := range best {
+				weight := math.Exp(-(math.Pow(hit.Distance/best[0].Distance, 2) - 1) / 0.2)
+				sum, weights = sum+weight*float64(rows[must(strconv.Atoi(hit.ID))][j]), weights+weight
+			}
+			want = float32(sum / weights)
+		}
+		if math.Abs(float64(got[j]-want)) > 1e-5 {
+			t.Errorf("column %d is %v, want %v", j, got[j], want)
+		}
+	}
+}
+
+func TestBlendUnderCosineTakesTheLengthOfTheCue(t *testing.T) {
+	m := filled(t, flymem.Cosine, [][]float32{{1, 2, 3}, {-5, 1, 0}})
+	if got := must(m.Recall(t.Context(), []float32{10, 20, nan}, flymem.RecallOptions{Blend: true})).Vector; !slices.Equal(got, []float32{10, 20, 30}) {
+		t.Errorf("got %v", got)
+	}
+}
+
+func TestBadCues(t *testing.T) {
+	m := filled(t, flymem.Cosine, [][]float32{{1, 2}})
+	for cause, cue := range map[string][]float32{
+		"no value is known": {nan, nan},
+		"column 1 is +Inf":  {nan, float32(math.Inf(1))},
+		"has 1 dimensions":  {1},
+		"no direction":      {0, nan},
+	} {
+		if _, err := m.Recall(t.Context(), cue, flymem.RecallOptions{}); err == nil || !strings.Contains(err.Error(), cause) {
+			t.Errorf("%v gave %v", cue, err)
+		}
+	}
+}

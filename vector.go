@@ -1,0 +1,76 @@
+package flymem
+
+import (
+	"errors"
+	"fmt"
+	"math"
+
+	"github.com/flymem/flymem/internal/kernel"
+	"github.com/flymem/flymem/internal/store"
+)
+
+// MaxDim is the largest number of values that a vector may have.
+const MaxDim = store.MaxDim
+
+var (
+	errNoDirection  = errors.New("all values are zero, so there is no direction for cosine to compare")
+	errNothingKnown = errors.New("no value is known")
+)
+
+// checkVector refuses what cannot be stored or searched for in a store of dim columns, or of any
+// if dim is 0.
+func (m *Memory) checkVector(v []float32, dim int) error {
+	if err := store.CheckDim(len(v), dim); err != nil {
+		return err
+	}
+	squares := kernel.SumSquares(v)
+	if squares == 0 && m.metric == Cosine {
+		return errNoDirection
+	}
+	if squares < math.Inf(1) {
+		return nil
+	}
+	for j, value := range v {
+		if isUnknown(value) || math.IsInf(float64(value), 0) {
+			return badValue(j, value)
+		}
+	}
+	return nil
+}
+
+// checkCue is checkVector for a cue, which may hold NaN.
+func (m *Memory) checkCue(cue []float32, dim int) error {
+	if err := store.CheckDim(len(cue), dim); err != nil {
+		return err
+	}
+	known, nonzero := false, false
+	for j, value := range cue {
+		if math.IsInf(float64(value), 0) {
+			return badValue(j, value)
+		}
+		if !isUnknown(value) {
+			known, nonzero = true, nonzero || value != 0
+		}
+	}
+	switch {
+	case !known:
+		return errNothingKnown
+	case !nonzero && m.metric == Cosine:
+		return errNoDirection
+	}
+	return nil
+}
+
+func isUnknown(value float32) bool { return math.IsNaN(float64(value)) }
+
+func badValue(column int, value float32) error { return fmt.Errorf("column %d is %v", column, value) }
+
+// checkAll names the first of vectors that check refuses.
+func checkAll(vectors [][]float32, dim int, check func([]float32, int) error) error {
+	for row, v := range vectors {
+		if err := check(v, dim); err != nil {
+			return &RowError{row, err}
+		}
+	}
+	return nil
+}
