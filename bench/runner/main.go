@@ -1,0 +1,125 @@
+// Command runner is flymem's side of the benchmark. It uses the public API alone, and is driven
+// by compare.py, which counts the hits for flymem and its peers alike.
+//
+// It stores the rows of an npy file and prints the seconds that took. Then, for each request,
+// a line of JSON on standard input, it searches for the rows of the file Queries one at a time,
+// writes the ids found to the file Out as int32, and prints the seconds that the searches took.
+package main
+
+import (
+	"bufio"
+	"context"
+	"encoding/binary"
+	"encoding/json"
+	"errors"
+	"flag"
+	"fmt"
+	"io"
+	"log"
+	"os"
+	"runtime"
+	"slices"
+	"strconv"
+	"time"
+
+	"github.com/flymem/flymem"
+	"github.com/flymem/flymem/vecfile"
+)
+
+func main() {
+	metric := flag.String("metric", "l2", "the metric")
+	dir := flag.String("store", "", "keep the store in this empty folder, not in RAM")
+	flag.Parse()
+	if err := run(context.Background(), flag.Arg(0), *dir, flymem.Options{Metric: flymem.Metric(*metric)}); err != nil {
+		log.Fatal(err)
+	}
+}
+
+func run(ctx context.Context, rows, dir string, options flymem.Options) error {
+	records, err := read(rows)
+	if err != nil {
+		return err
+	}
+	start := time.Now()
+	var memory *flymem.Memory
+	if dir == "" {
+		memory, err = flymem.New(options)
+	} else {
+		memory, err = flymem.Open(dir, options)
+	}
+	if err != nil {
+		return err
+	}
+	if err := errors.Join(memory.Put(ctx, records...), memory.Settle(ctx)); err != nil {
+		return err
+	}
+	fmt.Println(time.Since(start).Seconds())
+
+	runtime.GOMAXPROCS(1) // the garbage collector shares the one thread
+	for lines := bufio.NewScanner(os.Stdin); lines.Scan(); {
+		var r request
+		if err := json.Unmarshal(lines.Bytes(), &r); err != nil {
+			return err
+		}
+		if err := r.search(ctx, memory); err != nil {
+			return err
+		}
+	}
+	return memory.Close()
+}
+
+type request struct {
+	Accuracy     float64
+	K            int
+	Queries, Out string
+}
+
+func (r request) search(ctx context.Context, memory *flymem.Memory) error {
+	queries, err := read(r.Queries)
+	if err != nil {
+		return err
+	}
+	found, options := make([][]flymem.Hit, len(queries)), flymem.SearchOptions{K: r.K, Accuracy: r.Accuracy}
+	start := time.Now()
+	for i, query := range queries {
+		if found[i], err = memory.Search(ctx, query.Vector, options); err != nil {
+			return err
+		}
+	}
+	seconds := time.Since(start).Seconds()
+
+	var ids []byte
+	for _, hit := range slices.Concat(found...) {
+		row, err := strconv.Atoi(hit.ID)
+		if err != nil {
+			return err
+		}
+		ids = binary.LittleEndian.AppendUint32(ids, uint32(row))
+	}
+	if err := os.WriteFile(r.Out, ids, 0o600); err != nil {
+		return err
+	}
+	fmt.Println(seconds)
+	return nil
+}
+
+// read returns the rows of a file, side by side in memory as NumPy would hold them.
+func read(path string) ([]flymem.Record, error) {
+	reader, err := vecfile.Open(path)
+	if err != nil {
+		return nil, err
+	}
+	layout := reader.Layout()
+	values, records := make([]float32, 0, layout.Rows*layout.Dim), make([]flymem.Record, 0, layout.Rows)
+	for {
+		record, err := reader.Read()
+		if errors.Is(err, io.EOF) {
+			return records, reader.Close()
+		}
+		if err != nil {
+			return nil, errors.Join(err, reader.Close())
+		}
+		values = append(values, record.Vector...)
+		records = append(records, flymem.Record{Vector: values[len(values)-layout.Dim:]})
+	}
+}

@@ -1,0 +1,56 @@
+"""Counts hits against brute force, in NumPy and apart from any contender."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from datasets import Dataset, Matrix
+
+Rows = NDArray[np.integer]
+STEP = 200  # queries at a time
+
+
+def distances(metric: str, queries: Matrix, found: Matrix) -> NDArray[np.float64]:
+    """Returns, in float64, the distance from each query to each of the vectors found for it."""
+    q, x = queries[:, None, :].astype(np.float64), found.astype(np.float64)
+    if metric == "cosine":
+        q /= np.linalg.norm(q, axis=2, keepdims=True)
+        x /= np.linalg.norm(x, axis=2, keepdims=True)
+    squares: NDArray[np.float64] = ((q - x) ** 2).sum(axis=2)
+    return squares
+
+
+class Truth:
+    """Knows each query's k-th distance, so that any row as near counts as a hit."""
+
+    def __init__(self, data: Dataset, k: int) -> None:
+        self.metric, self.k = data.metric, k
+        self.rows, self.queries = data.load("rows"), data.load("queries")
+        path = data.folder / f"truth-{k}.npy"
+        if not path.exists():
+            np.save(path, np.sort(self._distances(self._shortlist()), axis=1)[:, k - 1])
+        self.kth: NDArray[np.float64] = np.load(path)
+
+    def _shortlist(self) -> Rows:
+        """Returns many more than k rows a query, so that float32 rounding loses none of the k."""
+        rows = self.rows
+        if self.metric == "cosine":
+            rows = rows / np.linalg.norm(rows, axis=1, keepdims=True)
+        half_squares = (rows**2).sum(axis=1) / 2 if self.metric == "l2" else 0
+        keep = 2 * self.k + 50
+        parts = []
+        for start in range(0, len(self.queries), STEP):
+            scores = half_squares - self.queries[start : start + STEP] @ rows.T
+            parts.append(np.argpartition(scores, keep, axis=1)[:, :keep].copy())
+        return np.concatenate(parts)
+
+    def _distances(self, found: Rows) -> NDArray[np.float64]:
+        steps = (slice(start, start + STEP) for start in range(0, len(found), STEP))
+        return np.concatenate(
+            [distances(self.metric, self.queries[step], self.rows[found[step]]) for step in steps]
+        )
+
+    def accuracy(self, found: Rows) -> float:
+        """Returns the share of the true neighbours that k rows a query make up."""
+        if found.shape != (len(self.queries), self.k) or (np.diff(np.sort(found)) == 0).any():
+            raise ValueError("each query needs k different rows")
+        return float((self._distances(found) <= self.kth[:, None] * (1 + 1e-12)).mean())
