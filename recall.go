@@ -105,11 +105,11 @@ func (m *Memory) recall(ctx context.Context, view *store.View, y *yardstick, cue
 	s := m.searchers.Get().(*index.Searcher)
 	defer m.searchers.Put(s)
 	s.Query.SetCue(index.Metric(m.metric), cue)
-	k, needed := 1+maxRivals, 1+maxRivals
+	k := 1 + maxRivals
 	if options.Blend {
-		k, needed = blendRows, 10
+		k = blendRows
 	}
-	found, err := s.Gather(ctx, view.Parts, k, needed, options.Exact)
+	found, err := s.Gather(ctx, view.Parts, k, options.Exact)
 	if err != nil {
 		return Answer{}, err
 	}

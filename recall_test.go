@@ -134,7 +134,8 @@ func TestBlendIsOneSoftmaxUpdate(t *testing.T) {
 		if j >= 8 {
 			var sum, weights float64
 			for _, hit := range best {
-				weight := math.Exp(-(math.Pow(hit.Distance/best[0].Distance, 2) - 1) / 0.2)
+				ratio := hit.Distance / best[0].Distance
+				weight := math.Exp(-(ratio*ratio - 1) / 0.2)
 				sum, weights = sum+weight*float64(rows[must(strconv.Atoi(hit.ID))][j]), weights+weight
 			}
 			want = float32(sum / weights)

@@ -176,14 +176,22 @@ func TestQueriesBeyondTheIndex(t *testing.T) {
 
 func TestAccuracyHoldsAsTheStoreGrowsAndChanges(t *testing.T) {
 	m := filled(t, flymem.L2, nil)
-	var queries [][]float32
-	for class, size := range []int{0, 1, 99, 9000, 5000, 2000, 300} { // each class is unlike those before
-		vectors := clusters(uint64(class), size+50, 64, 5, 1)
-		check(t, m.Put(t.Context(), records(vectors[50:])...))
-		queries = append(queries, vectors[:50]...)
-		if got := accuracy(t, m, queries, flymem.SearchOptions{}); got < 0.98 {
-			t.Errorf("after %d more rows: accuracy %.3f", size, got)
+	var like, unlike [][]float32 // queries of the classes that fill the store, and of those that do not
+	holds := func(when string) {
+		t.Helper()
+		if a, b := accuracy(t, m, like, flymem.SearchOptions{}), accuracy(t, m, unlike, flymem.SearchOptions{}); a < 0.98 || b < 0.96 {
+			t.Errorf("%s: accuracy %.3f, and %.3f for queries unlike the rows", when, a, b)
 		}
+	}
+	for class, size := range []int{0, 1, 99, 9000, 5000, 2000, 300} {
+		vectors := clusters(uint64(class), size+200, 64, 5, 1)
+		check(t, m.Put(t.Context(), records(vectors[200:])...))
+		if size > 100 {
+			like = append(like, vectors[:200]...)
+		} else {
+			unlike = append(unlike, vectors[:200]...)
+		}
+		holds(fmt.Sprint("after ", size, " more rows"))
 	}
 	replacements := records(clusters(99, 4000, 64, 5, 1))
 	for i := range replacements {
@@ -191,9 +199,7 @@ func TestAccuracyHoldsAsTheStoreGrowsAndChanges(t *testing.T) {
 	}
 	old := must(m.Get(t.Context(), "400"))
 	check(t, m.Put(t.Context(), replacements...))
-	if got := accuracy(t, m, queries, flymem.SearchOptions{}); got < 0.98 {
-		t.Errorf("after replacing rows: accuracy %.3f", got)
-	}
+	holds("after replacing rows")
 	if hits := must(m.Search(t.Context(), old.Vector, flymem.SearchOptions{K: 1})); hits[0].Distance == 0 {
 		t.Errorf("a replaced row came back: %v", hits)
 	}

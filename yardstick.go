@@ -92,7 +92,7 @@ func (m *Memory) measure(ctx context.Context, view *store.View) (*yardstick, err
 		s := m.searchers.Get().(*index.Searcher)
 		defer m.searchers.Put(s)
 		s.Query.SetCue(index.Metric(m.metric), sample[i])
-		found, err := s.Gather(ctx, view.Parts, 3, 3, false)
+		found, err := s.Gather(ctx, view.Parts, 3, false)
 		others[i] = slices.DeleteFunc(slices.Clone(found), func(n index.Neighbour) bool { return n.Distance == 0 })
 		return err
 	})

@@ -5,12 +5,12 @@ import subprocess
 import tempfile
 import time
 from collections.abc import Sequence
-from pathlib import Path
 from typing import Protocol
 
 import hnswlib
 import numpy as np
 
+from common import CACHE
 from datasets import Dataset
 from truth import Rows
 
@@ -31,12 +31,12 @@ class Flymem:
     settings: Sequence[float] = (0.88, 0.91, 0.93, 0.95, 0.97, 0.98, 0.985, 0.99, 0.995)
     build_seconds: float | None
 
-    def __init__(self, data: Dataset, runner: Path, on_disk: bool) -> None:
+    def __init__(self, data: Dataset, on_disk: bool) -> None:
         self.queries = data.folder / "queries.npy"
         self.work = tempfile.TemporaryDirectory(dir=data.folder)
         store = ["-store", f"{self.work.name}/store"] if on_disk else []
         self.process = subprocess.Popen(
-            [runner, "-metric", data.metric, *store, data.folder / "rows.npy"],
+            [CACHE / "runner", "-metric", data.metric, *store, data.folder / "rows.npy"],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             text=True,

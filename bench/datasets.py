@@ -12,6 +12,8 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
+from common import CACHE
+
 Matrix = NDArray[np.float32]
 QUERIES = 10_000
 
@@ -145,14 +147,13 @@ RECIPES: dict[str, tuple[str, Callable[[Path], dict[str, Matrix]]]] = {
 }
 
 
-def prepare(name: str, cache: Path) -> Dataset:
+def prepare(name: str) -> Dataset:
     """Returns the named set, building it first unless the cache holds it."""
     metric, recipe = RECIPES[name]
-    folder = cache / name
+    folder = CACHE / name
     if not folder.exists():
         print(f"preparing {name}", file=sys.stderr)
-        cache.mkdir(parents=True, exist_ok=True)
-        with tempfile.TemporaryDirectory(dir=cache) as work:
+        with tempfile.TemporaryDirectory(dir=CACHE) as work:
             finished = Path(work) / name
             finished.mkdir()
             for part, matrix in recipe(Path(work)).items():

@@ -1,5 +1,5 @@
 // Command runner is flymem's side of the benchmark. It uses the public API alone, and is driven
-// by compare.py, which counts the hits for flymem and its peers alike.
+// by search.py, which counts the hits for flymem and its peers alike.
 //
 // It stores the rows of an npy file and prints the seconds that took. Then, for each request,
 // a line of JSON on standard input, it searches for the rows of the file Queries one at a time,

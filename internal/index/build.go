@@ -17,6 +17,12 @@ import (
 // MinRows is the size below which scanning a segment is about as quick as searching an index.
 const MinRows = 1024
 
+// Cells are learned in a few passes over a sample of the rows.
+const (
+	lessonsPerCell = 40
+	passes         = 6
+)
+
 // A builder makes an Index.
 type builder struct {
 	*Index
@@ -28,10 +34,12 @@ type builder struct {
 func Build(ctx context.Context, vectors []float32, dim int, metric Metric, threads int) (*Index, error) {
 	b := builder{&Index{rotation: newRotation(kernel.Pad(dim))}, store.NewPart(vectors, dim), threads}
 	n := b.part.Len
-	cells := kernel.Pad(int(float64(tuneCells) * math.Sqrt(float64(n))))
+	// Every query scores every cell, and scans a few: this many balances the two.
+	root := int(math.Sqrt(float64(n)))
+	cells := kernel.Pad(min(max(n/140, root), 4*root))
 	// Rows that calibrate the index do not teach its cells, since no query will have.
 	probeCount := min(probeRows, n/4)
-	sample := b.sample(min(n, probeCount+int(tunePer)*cells))
+	sample := b.sample(min(n, probeCount+lessonsPerCell*cells))
 	probes, lessons := sample[:probeCount], sample[probeCount:]
 
 	if err := b.survey(ctx, metric, probes); err != nil {
@@ -40,11 +48,11 @@ func Build(ctx context.Context, vectors []float32, dim int, metric Metric, threa
 	if err := b.learn(ctx, lessons, cells); err != nil {
 		return nil, err
 	}
+	b.finish()
 	slots, err := b.file(ctx)
 	if err != nil {
 		return nil, err
 	}
-	b.finish()
 	return b.Index, b.calibrate(ctx, probes, slots)
 }
 
@@ -133,8 +141,10 @@ func (b *builder) learn(ctx context.Context, lessons [][]float32, cells int) err
 		}
 		return nil
 	})
-	if err == nil {
-		b.centres, err = kmeans.Learn(ctx, &rows, kmeans.Options{Cells: cells, Passes: int(tunePasses), Threads: b.threads})
+	if err != nil {
+		return err
 	}
+	learned, err := kmeans.Learn(ctx, &rows, kmeans.Options{Cells: cells, Passes: passes, Threads: b.threads})
+	b.centres, b.spreads = learned.Centres, learned.Spreads
 	return err
 }

@@ -21,6 +21,7 @@ type header struct {
 	Space  *space
 	Grid   *grid
 	Ladder *ladder
+	Front  *int
 }
 
 // Deriver gives a store's segments their indexes.
@@ -40,11 +41,12 @@ func (d Deriver) Build(ctx context.Context, vectors []float32, dim int, metric s
 // Write saves an *Index.
 func (Deriver) Write(to io.Writer, derived any) error {
 	x, w := derived.(*Index), format.NewWriter(to, fileKind, fileVersion)
-	w.JSON(header{len(x.grid.values) / x.space.width(), &x.space, &x.grid, &x.ladder})
+	w.JSON(header{len(x.grid.values) / x.space.width(), &x.space, &x.grid, &x.ladder, &x.front})
 	format.WriteSlice(w, x.centres.Values)
 	format.WriteSlice(w, x.centres.Scales)
 	format.WriteSlice(w, x.centres.Squares)
 	format.WriteSlice(w, x.spreads)
+	format.WriteSlice(w, x.radii)
 	format.WriteSlice(w, x.starts)
 	format.WriteSlice(w, x.blocks)
 	format.WriteSlice(w, x.rows)
@@ -55,12 +57,13 @@ func (Deriver) Write(to io.Writer, derived any) error {
 // Read loads the *Index of the given rows.
 func (Deriver) Read(from io.Reader, size int64, vectors []float32, dim int, metric string) (any, error) {
 	x, r := &Index{centres: &kernel.Matrix{Width: kernel.Pad(dim)}}, format.NewReader(from, size, fileKind, fileVersion)
-	h := header{Space: &x.space, Grid: &x.grid, Ladder: &x.ladder}
+	h := header{Space: &x.space, Grid: &x.grid, Ladder: &x.ladder, Front: &x.front}
 	r.JSON(&h)
 	x.centres.Values = format.ReadSlice[int8](r)
 	x.centres.Scales = format.ReadSlice[float32](r)
 	x.centres.Squares = format.ReadSlice[float32](r)
 	x.spreads = format.ReadSlice[float32](r)
+	x.radii = format.ReadSlice[float32](r)
 	x.starts = format.ReadSlice[uint32](r)
 	x.blocks = format.ReadSlice[byte](r)
 	x.rows = format.ReadSlice[uint32](r)

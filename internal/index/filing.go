@@ -17,22 +17,27 @@ type filings struct {
 	cells   []uint32
 	codes   []byte
 	factors []uint32
-	squares []float32 // of each row's distance from its nearest cell
 }
 
 // file puts every row's codes in its cells, and returns the slot of each filing.
 func (b *builder) file(ctx context.Context) ([]uint32, error) {
 	width, n := b.space.width(), filingsPerRow*b.part.Len
-	f := &filings{raw.Make[uint32](n), raw.Make[byte](n * width / 8), raw.Make[uint32](n), raw.Make[float32](b.part.Len)}
+	f := &filings{raw.Make[uint32](n), raw.Make[byte](n * width / 8), raw.Make[uint32](n)}
 	centres := raw.Make[float32](b.cells() * width)
 	for cell := range b.cells() {
 		b.centres.Get(cell, centres[cell*width:])
 	}
-	b.panel.Fill(b.centres, true)
+	// A row's first cell is the one that it would probe first, so that it always finds itself.
+	// Under Dot that would be some far-flung cell, so it is the nearest.
+	cells := &b.panel
+	if b.space.Metric == Dot {
+		cells = new(kernel.Panel)
+		cells.Fill(b.centres, true)
+	}
 	clerks := make([]clerk, parallel.Workers(b.threads))
 	for w := range clerks {
 		clerks[w] = clerk{
-			builder: b, filings: f, floats: centres, rounded: kernel.NewMatrix(clerkRows, width),
+			builder: b, filings: f, scorer: cells, floats: centres, farthest: make([]float32, b.cells()), rounded: kernel.NewMatrix(clerkRows, width),
 			rotated: raw.Make[float32](clerkRows * width), residual: raw.Make[float32](width),
 		}
 	}
@@ -47,7 +52,12 @@ func (b *builder) file(ctx context.Context) ([]uint32, error) {
 	if err != nil {
 		return nil, err
 	}
-	b.measureCells(f)
+	b.radii = make([]float32, b.cells())
+	for w := range clerks {
+		for cell, squares := range clerks[w].farthest {
+			b.radii[cell] = max(b.radii[cell], sqrt(squares))
+		}
+	}
 	return b.shelve(ctx, f)
 }
 
@@ -56,8 +66,10 @@ const clerkRows = 2 * kernel.Tile
 // A clerk chooses cells and writes codes for one goroutine.
 type clerk struct {
 	*builder
-	filings *filings
-	floats  []float32 // the centres
+	filings  *filings
+	scorer   *kernel.Panel
+	floats   []float32 // the centres
+	farthest []float32 // the squared radius of each cell, as far as this clerk has seen
 
 	rounded                   kernel.Matrix
 	rotated, residual, scores []float32
@@ -76,12 +88,12 @@ func (c *clerk) file(lo, hi int) {
 		c.rotate(c.rotated[i*width:][:width], c.part.Vector(lo+i))
 		c.rounded.Set(i, c.rotated[i*width:][:width])
 	}
-	for i, scores := range c.panel.Scores(&c.scores, &c.rounded, 0, hi-lo) {
+	for i, scores := range c.scorer.Scores(&c.scores, &c.rounded, 0, hi-lo) {
 		y, row := c.rotated[i*width:][:width], lo+i
 		c.near.AtMost(&kernel.List{Keys: scores, IDs: c.selector.Places(len(scores))}, c.selector.Threshold(scores, 12))
 		first := kernel.ArgMin(c.near.Keys)
-		c.filings.squares[row] = c.encode(filingsPerRow*row, y, c.near.IDs[first])
-		c.encode(filingsPerRow*row+1, y, c.second(y, first, c.filings.squares[row]))
+		squares := c.encode(filingsPerRow*row, y, c.near.IDs[first])
+		c.encode(filingsPerRow*row+1, y, c.second(y, first, squares))
 	}
 }
 
@@ -93,7 +105,7 @@ func (c *clerk) second(y []float32, first int, squares float32) uint32 {
 	c.dots = raw.Resize(c.dots, c.near.Len())
 	kernel.ByteDots(c.dots, c.residual, c.centres.Values, c.near.IDs)
 	along := squares + c.dots[first]*c.centres.Scales[c.near.IDs[first]] // r·y
-	weight := tuneSoar / (squares + 1e-30)
+	weight := 1 / (squares + 1e-30)
 	for i, cell := range c.near.IDs {
 		shared := along - c.dots[i]*c.centres.Scales[cell]
 		c.near.Keys[i] += shared * shared * weight
@@ -111,20 +123,8 @@ func (c *clerk) encode(filing int, y []float32, cell uint32) float32 {
 		factors = kernel.Factors(slope/2, 0)
 	}
 	c.filings.cells[filing], c.filings.factors[filing] = cell, factors
+	c.farthest[cell] = max(c.farthest[cell], squares)
 	return squares
-}
-
-func (b *builder) measureCells(f *filings) {
-	counts := make([]float32, b.cells())
-	b.spreads = make([]float32, b.cells())
-	for row, squares := range f.squares {
-		cell := f.cells[filingsPerRow*row]
-		counts[cell]++
-		b.spreads[cell] += squares
-	}
-	for cell, count := range counts {
-		b.spreads[cell] /= max(count, 1)
-	}
 }
 
 // shelve sorts the filings into blocks, cell by cell, and returns their slots.

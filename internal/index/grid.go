@@ -82,10 +82,11 @@ type gridQuery struct {
 	doubt  float32   // for dots: their slack
 }
 
-// setDistance prepares squared distances from v × factor.
-func (p *gridQuery) setDistance(x *Index, v []float32, factor float32) {
+// setDistance prepares squared distances from v.
+func (p *gridQuery) setDistance(x *Index, v []float32) {
 	p.grid, p.dot, p.steps, p.offset = &x.grid, false, x.grid.Steps, 0
 	p.values = raw.Resize(p.values, x.space.width())
+	v, factor := x.space.scaled(p.values, v)
 	kernel.Affine(p.values, v, factor, x.grid.Middle, x.space.ones)
 	clear(p.values[len(v):])
 }

@@ -38,11 +38,12 @@ type Index struct {
 	rotation rotation
 	grid     grid
 	ladder   ladder
+	front    int // how many cells make up a front
 
 	centres *kernel.Matrix // rotated
 	panel   kernel.Panel   // the same, for scoring
-	spreads []float32      // each cell's mean squared distance from the rows that it won
-	leans   []float32      // added to each cell's score: see lean
+	spreads []float32      // each cell's mean squared distance from the rows that it learned from
+	radii   []float32      // and its distance from the farthest that it holds
 	gridded []int8         // the centres on the grid, for cues
 
 	starts []uint32 // the first block of each cell, and then the number of blocks
@@ -63,24 +64,18 @@ func (x *Index) slots(cell uint32) []uint32 {
 	return x.rows[x.starts[cell]*kernel.BlockRows : x.starts[cell+1]*kernel.BlockRows]
 }
 
-// lean returns what to add to a cell's score when ranking it. Under a distance, a wide cell holds
-// fewer of a query's neighbours than a tight one as near. Under Dot, it reaches further.
-func (x *Index) lean(spread float32) float32 {
-	if x.space.Metric == Dot {
-		return -0.1 * sqrt(spread)
-	}
-	return tuneLean * spread
-}
+// lean is the share of a cell's spread that is added to its key, since a wide cell holds fewer of a
+// query's neighbours than a tight one as near.
+const lean = 0.4
 
 // finish derives what searches need from the centres and their spreads.
 func (x *Index) finish() {
 	width := x.space.width()
 	x.panel.Fill(x.centres, x.space.Metric != Dot)
-	x.leans, x.gridded = make([]float32, x.panel.Len()), make([]int8, x.cells()*width)
-	for cell, spread := range x.spreads {
-		x.leans[cell] = x.lean(spread)
+	if x.space.Metric != Dot {
+		x.panel.AddBiases(x.spreads, lean)
 	}
-	x.panel.AddBiases(x.leans)
+	x.gridded = make([]int8, x.cells()*width)
 	centre := make([]float32, width)
 	for cell := range x.cells() {
 		x.centres.Get(cell, centre)

@@ -65,8 +65,8 @@ func TestCodesEstimateWithoutBiasAndWithinTheirDeviation(t *testing.T) {
 		x, _ := indexed(t, vectors, dim, metric)
 		var s Searcher
 		s.Query.Set(metric, gaussians(2, dim))
-		gauge, _ := s.route.set(x, &s.Query, &s.selector, &s.grid)
-		s.worst = infinity
+		gauge, _ := s.route.set(x, &s.Query, effort{}, &s.selector, &s.grid)
+		s.worst, s.route.noise = infinity, 0
 		s.probes = kernel.List{IDs: s.selector.Places(x.cells())}
 		s.probe(x, effort{})
 		estimates := slices.Clone(s.pool.Keys)
@@ -75,14 +75,15 @@ func TestCodesEstimateWithoutBiasAndWithinTheirDeviation(t *testing.T) {
 		if len(estimates) != filingsPerRow*2000 {
 			t.Fatalf("%s: %d filings", metric, len(estimates))
 		}
-		var sum, squares float64
+		var errors, squares, variance float64
 		for i, slot := range s.pool.IDs {
-			truth := gauge.key(s.Query.distances(vectors, x.rows[slot:slot+1])[0])
-			deviations := float64((estimates[i] - truth) / (estimates[i] - s.pool.Keys[i]))
-			sum, squares = sum+deviations/4000, squares+deviations*deviations/4000
+			miss := float64(estimates[i] - gauge.key(s.Query.distances(vectors, x.rows[slot:slot+1])[0]))
+			errors, squares = errors+miss/4000, squares+miss*miss/4000
+			variance += math.Pow(float64(estimates[i]-s.pool.Keys[i]), 2) / 4000
 		}
-		if math.Abs(sum) > 0.1 || math.Abs(squares-1) > 0.15 {
-			t.Errorf("%s: errors have mean %.2f and mean square %.2f, in deviations", metric, sum, squares)
+		// Estimates are a little low on purpose: see route.base.
+		if bias := errors / math.Sqrt(variance); bias > 0.05 || bias < -0.25 || math.Abs(squares/variance-1) > 0.15 {
+			t.Errorf("%s: errors have mean %.2f and mean square %.2f, in deviations", metric, bias, squares/variance)
 		}
 	}
 }

@@ -12,115 +12,102 @@ const maxKey = math.MaxFloat32
 
 // An effort says how far a search goes.
 type effort struct {
-	// Cells sets which cells are probed: see front.limit.
+	// Cells sets which cells are probed: see route.limit.
 	Cells float32
 	// Codes is how many standard deviations of its error a code's estimate is given the benefit of.
 	Codes float32
 }
 
-// A front describes a query's best cells. Where one stands out from the rest, few are worth probing.
-type front struct {
-	best float32 // the best key
-	mean float32 // the mean of the best few
-	cell uint32  // the best cell
-}
-
-func newFront(keys []float32, selector *kernel.Selector) front {
-	few := selector.Smallest(keys, 8)
-	i := kernel.ArgMin(few.Keys)
-	f := front{best: few.Keys[i], cell: few.IDs[i]}
-	for _, key := range few.Keys {
-		f.mean += (key - f.best) / float32(few.Len())
-	}
-	f.mean += f.best
-	return f
-}
-
-// limit returns the largest key of a cell to probe. An effort from 0 to 1 moves it from the best
-// key to the mean of the best few, and more takes it on by that many units.
-func (f front) limit(effort, unit float32) float32 {
-	switch {
-	case unit == infinity:
-		return maxKey
-	case effort <= 1:
-		return f.best + effort*(f.mean-f.best)
-	}
-	return f.mean + (effort-1)*unit
-}
-
-// effort returns the least effort whose limit reaches key.
-func (f front) effort(key, unit float32) float32 {
-	switch {
-	case key <= f.best:
-		return 0
-	case key <= f.mean:
-		return (key - f.best) / (f.mean - f.best)
-	}
-	return 1 + (key-f.mean)/max(unit, 1e-30)
-}
-
 // A route is a query as the cells and codes of one index see it.
+//
+// Under a distance, a cell's key is its score with its lean, and cells are probed up to a limit
+// that the front sets. Under Dot, where a few long rows can matter wherever they are filed, a cell's
+// key is the best score within some share of its radius, and it is probed if that is good enough.
 type route struct {
-	front
+	front   front
 	index   *Index
+	dot     bool
 	rotated []float32
 	rounded kernel.Matrix
-	keys    []float32 // of the cells: a score, and the cell's lean
+	scores  []float32 // of the cells, from the panel
+	keys    []float32
 	tables  kernel.Tables
-	noise   float32 // the variance that rounding gives a sum from the tables
+	noise   float32 // what rounding can add to a sum from the tables
+
+	radiusKeys []float32
 }
 
 // set prepares r, and g too, for a query. It fails as space.place does.
-func (r *route) set(x *Index, q *Query, selector *kernel.Selector, g *gridQuery) (gauge, bool) {
+func (r *route) set(x *Index, q *Query, e effort, selector *kernel.Selector, g *gridQuery) (gauge, bool) {
 	width := x.space.width()
-	if r.index = x; r.rounded.Width != width {
+	if r.index, r.dot = x, x.space.Metric == Dot; r.rounded.Width != width {
 		r.rotated, r.rounded = raw.Make[float32](width), kernel.NewMatrix(1, width)
 	}
 	gauge, ok := x.space.place(r.rotated, q)
 	if !ok {
 		return gauge, false
 	}
-	if x.space.Metric == Dot {
+	if r.dot {
 		g.setDot(x, q, r.rotated)
 	} else {
-		g.values = raw.Resize(g.values, width)
-		v, factor := x.space.scaled(g.values, q.vector)
-		g.setDistance(x, v, factor)
+		g.setDistance(x, q.vector)
 	}
 	x.rotation.apply(r.rotated)
 	r.rounded.Set(0, r.rotated)
-	r.keys = raw.Resize(r.keys, x.panel.Len())
-	x.panel.Score(r.keys, &r.rounded, 0, 1)
-	r.keys = r.keys[:x.cells()]
-	r.front = newFront(r.keys, selector)
 	r.tables.Fill(r.rotated)
-	r.noise = r.tables.Step() * r.tables.Step() * float32(width) / (4 * 12)
+	// Three deviations of the tables' rounding, and as much again for that of the query and the offsets.
+	r.noise = 6 * r.tables.Step() * sqrt(float32(width)/(4*12))
+
+	r.scores = raw.Resize(r.scores, x.panel.Len())
+	x.panel.Score(r.scores, &r.rounded, 0, 1)
+	if r.keys = r.scores[:x.cells()]; r.dot {
+		r.radiusKeys = raw.Resize(r.radiusKeys, x.cells())
+		for cell, radius := range x.radii {
+			r.radiusKeys[cell] = r.scores[cell] - e.Cells*radius
+		}
+		r.keys = r.radiusKeys
+	}
+	r.front = newFront(r.keys, x.front, selector)
 	return gauge, true
 }
 
-// unit returns what efforts beyond 1 are measured in, given the k-th key.
-func (r *route) unit(worst float32) float32 {
-	if r.index.space.Metric == Dot && worst < infinity {
-		return sqrt(r.index.spreads[r.cell])
+// limit returns the largest key of a cell to probe, when the k-th key is at most worst.
+func (r *route) limit(e effort, worst float32) float32 {
+	if r.dot {
+		return min(worst, maxKey)
 	}
-	return worst
+	return r.front.limit(e.Cells, worst)
 }
 
-// base returns the key of a cell's centre.
+// need returns the least effort at which a cell is within the limit.
+func (r *route) need(cell uint32, worst float32) float32 {
+	if r.dot {
+		return max(r.scores[cell]-worst, 0) / max(r.index.radii[cell], 1e-30)
+	}
+	return r.front.effort(r.keys[cell], worst)
+}
+
+// base returns the key of a cell's centre, less what the rounding of a code's factors can add to it.
 func (r *route) base(cell uint32) float32 {
-	base := r.keys[cell] - r.index.leans[cell]
-	if r.index.space.Metric == Dot {
-		return base
+	if r.dot {
+		return r.scores[cell] - 3*r.rounded.Errors[0]*sqrt(r.index.centres.Squares[cell]/float32(len(r.rotated)))
 	}
-	return base + r.rounded.Squares[0]
+	return (r.scores[cell] - lean*r.index.spreads[cell] + r.rounded.Squares[0]) * (1 - 1.0/128)
 }
 
-// deviation returns the standard deviation of the error in s·q for a row within worst of the query,
-// in a cell at base. Of a vector's squared length, 1 - 2/π escapes its signs.
-func (r *route) deviation(base, worst float32) float32 {
+// reaches reports whether a cell at base is wide enough to hold a row whose key is at most worst.
+func (r *route) reaches(cell uint32, base, worst float32) bool {
+	reach := r.index.radii[cell] + r.rounded.Errors[0] + sqrt(worst)
+	return r.dot || base <= reach*reach+1e-5*r.rounded.Squares[0]
+}
+
+// shift returns the shift for scanning a cell at base, which gives a row within worst of the query
+// the benefit of some deviations of its code's error. Of a vector's squared length, 1 - 2/π escapes
+// its signs.
+func (r *route) shift(deviations, base, worst float32) float32 {
 	exposed := min(base, worst)
-	if r.index.space.Metric == Dot {
+	if r.dot {
 		exposed = 1
 	}
-	return sqrt((1-2/math.Pi)*max(exposed, 0) + r.noise + 1e-30)
+	return r.tables.Shift(deviations*sqrt((1-2/math.Pi)*exposed) + r.noise)
 }

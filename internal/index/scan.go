@@ -100,7 +100,6 @@ type scanner struct {
 	rows     []uint32
 	block    kernel.Matrix
 	panel    kernel.Panel
-	selector kernel.Selector
 	doubtful kernel.List
 	vector   []float32
 	scores   []float32

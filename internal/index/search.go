@@ -62,7 +62,7 @@ func plan(part *store.Part, k int, accuracy float64) (*Index, effort, bool) {
 
 // searchIndex offers the rows of a part that its index finds. It fails if the query is beyond the index.
 func (s *Searcher) searchIndex(x *Index, part *store.Part, e effort) bool {
-	gauge, ok := s.route.set(x, &s.Query, &s.selector, &s.grid)
+	gauge, ok := s.route.set(x, &s.Query, e, &s.selector, &s.grid)
 	if !ok {
 		return false
 	}
@@ -73,16 +73,16 @@ func (s *Searcher) searchIndex(x *Index, part *store.Part, e effort) bool {
 
 	// The first cells give an idea of the k-th distance, which then says what else is worth probing.
 	cells := kernel.List{Keys: s.route.keys, IDs: s.selector.Places(x.cells())}
-	probed := s.route.limit(min(e.Cells, 1), 0)
+	probed := s.route.front.limit(min(e.Cells, 1), 0)
 	s.probes.AtMost(&cells, probed)
 	from := &cells
-	for round := int(tuneRound); s.probes.Len() > 0; round *= 3 {
+	for round := 8; s.probes.Len() > 0; round *= 3 {
 		s.probe(x, e)
-		s.rescore(x, part, int(tuneTake*float32(s.nearest.k)))
+		s.rescore(x, part, s.nearest.k*3/2)
 		for s.worst == infinity && s.pool.Len() > 0 {
 			s.rescore(x, part, s.nearest.k)
 		}
-		limit := s.route.limit(e.Cells, s.route.unit(s.worst))
+		limit := s.route.limit(e, s.worst)
 		if limit <= probed {
 			break
 		}
@@ -94,23 +94,30 @@ func (s *Searcher) searchIndex(x *Index, part *store.Part, e effort) bool {
 	for want := 2 * s.nearest.k; s.pool.Len() > 0; want *= 3 {
 		s.rescore(x, part, want)
 	}
-	Stats.Exact += s.rescored.Len()
 	s.settle(x, part, s.rescored.IDs)
 	return true
 }
 
 // probe scans the codes of the cells in probes, and pools the slots that may be among the k.
 func (s *Searcher) probe(x *Index, e effort) {
-	s.blocks, s.bases, s.shifts = s.blocks[:0], s.bases[:0], s.shifts[:0]
+	n := 0
+	for _, cell := range s.probes.IDs {
+		n += int(x.starts[cell+1] - x.starts[cell])
+	}
+	s.blocks, s.bases, s.shifts = raw.Resize(s.blocks, n), raw.Resize(s.bases, n), raw.Resize(s.shifts, n)
+	blocks, bases, shifts := s.blocks[:n], s.bases[:n], s.shifts[:n]
+	i := 0
 	for _, cell := range s.probes.IDs {
 		base := s.route.base(cell)
-		shift := s.route.tables.Shift(e.Codes * s.route.deviation(base, s.worst))
-		for block := x.starts[cell]; block < x.starts[cell+1]; block++ {
-			s.blocks, s.bases, s.shifts = append(s.blocks, block), append(s.bases, base), append(s.shifts, shift)
+		if !s.route.reaches(cell, base, s.worst) {
+			continue
+		}
+		shift := s.route.shift(e.Codes, base, s.worst)
+		for block, end := x.starts[cell], x.starts[cell+1]; block < end; block, i = block+1, i+1 {
+			blocks[i], bases[i], shifts[i] = block, base, shift
 		}
 	}
-	Stats.Blocks += len(s.blocks)
-	s.route.tables.Scan(&s.pool, x.blocks, s.blocks, s.bases, s.shifts, min(s.worst, maxKey))
+	s.route.tables.Scan(&s.pool, x.blocks, blocks[:i], bases, shifts, min(s.worst, maxKey))
 }
 
 // rescore scores the best of the pool, at least want slots, on the grid, and tightens worst.
@@ -127,8 +134,6 @@ func (s *Searcher) rescore(x *Index, part *store.Part, want int) {
 	s.rescored.Resize(had + s.batch.Len())
 	s.rescored.Resize(had + s.visited.fresh(s.rescored.IDs[had:], s.batch.IDs, part))
 	s.grid.score(s.rescored.Keys[had:], x.grid.values, s.rescored.IDs[had:])
-	Stats.Rescored += s.rescored.Len() - had
-	Stats.Rounds++
 
 	if s.rescored.Len() >= s.nearest.k {
 		kth := kernel.Kth(s.rescored.Keys, s.nearest.k)

@@ -2,7 +2,7 @@ package kernel
 
 // prefetchBytes is how far a kernel that gathers rows reads in front of its work: about what one
 // core can have on its way from memory.
-const prefetchBytes = 6 << 10
+const prefetchBytes = 8 << 10
 
 // gathering checks that which lists rows of stride elements in an array of the given length, and
 // returns how many of them to prefetch.

@@ -39,10 +39,10 @@ func (p *Panel) Fill(m *Matrix, distance bool) {
 	}
 }
 
-// AddBiases adds biases[c] to every score of column c.
-func (p *Panel) AddBiases(biases []float32) {
+// AddBiases adds biases[c]*factor to every score of column c.
+func (p *Panel) AddBiases(biases []float32, factor float32) {
 	for c, bias := range biases {
-		p.biases[c] += bias
+		p.biases[c] += bias * factor
 	}
 }
 

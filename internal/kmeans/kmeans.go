@@ -20,10 +20,17 @@ type Options struct {
 	Seed    uint64
 }
 
-// Learn returns the centres of the cells. The rows must be in random order: the first ones are the
+// Cells are what was learned.
+type Cells struct {
+	Centres *kernel.Matrix
+	// Spreads holds the mean squared distance of the rows that each cell won in the last pass.
+	Spreads []float32
+}
+
+// Learn returns the cells of some rows. The rows must be in random order: the first ones are the
 // starting centres, and the early passes, which only need to be rough, see the first quarter or
 // half. The result does not depend on Threads.
-func Learn(ctx context.Context, rows *kernel.Matrix, o Options) (*kernel.Matrix, error) {
+func Learn(ctx context.Context, rows *kernel.Matrix, o Options) (Cells, error) {
 	centres := kernel.NewMatrix(o.Cells, rows.Width)
 	l := learner{rows: rows, centres: &centres, threads: o.Threads, sums: make([]float32, o.Cells*rows.Width)}
 	for cell := range o.Cells {
@@ -35,11 +42,11 @@ func Learn(ctx context.Context, rows *kernel.Matrix, o Options) (*kernel.Matrix,
 		seen := rows.Len() >> (2 - 3*pass/o.Passes)
 		winners, err := l.compete(ctx, min(max(seen, 8*o.Cells), rows.Len()))
 		if err != nil {
-			return nil, err
+			return Cells{}, err
 		}
 		counts, err := l.move(ctx, winners)
 		if err != nil {
-			return nil, err
+			return Cells{}, err
 		}
 		for cell, count := range counts {
 			if count == 0 { // a random row is likely to be in a crowded cell
@@ -48,7 +55,7 @@ func Learn(ctx context.Context, rows *kernel.Matrix, o Options) (*kernel.Matrix,
 		}
 		advance(1)
 	}
-	return &centres, nil
+	return Cells{&centres, l.spreads}, nil
 }
 
 type learner struct {
@@ -56,6 +63,8 @@ type learner struct {
 	threads       int
 	panel         kernel.Panel
 	sums          []float32
+	squares       []float32 // of each row's distance from its winner
+	spreads       []float32
 }
 
 func (l *learner) sum(cell int) []float32 { return l.sums[cell*l.rows.Width:][:l.rows.Width] }
@@ -70,10 +79,12 @@ func (l *learner) restart(cell, row int) {
 func (l *learner) compete(ctx context.Context, n int) ([]int32, error) {
 	l.panel.Fill(l.centres, true)
 	winners := make([]int32, n)
+	l.squares = make([]float32, n)
 	scratch := make([][]float32, parallel.Workers(l.threads))
 	return winners, parallel.For(ctx, l.threads, n, 256, func(worker, lo, hi int) error {
 		for row, scores := range l.panel.Scores(&scratch[worker], l.rows, lo, hi) {
-			winners[row] = int32(kernel.ArgMin(scores))
+			winner := kernel.ArgMin(scores)
+			winners[row], l.squares[row] = int32(winner), max(scores[winner]+l.rows.Squares[row], 0)
 		}
 		return nil
 	})
@@ -86,11 +97,13 @@ func (l *learner) move(ctx context.Context, winners []int32) ([]int, error) {
 		counts[cell]++
 	}
 	clear(l.sums)
+	l.spreads = make([]float32, len(counts))
 	share := 1 + len(counts)/parallel.Workers(l.threads)
 	return counts, parallel.For(ctx, l.threads, len(counts), share, func(_, lo, hi int) error {
 		for row, winner := range winners {
 			if cell := int(winner); lo <= cell && cell < hi {
 				kernel.AddScaled(l.sum(cell), l.rows.Row(row), l.rows.Scales[row]/float32(counts[cell]))
+				l.spreads[cell] += l.squares[row] / float32(counts[cell])
 			}
 		}
 		for cell := lo; cell < hi; cell++ {

@@ -22,22 +22,25 @@ func blobs(n, axes int, noise float64) *kernel.Matrix {
 	return &rows
 }
 
-func learn(t *testing.T, rows *kernel.Matrix, o Options) *kernel.Matrix {
+func learn(t *testing.T, rows *kernel.Matrix, o Options) Cells {
 	t.Helper()
-	centres, err := Learn(t.Context(), rows, o)
+	cells, err := Learn(t.Context(), rows, o)
 	if err != nil {
 		t.Fatal(err)
 	}
-	return centres
+	return cells
 }
 
 func TestCentresAreTheMeansOfSeparateBlobs(t *testing.T) {
-	centres, centre := learn(t, blobs(4000, 5, 0.5), Options{Cells: 5, Passes: 4}), make([]float32, 64)
+	cells, centre := learn(t, blobs(4000, 5, 0.5), Options{Cells: 5, Passes: 4}), make([]float32, 64)
 	for cell := range 5 {
-		centres.Get(cell, centre)
+		cells.Centres.Get(cell, centre)
 		centre[cell] -= 10
 		if miss := math.Sqrt(kernel.SumSquares(centre)); miss > 0.3 { // a row is 4 away
 			t.Errorf("centre %d is %.2f from its blob's", cell, miss)
+		}
+		if spread := cells.Spreads[cell]; spread < 15.5 || spread > 16.5 {
+			t.Errorf("cell %d has spread %v, not 64 × 0.5²", cell, spread)
 		}
 	}
 }
@@ -50,7 +53,7 @@ func TestThreadsChangeNothing(t *testing.T) {
 }
 
 func TestMoreCellsThanDistinctRows(t *testing.T) {
-	centres := learn(t, blobs(500, 2, 0), Options{Cells: 20, Passes: 6})
+	centres := learn(t, blobs(500, 2, 0), Options{Cells: 20, Passes: 6}).Centres
 	for cell, squares := range centres.Squares {
 		if math.Abs(float64(squares)-100) > 0.1 {
 			t.Errorf("centre %d is not on a row: its squared length is %v", cell, squares)

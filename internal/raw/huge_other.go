@@ -2,4 +2,6 @@
 
 package raw
 
+const hasHugePages = false
+
 func adviseHugePages([]byte) {}

@@ -9,15 +9,22 @@ type Number interface {
 	~int8 | ~uint8 | ~int16 | ~uint16 | ~int32 | ~uint32 | ~int64 | ~uint64 | ~float32 | ~float64
 }
 
-const cacheLine = 64
+const (
+	cacheLine = 64
+	hugePage  = 2 << 20
+)
 
 // Make returns n zeros that start on a cache line. A large array gets huge pages where the
 // system has them, which makes it quicker both to fill and to read at random.
 func Make[T Number](n int) []T {
 	size := n * int(unsafe.Sizeof(T(0)))
-	b := aligned(make([]byte, size+cacheLine), cacheLine)[:size:size]
-	adviseHugePages(b)
-	return As[T](b)
+	if size < hugePage/8 || !hasHugePages {
+		return As[T](aligned(make([]byte, size+cacheLine), cacheLine)[:size:size])
+	}
+	pages := (size + hugePage - 1) &^ (hugePage - 1)
+	b := aligned(make([]byte, pages+hugePage), hugePage)
+	adviseHugePages(b[:pages])
+	return As[T](b[:size:size])
 }
 
 // aligned drops the bytes of b that precede the first multiple of boundary.

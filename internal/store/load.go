@@ -39,7 +39,7 @@ func (s *Store) load() (loaded, error) {
 			return loaded{}, readErr
 		}
 		if last != nil && s.sameFiles(last, m) {
-			return loaded{}, fmt.Errorf("%s: %w: a file is missing: %v", s.dir, ErrDamaged, err)
+			return loaded{}, fmt.Errorf("%s: %w: a file is missing: %s", s.dir, ErrDamaged, err.Error())
 		}
 		var from loaded
 		if from, err = s.loadFrom(m, open); !errors.Is(err, fs.ErrNotExist) {

@@ -2,18 +2,19 @@
 
 import argparse
 import math
-import os
 import sys
 from itertools import pairwise
-from pathlib import Path
 from typing import NamedTuple
 
+from common import print_table
 from contenders import Contender, Flymem, Hnswlib
 from datasets import RECIPES, prepare
 from truth import Truth
 
 K = 10
-TIMING_SECONDS = 2  # a setting is run until this has passed, at most five times, and the best counts
+TIMING_SECONDS = (
+    2  # a setting is run until this has passed, at most five times, and the best counts
+)
 
 
 class Point(NamedTuple):
@@ -30,7 +31,10 @@ def sweep(contender: Contender, truth: Truth, enough: float) -> list[Point]:
             found, seconds = contender.search(setting, K)
             times.append(seconds)
         point = Point(truth.accuracy(found), len(found) / min(times))
-        print(f"  {contender.name} at {setting}: {point.accuracy:.4f}, {point.rate:,.0f}/s", file=sys.stderr)
+        print(
+            f"  {contender.name} at {setting}: {point.accuracy:.4f}, {point.rate:,.0f}/s",
+            file=sys.stderr,
+        )
         points.append(point)
         if point.accuracy >= enough:
             break
@@ -51,13 +55,13 @@ def rate_at(points: list[Point], accuracy: float) -> float:
     return max(rates, default=math.nan)
 
 
-def compare(name: str, cache: Path, options: argparse.Namespace) -> list[str]:
+def compare(name: str, options: argparse.Namespace) -> list[str]:
     """Returns the cells of one data set's row in the table."""
-    data = prepare(name, cache)
+    data = prepare(name)
     truth = Truth(data, K)
     print(name, file=sys.stderr)
     peers = [Hnswlib(data, 16, cached=options.reuse), Hnswlib(data, 32, cached=True)]
-    flymem = Flymem(data, cache / "runner", options.disk)
+    flymem = Flymem(data, options.disk)
     ours = sweep(flymem, truth, max(options.accuracy))
     flymem.close()
     theirs = [sweep(peer, truth, max(options.accuracy)) for peer in peers]
@@ -73,21 +77,23 @@ def compare(name: str, cache: Path, options: argparse.Namespace) -> list[str]:
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(prog="bench/run", description=__doc__)
+    parser = argparse.ArgumentParser(prog="bench/run search", description=__doc__)
     parser.add_argument("--sets", nargs="+", choices=list(RECIPES), default=list(RECIPES))
     parser.add_argument("--accuracy", nargs="+", type=float, default=[0.95])
-    parser.add_argument("--disk", action="store_true", help="keep flymem's store on disk, not in RAM")
-    parser.add_argument("--reuse", action="store_true", help="load the peers' indexes; time no build")
+    parser.add_argument(
+        "--disk", action="store_true", help="keep flymem's store on disk, not in RAM"
+    )
+    parser.add_argument(
+        "--reuse", action="store_true", help="load the peers' indexes; time no build"
+    )
     options = parser.parse_args()
 
     header = ["Set", "Rows"]
     for accuracy in options.accuracy:
         header += [f"flymem at {accuracy}", "hnswlib", "Ratio"]
     header += ["flymem build", "hnswlib build", "Ratio"]
-    cache = Path(os.environ["FLYMEM_BENCH_CACHE"])
-    rows = [compare(name, cache, options) for name in options.sets]
-    for row in [header, ["---"] * len(header), *rows]:
-        print("|", " | ".join(row), "|")
+    rows = [compare(name, options) for name in options.sets]
+    print_table(header, rows)
 
 
 if __name__ == "__main__":
