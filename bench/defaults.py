@@ -29,7 +29,7 @@ def flymem(*arguments: str | Path) -> tuple[list[Any], str]:
 
 
 def damage(rows: Matrix, chosen: list[int]) -> Matrix:
-    """Returns rows with the second half unknown, and noise of 0.3 column deviations on the first."""
+    """Hides the second half of some rows, and adds noise of 0.3 column deviations."""
     noise = 0.3 * rows.std(axis=0, dtype=np.float64).mean()
     cues = np.random.default_rng(1).normal(rows[chosen], noise).astype(np.float32)
     cues[:, rows.shape[1] // 2 :] = np.nan

@@ -11,6 +11,8 @@ import (
 	"github.com/flymem/flymem"
 )
 
+func init() { register((*app).addCommand) }
+
 func (a *app) addCommand() *cobra.Command {
 	var metric flymem.Metric
 	command := &cobra.Command{

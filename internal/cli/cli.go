@@ -36,6 +36,11 @@ type app struct {
 	started bool // the arguments were accepted, so an error is not one of usage
 }
 
+// commands holds what each command's file registers.
+var commands []func(*app) *cobra.Command
+
+func register(command func(*app) *cobra.Command) { commands = append(commands, command) }
+
 // Main runs the process's command line and returns its exit status.
 func Main() int {
 	ctx, stop := watchSignals()
@@ -89,10 +94,9 @@ Exit status: 0 done, 1 failed, 2 wrong usage.`,
 	root.SetErr(a.stderr)
 	root.PersistentFlags().BoolVar(&a.json, "json", false, "write JSON Lines instead of a table")
 	root.PersistentFlags().Var(checked(&a.threads, parseCount), "threads", "use at most `N` cores (default: all)")
-	root.AddCommand(
-		a.addCommand(), a.searchCommand(), a.recallCommand(), a.evalCommand(),
-		a.infoCommand(), a.demoCommand(), a.versionCommand(),
-	)
+	for _, command := range commands {
+		root.AddCommand(command(a))
+	}
 	return root
 }
 

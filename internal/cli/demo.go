@@ -17,6 +17,8 @@ import (
 
 const sheetName = "demo.png"
 
+func init() { register((*app).demoCommand) }
+
 func (a *app) demoCommand() *cobra.Command {
 	var dir string
 	command := &cobra.Command{

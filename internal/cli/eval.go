@@ -11,6 +11,8 @@ import (
 	"github.com/flymem/flymem"
 )
 
+func init() { register((*app).evalCommand) }
+
 func (a *app) evalCommand() *cobra.Command {
 	var options flymem.SearchOptions
 	command := &cobra.Command{

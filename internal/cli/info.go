@@ -8,6 +8,8 @@ import (
 	"github.com/flymem/flymem"
 )
 
+func init() { register((*app).infoCommand) }
+
 func (a *app) infoCommand() *cobra.Command {
 	return &cobra.Command{
 		Use:     "info STORE",

@@ -13,6 +13,8 @@ import (
 // previewItems is how much of a vector, or of a list of rivals, a table shows.
 const previewItems = 4
 
+func init() { register((*app).recallCommand) }
+
 func (a *app) recallCommand() *cobra.Command {
 	var options flymem.RecallOptions
 	command := &cobra.Command{

@@ -11,6 +11,8 @@ import (
 // chunkHits bounds the hits that are held at once when k is large.
 const chunkHits = 1 << 18
 
+func init() { register((*app).searchCommand) }
+
 func (a *app) searchCommand() *cobra.Command {
 	var options flymem.SearchOptions
 	command := &cobra.Command{

@@ -10,6 +10,8 @@ import (
 	"github.com/flymem/flymem/internal/kernel"
 )
 
+func init() { register((*app).versionCommand) }
+
 func (a *app) versionCommand() *cobra.Command {
 	return &cobra.Command{
 		Use:   "version",

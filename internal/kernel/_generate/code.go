@@ -1,13 +1,15 @@
 package main
 
-var codeKernels = []kernel{
-	{"signs", "code []byte, y, centre []float32", "(squares, sizes, along float32)", (*gen).signs},
-	{"tables", "dst []byte, query []float32", "float32", (*gen).tables},
-	{
-		"scan",
-		"keys []float32, slots []uint32, tables, rows []byte, which []uint32, bases, shifts []float32, step, limit float32, ahead int",
-		"int", (*gen).scan,
-	},
+func init() {
+	kernels = append(kernels, []kernel{
+		{"signs", "code []byte, y, centre []float32", "(squares, sizes, along float32)", (*gen).signs},
+		{"tables", "dst []byte, query []float32", "float32", (*gen).tables},
+		{
+			"scan",
+			"keys []float32, slots []uint32, tables, rows []byte, which []uint32, bases, shifts []float32, step, limit float32, ahead int",
+			"int", (*gen).scan,
+		},
+	}...)
 }
 
 func (g *gen) signs() {

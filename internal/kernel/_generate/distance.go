@@ -1,10 +1,12 @@
 package main
 
-var distanceKernels = []kernel{
-	{"distances", "out, query, known []float64, rows []float32, dim int, which []uint32, ahead int", "", (*gen).distances},
-	{"products", "dots, squares, query, known []float64, rows []float32, dim int, which []uint32, ahead int", "", (*gen).products},
-	{"byteDistances", "out, query, steps []float32, rows []int8, which []uint32, ahead int", "", (*gen).byteDistances},
-	{"byteDots", "out, query []float32, rows []int8, which []uint32, ahead int", "", (*gen).byteDots},
+func init() {
+	kernels = append(kernels, []kernel{
+		{"distances", "out, query, known []float64, rows []float32, dim int, which []uint32, ahead int", "", (*gen).distances},
+		{"products", "dots, squares, query, known []float64, rows []float32, dim int, which []uint32, ahead int", "", (*gen).products},
+		{"byteDistances", "out, query, steps []float32, rows []int8, which []uint32, ahead int", "", (*gen).byteDistances},
+		{"byteDots", "out, query []float32, rows []int8, which []uint32, ahead int", "", (*gen).byteDots},
+	}...)
 }
 
 // floatRows runs add over each listed float32 row, and stores one float64 total in each of outs.

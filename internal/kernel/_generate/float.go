@@ -1,13 +1,15 @@
 package main
 
-var floatKernels = []kernel{
-	{"affine", "dst, x []float32, factor float32, shift, scale []float32", "", (*gen).affine},
-	{"extend", "lo, hi, x []float32, factor float32", "", (*gen).extend},
-	{"sumSquares", "x []float32", "float64", (*gen).sumSquares},
-	{"widen", "dst []float64, x []float32", "", (*gen).widen},
-	{"maxAbs", "x []float32", "float32", (*gen).maxAbs},
-	{"round", "dst []int8, x []float32, factor float32", "(sum, squares, lost float32)", (*gen).round},
-	{"addScaled", "sum []float32, x []int8, scale float32", "", (*gen).addScaled},
+func init() {
+	kernels = append(kernels, []kernel{
+		{"affine", "dst, x []float32, factor float32, shift, scale []float32", "", (*gen).affine},
+		{"extend", "lo, hi, x []float32, factor float32", "", (*gen).extend},
+		{"sumSquares", "x []float32", "float64", (*gen).sumSquares},
+		{"widen", "dst []float64, x []float32", "", (*gen).widen},
+		{"maxAbs", "x []float32", "float32", (*gen).maxAbs},
+		{"round", "dst []int8, x []float32, factor float32", "(sum, squares, lost float32)", (*gen).round},
+		{"addScaled", "sum []float32, x []int8, scale float32", "", (*gen).addScaled},
+	}...)
 }
 
 func (g *gen) affine() {

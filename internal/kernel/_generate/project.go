@@ -2,9 +2,11 @@ package main
 
 const projectParams = "out []float32, offsets []uint32, fanIn int, x []float32"
 
-var projectKernels = []kernel{
-	{"projectOne", projectParams, "", (*gen).projectOne},
-	{"projectBlock", projectParams, "", (*gen).projectBlock},
+func init() {
+	kernels = append(kernels, []kernel{
+		{"projectOne", projectParams, "", (*gen).projectOne},
+		{"projectBlock", projectParams, "", (*gen).projectBlock},
+	}...)
 }
 
 // eachGroup visits the groups of 16 cells of a wiring, with out pointing at the first of their

@@ -5,10 +5,12 @@ import (
 	"math"
 )
 
-var rotateKernels = []kernel{
-	{"multiply", "x, by []float32", "", (*gen).multiply},
-	{"butterfly", "a, b []float32", "", (*gen).butterfly},
-	{"hadamard", "x []float32", "", (*gen).hadamard},
+func init() {
+	kernels = append(kernels, []kernel{
+		{"multiply", "x, by []float32", "", (*gen).multiply},
+		{"butterfly", "a, b []float32", "", (*gen).butterfly},
+		{"hadamard", "x []float32", "", (*gen).hadamard},
+	}...)
 }
 
 func (g *gen) multiply() {

@@ -2,9 +2,11 @@ package main
 
 const scoreParams = "out []float32, weights []uint8, scales, biases []float32, x []int8, xScales []float32, xSums []int32"
 
-var scoreKernels = []kernel{
-	{"scoreOne", scoreParams, "", func(g *gen) { g.score(1) }},
-	{"scoreFour", scoreParams, "", func(g *gen) { g.score(4) }},
+func init() {
+	kernels = append(kernels, []kernel{
+		{"scoreOne", scoreParams, "", func(g *gen) { g.score(1) }},
+		{"scoreFour", scoreParams, "", func(g *gen) { g.score(4) }},
+	}...)
 }
 
 // score emits the product of a few int8 rows with a panel, a tile of registers at a time.

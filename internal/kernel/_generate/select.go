@@ -2,11 +2,13 @@ package main
 
 import "math"
 
-var selectKernels = []kernel{
-	{"argMin", "keys []float32", "int", (*gen).argMin},
-	{"minima", "dst, keys []float32", "", (*gen).minima},
-	{"bisect", "keys []float32, least, most int", "float32", (*gen).bisect},
-	{"between", "toKeys []float32, toIDs []uint32, keys []float32, ids []uint32, lo, hi float32", "int", (*gen).between},
+func init() {
+	kernels = append(kernels, []kernel{
+		{"argMin", "keys []float32", "int", (*gen).argMin},
+		{"minima", "dst, keys []float32", "", (*gen).minima},
+		{"bisect", "keys []float32, least, most int", "float32", (*gen).bisect},
+		{"between", "toKeys []float32, toIDs []uint32, keys []float32, ids []uint32, lo, hi float32", "int", (*gen).between},
+	}...)
 }
 
 // extreme folds the keys with instruction, for which start changes nothing.
