@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
 	"sync"
 	"time"
 
@@ -112,57 +111,6 @@ func (m *Memory) Discard() error { return m.store.Discard() }
 // Settle waits for the merging and indexing that writes leave to the background. Searches are right
 // without it, and at their fastest after it.
 func (m *Memory) Settle(ctx context.Context) error { return m.store.Settle(ctx) }
-
-// Info describes a store.
-type Info struct {
-	Count  int // of records
-	Dim    int // 0 until it is decided
-	Metric Metric
-	Model  string
-}
-
-// Info describes the Memory as it is now.
-func (m *Memory) Info() (Info, error) {
-	view, err := m.store.Pin()
-	if err != nil {
-		return Info{}, err
-	}
-	defer view.Release()
-	settings := view.Settings()
-	return Info{view.Count(), settings.Dim, Metric(settings.Metric), settings.Model}, nil
-}
-
-// Stat describes the store in a folder. It is quicker than Open, as it loads no index.
-func Stat(dir string) (Info, error) {
-	m, err := open(dir, Options{ReadOnly: true}, store.Options{SkipDerived: true})
-	if err != nil {
-		return Info{}, err
-	}
-	info, err := m.Info()
-	return info, errors.Join(err, m.Close())
-}
-
-// Get returns a copy of the record with the given id, or ErrNotFound.
-// Its vector holds the very values that were put.
-func (m *Memory) Get(ctx context.Context, id string) (Record, error) {
-	view, err := m.pin(ctx)
-	if err != nil {
-		return Record{}, err
-	}
-	defer view.Release()
-	part, row, err := view.Find(id)
-	if err == nil && part == nil {
-		err = fmt.Errorf("%w: %q", ErrNotFound, id)
-	}
-	if err != nil {
-		return Record{}, err
-	}
-	_, meta, err := part.Describe(row)
-	if err = cmp.Or(err, part.Verify(row)); err != nil {
-		return Record{}, err
-	}
-	return Record{id, slices.Clone(part.Vector(row)), meta}, nil
-}
 
 // pin returns the current view, which the caller must release, unless ctx has ended.
 func (m *Memory) pin(ctx context.Context) (*store.View, error) {

@@ -31,7 +31,7 @@ func TestRecordsComeBackAsPut(t *testing.T) {
 	if len(hits) != 2 || !reflect.DeepEqual(hits[0], flymem.Hit{ID: "Zoë", Meta: want.Meta}) || hits[1].ID != "0" {
 		t.Errorf("found %v", hits)
 	}
-	if got := must(flymem.Stat(dir)); got != (flymem.Info{Count: 2, Dim: 3, Metric: flymem.Cosine, Model: "m1"}) {
+	if got := must(flymem.Stat(dir)); !reflect.DeepEqual(got, flymem.Info{Count: 2, Dim: 3, Metric: flymem.Cosine, Model: "m1"}) {
 		t.Errorf("info is %+v", got)
 	}
 	if _, err := m.Get(t.Context(), "zoë"); !errors.Is(err, flymem.ErrNotFound) {
@@ -43,6 +43,36 @@ func TestRecordsComeBackAsPut(t *testing.T) {
 	check(t, m.Close())
 	if _, err := m.Search(t.Context(), want.Vector, flymem.SearchOptions{}); !errors.Is(err, flymem.ErrClosed) {
 		t.Errorf("a search after Close gave %v", err)
+	}
+}
+
+func TestLayoutIsKeptIfItFits(t *testing.T) {
+	m, want := filled(t, flymem.L2, nil), flymem.Layout{Columns: []string{"a", "b"}, Picture: flymem.Picture{Width: 2, Height: 1, Channels: 1}}
+	batch := must(m.Begin(t.Context()))
+	check(t, batch.Put(flymem.Record{Vector: []float32{1, 2}}))
+	for _, bad := range []flymem.Layout{{Columns: []string{"a"}}, {Picture: flymem.Picture{Width: -2, Height: -1, Channels: 1}}} {
+		if batch.SetLayout(bad) == nil {
+			t.Errorf("%+v was accepted", bad)
+		}
+	}
+	check(t, batch.SetLayout(want))
+	must(batch.Commit())
+	if got := must(m.Info()).Layout; !reflect.DeepEqual(got, want) {
+		t.Errorf("got %+v", got)
+	}
+}
+
+func TestRecordsComeOldestFirst(t *testing.T) {
+	m := filled(t, flymem.L2, [][]float32{{0}, {1}, {2}})
+	check(t, m.Put(t.Context(), flymem.Record{ID: "0", Vector: []float32{3}, Meta: map[string]any{"new": true}}))
+	var got []flymem.Record
+	for record, err := range m.Records(t.Context(), flymem.RecordsOptions{}) {
+		check(t, err)
+		got = append(got, record)
+	}
+	want := []flymem.Record{{ID: "1", Vector: []float32{1}}, {ID: "2", Vector: []float32{2}}, {ID: "0", Vector: []float32{3}, Meta: map[string]any{"new": true}}}
+	if !reflect.DeepEqual(got, want) {
+		t.Errorf("got %v", got)
 	}
 }
 

@@ -49,6 +49,14 @@ func (s *Store) Begin(ctx context.Context) (*Batch, error) {
 // Err returns why the batch can do no more, as opposed to having refused one record.
 func (b *Batch) Err() error { return b.err }
 
+// Dim returns the length that the batch's vectors must have, or 0 if none has decided it.
+func (b *Batch) Dim() int {
+	if b.err != nil {
+		return 0
+	}
+	return b.builder.dim
+}
+
 // Grow hints that this many more rows will be put.
 func (b *Batch) Grow(rows int) {
 	if b.err == nil {

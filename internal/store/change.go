@@ -131,7 +131,7 @@ func (c *change) victims(p *Part) ([]victim, error) {
 
 func (c *change) victimsByScan(p *Part) ([]victim, error) {
 	var found []victim
-	for row := range p.liveRows(0) {
+	for row := range p.LiveRows(0) {
 		id, err := p.ID(row)
 		if err != nil {
 			return nil, err

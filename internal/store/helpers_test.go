@@ -251,7 +251,7 @@ func write(t testing.TB, s *Store, records ...record) Result {
 // viewRecords reads the live records, oldest first, and checks all that a view says about them.
 func viewRecords(v *View) (records []record, err error) {
 	for _, p := range v.Parts {
-		for row := range p.liveRows(0) {
+		for row := range p.LiveRows(0) {
 			id, idErr := p.ID(row)
 			_, meta, metaErr := p.Describe(row)
 			if err := errors.Join(idErr, metaErr, p.Verify(row)); err != nil {

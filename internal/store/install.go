@@ -45,7 +45,7 @@ func markGarbage(v *View, garbage bool) {
 func (s *Store) installWithNewLog(d *draft, from int) error {
 	old := d.logPart()
 	kept := newChange(old.dim)
-	for row := range old.liveRows(from) {
+	for row := range old.LiveRows(from) {
 		r, err := old.rows.row(row)
 		if err != nil {
 			return err

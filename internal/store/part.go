@@ -120,8 +120,8 @@ func (p *Part) find(id []byte) (row int, err error) {
 	return row, nil
 }
 
-// liveRows yields the live rows that are not below from.
-func (p *Part) liveRows(from int) iter.Seq[int] {
+// LiveRows yields the live rows that are not below from.
+func (p *Part) LiveRows(from int) iter.Seq[int] {
 	return func(yield func(int) bool) {
 		for row := from; row < p.Len; row++ {
 			if !p.IsDead(row) && !yield(row) {

@@ -36,7 +36,7 @@ func (s *Store) rewrite(ctx context.Context, sources []*Part, swap func(d *draft
 }
 
 func (b *builder) copyLive(source *Part) error {
-	for row := range source.liveRows(0) {
+	for row := range source.LiveRows(0) {
 		r, err := source.rows.row(row)
 		if err == nil {
 			err = source.Verify(row)
@@ -59,7 +59,7 @@ func killAgain(p *Part, then, now []*Part) {
 			copied += source.Live
 			continue
 		}
-		for row := range source.liveRows(0) {
+		for row := range source.LiveRows(0) {
 			if now[i].IsDead(row) {
 				p.kill(copied)
 			}

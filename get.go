@@ -1,0 +1,61 @@
+package flymem
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"iter"
+	"slices"
+
+	"github.com/flymem/flymem/internal/store"
+)
+
+// Get returns a copy of the record with the given id, or ErrNotFound.
+// Its vector holds the very values that were put.
+func (m *Memory) Get(ctx context.Context, id string) (Record, error) {
+	view, err := m.pin(ctx)
+	if err != nil {
+		return Record{}, err
+	}
+	defer view.Release()
+	part, row, err := view.Find(id)
+	if err == nil && part == nil {
+		err = fmt.Errorf("%w: %q", ErrNotFound, id)
+	}
+	if err != nil {
+		return Record{}, err
+	}
+	return recordAt(part, row)
+}
+
+func recordAt(part *store.Part, row int) (Record, error) {
+	id, meta, err := part.Describe(row)
+	if err = cmp.Or(err, part.Verify(row)); err != nil {
+		return Record{}, err
+	}
+	return Record{string(id), slices.Clone(part.Vector(row)), meta}, nil
+}
+
+// RecordsOptions say which records to go through.
+type RecordsOptions struct{}
+
+// Records yields a copy of each record, oldest first, as they all were when the loop began.
+// An error is the last thing yielded. The loop may write to the Memory, but Close waits for it.
+func (m *Memory) Records(ctx context.Context, _ RecordsOptions) iter.Seq2[Record, error] {
+	return func(yield func(Record, error) bool) {
+		view, err := m.pin(ctx)
+		if err != nil {
+			yield(Record{}, err)
+			return
+		}
+		defer view.Release()
+		for _, part := range view.Parts {
+			for row := range part.LiveRows(0) {
+				record, err := recordAt(part, row)
+				if err = cmp.Or(err, ctx.Err()); !yield(record, err) || err != nil {
+					return
+				}
+			}
+		}
+	}
+}
