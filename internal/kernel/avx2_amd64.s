@@ -2,517 +2,371 @@
 
 #include "textflag.h"
 
-// func affineAVX2(dst []float32, x []float32, factor float32, shift []float32, scale []float32)
-// Requires: AVX, AVX2
-TEXT ·affineAVX2(SB), NOSPLIT, $0-104
-	MOVQ         dst_base+0(FP), AX
-	MOVQ         x_base+24(FP), CX
-	MOVQ         shift_base+56(FP), DX
-	MOVQ         scale_base+80(FP), BX
-	VBROADCASTSS factor+48(FP), Y0
-	MOVQ         x_len+32(FP), SI
-	XORQ         DI, DI
-	LEAQ         -7(SI), R8
-	CMPQ         DI, R8
-	JGE          done2
-
-loop1:
-	VMOVUPS (CX)(DI*4), Y1
-	VMULPS  Y1, Y0, Y1
-	VMOVUPS (DX)(DI*4), Y2
-	VSUBPS  Y2, Y1, Y1
-	VMOVUPS (BX)(DI*4), Y2
-	VMULPS  Y2, Y1, Y1
-	VMOVUPS Y1, (AX)(DI*4)
-	ADDQ    $+8, DI
-	CMPQ    DI, R8
-	JL      loop1
-
-done2:
-	SUBQ         DI, SI
-	JZ           done3
-	VMOVD        SI, X1
-	VPBROADCASTD X1, Y1
-	VPCMPGTD     laneNumbers<>+0(SB), Y1, Y1
-	VMASKMOVPS   (CX)(DI*4), Y1, Y2
-	VMULPS       Y2, Y0, Y0
-	VMASKMOVPS   (DX)(DI*4), Y1, Y2
-	VSUBPS       Y2, Y0, Y0
-	VMASKMOVPS   (BX)(DI*4), Y1, Y2
-	VMULPS       Y2, Y0, Y0
-	VMASKMOVPS   Y0, Y1, (AX)(DI*4)
-
-done3:
-	VZEROUPPER
-	RET
-
-DATA laneNumbers<>+0(SB)/4, $0x00000000
-DATA laneNumbers<>+4(SB)/4, $0x00000001
-DATA laneNumbers<>+8(SB)/4, $0x00000002
-DATA laneNumbers<>+12(SB)/4, $0x00000003
-DATA laneNumbers<>+16(SB)/4, $0x00000004
-DATA laneNumbers<>+20(SB)/4, $0x00000005
-DATA laneNumbers<>+24(SB)/4, $0x00000006
-DATA laneNumbers<>+28(SB)/4, $0x00000007
-DATA laneNumbers<>+32(SB)/4, $0x00000008
-DATA laneNumbers<>+36(SB)/4, $0x00000009
-DATA laneNumbers<>+40(SB)/4, $0x0000000a
-DATA laneNumbers<>+44(SB)/4, $0x0000000b
-DATA laneNumbers<>+48(SB)/4, $0x0000000c
-DATA laneNumbers<>+52(SB)/4, $0x0000000d
-DATA laneNumbers<>+56(SB)/4, $0x0000000e
-DATA laneNumbers<>+60(SB)/4, $0x0000000f
-GLOBL laneNumbers<>(SB), RODATA|NOPTR, $64
-
-// func extendAVX2(lo []float32, hi []float32, x []float32, factor float32)
-// Requires: AVX, AVX2
-TEXT ·extendAVX2(SB), NOSPLIT, $0-76
-	MOVQ         lo_base+0(FP), AX
-	MOVQ         hi_base+24(FP), CX
-	MOVQ         x_base+48(FP), DX
-	VBROADCASTSS factor+72(FP), Y0
-	MOVQ         x_len+56(FP), BX
-	XORQ         SI, SI
-	LEAQ         -7(BX), DI
-	CMPQ         SI, DI
-	JGE          done2
-
-loop1:
-	VMOVUPS (DX)(SI*4), Y1
-	VMULPS  Y1, Y0, Y1
-	VMOVUPS (AX)(SI*4), Y2
-	VMINPS  Y2, Y1, Y2
-	VMOVUPS Y2, (AX)(SI*4)
-	VMOVUPS (CX)(SI*4), Y2
-	VMAXPS  Y2, Y1, Y1
-	VMOVUPS Y1, (CX)(SI*4)
-	ADDQ    $+8, SI
-	CMPQ    SI, DI
-	JL      loop1
-
-done2:
-	SUBQ         SI, BX
-	JZ           done3
-	VMOVD        BX, X1
-	VPBROADCASTD X1, Y1
-	VPCMPGTD     laneNumbers<>+0(SB), Y1, Y1
-	VMASKMOVPS   (DX)(SI*4), Y1, Y2
-	VMULPS       Y2, Y0, Y0
-	VMASKMOVPS   (AX)(SI*4), Y1, Y2
-	VMINPS       Y2, Y0, Y2
-	VMASKMOVPS   Y2, Y1, (AX)(SI*4)
-	VMASKMOVPS   (CX)(SI*4), Y1, Y2
-	VMAXPS       Y2, Y0, Y0
-	VMASKMOVPS   Y0, Y1, (CX)(SI*4)
-
-done3:
-	VZEROUPPER
-	RET
-
-// func sumSquaresAVX2(x []float32) float64
-// Requires: AVX, AVX2, FMA3
-TEXT ·sumSquaresAVX2(SB), NOSPLIT, $0-32
-	MOVQ   x_base+0(FP), AX
-	VXORPS Y0, Y0, Y0
-	VXORPS Y1, Y1, Y1
-	VXORPS Y2, Y2, Y2
-	VXORPS Y3, Y3, Y3
-	MOVQ   x_len+8(FP), CX
-	XORQ   DX, DX
-	LEAQ   -15(CX), BX
-	CMPQ   DX, BX
-	JGE    done2
-
-loop1:
-	VCVTPS2PD   (AX)(DX*4), Y4
-	VFMADD231PD Y4, Y4, Y0
-	VCVTPS2PD   16(AX)(DX*4), Y4
-	VFMADD231PD Y4, Y4, Y1
-	VCVTPS2PD   32(AX)(DX*4), Y4
-	VFMADD231PD Y4, Y4, Y2
-	VCVTPS2PD   48(AX)(DX*4), Y4
-	VFMADD231PD Y4, Y4, Y3
-	ADDQ        $+16, DX
-	CMPQ        DX, BX
-	JL          loop1
-
-done2:
-	LEAQ -3(CX), BX
-	CMPQ DX, BX
-	JGE  done4
-
-loop3:
-	VCVTPS2PD   (AX)(DX*4), Y4
-	VFMADD231PD Y4, Y4, Y0
-	ADDQ        $+4, DX
-	CMPQ        DX, BX
-	JL          loop3
-
-done4:
-	SUBQ         DX, CX
-	JZ           done5
-	VMOVD        CX, X4
-	VPBROADCASTD X4, Y4
-	VPCMPGTD     laneNumbers<>+0(SB), Y4, Y4
-	VMASKMOVPS   (AX)(DX*4), X4, X4
-	VCVTPS2PD    X4, Y4
-	VFMADD231PD  Y4, Y4, Y0
-
-done5:
-	VADDPD       Y2, Y0, Y0
-	VADDPD       Y3, Y1, Y1
-	VADDPD       Y1, Y0, Y0
-	VEXTRACTF128 $0x01, Y0, X1
-	VADDPD       X1, X0, X0
-	VPERMILPS    $0x4e, X0, X1
-	VADDPD       X1, X0, X0
-	VMOVSD       X0, ret+24(FP)
-	VZEROUPPER
-	RET
-
-// func widenAVX2(dst []float64, x []float32)
-// Requires: AVX, AVX2
-TEXT ·widenAVX2(SB), NOSPLIT, $0-48
-	MOVQ dst_base+0(FP), AX
-	MOVQ x_base+24(FP), CX
-	MOVQ x_len+32(FP), DX
-	XORQ BX, BX
-	LEAQ -3(DX), SI
-	CMPQ BX, SI
-	JGE  done2
-
-loop1:
-	VCVTPS2PD (CX)(BX*4), Y0
-	VMOVUPS   Y0, (AX)(BX*8)
-	ADDQ      $+4, BX
-	CMPQ      BX, SI
-	JL        loop1
-
-done2:
-	SUBQ         BX, DX
-	JZ           done3
-	VMOVD        DX, X0
-	VPBROADCASTD X0, Y0
-	VPCMPGTD     laneNumbers<>+0(SB), Y0, Y0
-	VMASKMOVPS   (CX)(BX*4), X0, X0
-	VCVTPS2PD    X0, Y0
-	VMOVUPS      Y0, (AX)(BX*8)
-
-done3:
-	VZEROUPPER
-	RET
-
-// func maxAbsAVX2(x []float32) float32
-// Requires: AVX, AVX2
-TEXT ·maxAbsAVX2(SB), NOSPLIT, $0-28
-	MOVQ         x_base+0(FP), AX
+// func signsAVX2(code []byte, y []float32, centre []float32) (squares float32, sizes float32, along float32)
+// Requires: AVX, FMA3
+TEXT ·signsAVX2(SB), NOSPLIT, $0-84
+	MOVQ         code_base+0(FP), AX
+	MOVQ         y_base+24(FP), CX
+	MOVQ         centre_base+48(FP), DX
 	VBROADCASTSS absMask<>+0(SB), Y0
 	VXORPS       Y1, Y1, Y1
 	VXORPS       Y2, Y2, Y2
-	MOVQ         x_len+8(FP), CX
-	XORQ         DX, DX
-	LEAQ         -15(CX), BX
-	CMPQ         DX, BX
-	JGE          done2
-
-loop1:
-	VMOVUPS (AX)(DX*4), Y3
-	VANDPS  Y3, Y0, Y3
-	VMAXPS  Y3, Y1, Y1
-	VMOVUPS 32(AX)(DX*4), Y3
-	VANDPS  Y3, Y0, Y3
-	VMAXPS  Y3, Y2, Y2
-	ADDQ    $+16, DX
-	CMPQ    DX, BX
-	JL      loop1
-
-done2:
-	LEAQ -7(CX), BX
-	CMPQ DX, BX
-	JGE  done4
-
-loop3:
-	VMOVUPS (AX)(DX*4), Y3
-	VANDPS  Y3, Y0, Y3
-	VMAXPS  Y3, Y1, Y1
-	ADDQ    $+8, DX
-	CMPQ    DX, BX
-	JL      loop3
-
-done4:
-	SUBQ         DX, CX
-	JZ           done5
-	VMOVD        CX, X3
-	VPBROADCASTD X3, Y3
-	VPCMPGTD     laneNumbers<>+0(SB), Y3, Y3
-	VMASKMOVPS   (AX)(DX*4), Y3, Y3
-	VANDPS       Y3, Y0, Y0
-	VMAXPS       Y0, Y1, Y1
-
-done5:
-	VMAXPS       Y2, Y1, Y1
-	VEXTRACTF128 $0x01, Y1, X0
-	VMAXPS       X0, X1, X1
-	VPERMILPS    $0x4e, X1, X0
-	VMAXPS       X0, X1, X1
-	VPERMILPS    $0xb1, X1, X0
-	VMAXPS       X0, X1, X1
-	VMOVSS       X1, ret+24(FP)
-	VZEROUPPER
-	RET
-
-DATA absMask<>+0(SB)/4, $0x7fffffff
-GLOBL absMask<>(SB), RODATA|NOPTR, $4
-
-// func roundAVX2(dst []int8, x []float32, factor float32) (sum float32, squares float32, lost float32)
-// Requires: AVX, AVX2, FMA3
-TEXT ·roundAVX2(SB), NOSPLIT, $0-68
-	MOVQ         dst_base+0(FP), AX
-	MOVQ         x_base+24(FP), CX
-	VBROADCASTSS factor+48(FP), Y0
-	VBROADCASTSS minInt8<>+0(SB), Y1
-	VBROADCASTSS maxInt8<>+0(SB), Y2
 	VXORPS       Y3, Y3, Y3
-	VXORPS       Y4, Y4, Y4
-	VXORPS       Y5, Y5, Y5
-	MOVQ         x_len+32(FP), DX
-	XORQ         BX, BX
-	CMPQ         BX, DX
+	MOVQ         y_len+32(FP), BX
+	XORQ         SI, SI
+	CMPQ         SI, BX
 	JGE          done2
 
 loop1:
-	VMULPS       (CX)(BX*4), Y0, Y6
-	VMAXPS       Y1, Y6, Y7
-	VMINPS       Y2, Y7, Y7
-	VCVTPS2DQ    Y7, Y7
-	VCVTDQ2PS    Y7, Y8
-	VPSHUFB      lowBytes<>+0(SB), Y7, Y7
-	VEXTRACTI128 $0x01, Y7, X9
-	VPUNPCKLDQ   X9, X7, X9
-	VMOVQ        X9, (AX)(BX*1)
-	VADDPS       Y8, Y3, Y3
-	VFMADD231PS  Y8, Y8, Y4
-	VSUBPS       Y8, Y6, Y6
-	VFMADD231PS  Y6, Y6, Y5
-	ADDQ         $+8, BX
-	CMPQ         BX, DX
-	JL           loop1
+	VMOVUPS     (DX)(SI*4), Y4
+	VMOVUPS     (CX)(SI*4), Y5
+	VSUBPS      Y4, Y5, Y5
+	VMOVMSKPS   Y5, DI
+	MOVB        DI, (AX)
+	ADDQ        $+1, AX
+	VFMADD231PS Y5, Y5, Y1
+	VANDPS      Y5, Y0, Y6
+	VADDPS      Y6, Y2, Y2
+	VANDNPS     Y5, Y0, Y5
+	VXORPS      Y5, Y4, Y4
+	VADDPS      Y4, Y3, Y3
+	ADDQ        $+8, SI
+	CMPQ        SI, BX
+	JL          loop1
 
 done2:
+	VEXTRACTF128 $0x01, Y1, X0
+	VADDPS       X0, X1, X1
+	VPERMILPS    $0x4e, X1, X0
+	VADDPS       X0, X1, X1
+	VPERMILPS    $0xb1, X1, X0
+	VADDPS       X0, X1, X1
+	VMOVSS       X1, squares+72(FP)
+	VEXTRACTF128 $0x01, Y2, X0
+	VADDPS       X0, X2, X2
+	VPERMILPS    $0x4e, X2, X0
+	VADDPS       X0, X2, X2
+	VPERMILPS    $0xb1, X2, X0
+	VADDPS       X0, X2, X2
+	VMOVSS       X2, sizes+76(FP)
 	VEXTRACTF128 $0x01, Y3, X0
 	VADDPS       X0, X3, X3
 	VPERMILPS    $0x4e, X3, X0
 	VADDPS       X0, X3, X3
 	VPERMILPS    $0xb1, X3, X0
 	VADDPS       X0, X3, X3
-	VMOVSS       X3, sum+56(FP)
-	VEXTRACTF128 $0x01, Y4, X0
-	VADDPS       X0, X4, X4
-	VPERMILPS    $0x4e, X4, X0
-	VADDPS       X0, X4, X4
-	VPERMILPS    $0xb1, X4, X0
-	VADDPS       X0, X4, X4
-	VMOVSS       X4, squares+60(FP)
-	VEXTRACTF128 $0x01, Y5, X0
-	VADDPS       X0, X5, X5
-	VPERMILPS    $0x4e, X5, X0
-	VADDPS       X0, X5, X5
-	VPERMILPS    $0xb1, X5, X0
-	VADDPS       X0, X5, X5
-	VMOVSS       X5, lost+64(FP)
+	VMOVSS       X3, along+80(FP)
 	VZEROUPPER
 	RET
 
-DATA minInt8<>+0(SB)/4, $0xc3000000
-GLOBL minInt8<>(SB), RODATA|NOPTR, $4
+DATA absMask<>+0(SB)/4, $0x7fffffff
+GLOBL absMask<>(SB), RODATA|NOPTR, $4
 
-DATA maxInt8<>+0(SB)/4, $0x42fe0000
-GLOBL maxInt8<>(SB), RODATA|NOPTR, $4
-
-DATA lowBytes<>+0(SB)/4, $0x0c080400
-DATA lowBytes<>+4(SB)/4, $0x0c080400
-DATA lowBytes<>+8(SB)/4, $0x0c080400
-DATA lowBytes<>+12(SB)/4, $0x0c080400
-DATA lowBytes<>+16(SB)/4, $0x0c080400
-DATA lowBytes<>+20(SB)/4, $0x0c080400
-DATA lowBytes<>+24(SB)/4, $0x0c080400
-DATA lowBytes<>+28(SB)/4, $0x0c080400
-GLOBL lowBytes<>(SB), RODATA|NOPTR, $32
-
-// func addScaledAVX2(sum []float32, x []int8, scale float32)
-// Requires: AVX, AVX2
-TEXT ·addScaledAVX2(SB), NOSPLIT, $0-52
-	MOVQ         sum_base+0(FP), AX
-	MOVQ         x_base+24(FP), CX
-	VBROADCASTSS scale+48(FP), Y0
-	MOVQ         x_len+32(FP), DX
+// func tablesAVX2(dst []byte, query []float32) float32
+// Requires: AVX, AVX2, FMA3
+TEXT ·tablesAVX2(SB), NOSPLIT, $0-52
+	MOVQ         dst_base+0(FP), AX
+	MOVQ         query_base+24(FP), CX
+	MOVQ         query_len+32(FP), DX
+	VBROADCASTSS absMask<>+0(SB), Y0
+	VBROADCASTSS tableFloor<>+0(SB), Y1
 	XORQ         BX, BX
 	CMPQ         BX, DX
 	JGE          done2
 
 loop1:
-	VPMOVSXBD (CX)(BX*1), Y1
-	VCVTDQ2PS Y1, Y1
-	VMULPS    Y1, Y0, Y1
-	VADDPS    (AX)(BX*4), Y1, Y1
-	VMOVUPS   Y1, (AX)(BX*4)
+	VANDPS    (CX)(BX*4), Y0, Y2
+	VPERMILPS $0xb1, Y2, Y3
+	VADDPS    Y3, Y2, Y2
+	VPERMILPS $0x4e, Y2, Y3
+	VADDPS    Y3, Y2, Y2
+	VMAXPS    Y2, Y1, Y1
 	ADDQ      $+8, BX
 	CMPQ      BX, DX
 	JL        loop1
 
 done2:
-	VZEROUPPER
-	RET
-
-// func multiplyAVX2(x []float32, by []float32)
-// Requires: AVX
-TEXT ·multiplyAVX2(SB), NOSPLIT, $0-48
-	MOVQ x_base+0(FP), AX
-	MOVQ by_base+24(FP), CX
-	MOVQ x_len+8(FP), DX
-	XORQ BX, BX
-	CMPQ BX, DX
-	JGE  done2
-
-loop1:
-	VMOVUPS (AX)(BX*4), Y0
-	VMULPS  (CX)(BX*4), Y0, Y0
-	VMOVUPS Y0, (AX)(BX*4)
-	ADDQ    $+8, BX
-	CMPQ    BX, DX
-	JL      loop1
-
-done2:
-	VZEROUPPER
-	RET
-
-// func butterflyAVX2(a []float32, b []float32)
-// Requires: AVX
-TEXT ·butterflyAVX2(SB), NOSPLIT, $0-48
-	MOVQ a_base+0(FP), AX
-	MOVQ b_base+24(FP), CX
-	MOVQ a_len+8(FP), DX
-	XORQ BX, BX
-	CMPQ BX, DX
-	JGE  done2
-
-loop1:
-	VMOVUPS (AX)(BX*4), Y0
-	VMOVUPS (CX)(BX*4), Y1
-	VADDPS  Y1, Y0, Y2
-	VSUBPS  Y1, Y0, Y0
-	VMOVUPS Y2, (AX)(BX*4)
-	VMOVUPS Y0, (CX)(BX*4)
-	ADDQ    $+8, BX
-	CMPQ    BX, DX
-	JL      loop1
-
-done2:
-	VZEROUPPER
-	RET
-
-// func hadamardAVX2(x []float32)
-// Requires: AVX, FMA3
-TEXT ·hadamardAVX2(SB), NOSPLIT, $0-24
-	MOVQ    x_base+0(FP), AX
-	MOVQ    x_len+8(FP), CX
-	VMOVUPS laneSigns0<>+0(SB), Y0
-	VMOVUPS laneSigns1<>+0(SB), Y1
-	VMOVUPS laneSigns2<>+0(SB), Y2
-
-	// The stages that stay within four registers.
-	XORQ DX, DX
-	CMPQ DX, CX
-	JGE  done2
-
-loop1:
-	VMOVUPS     (AX)(DX*4), Y3
-	VPERMILPS   $0xb1, Y3, Y4
-	VFMADD213PS Y4, Y0, Y3
-	VPERMILPS   $0x4e, Y3, Y4
-	VFMADD213PS Y4, Y1, Y3
-	VPERM2F128  $0x01, Y3, Y3, Y4
-	VFMADD213PS Y4, Y2, Y3
-	VMOVUPS     32(AX)(DX*4), Y4
-	VPERMILPS   $0xb1, Y4, Y5
-	VFMADD213PS Y5, Y0, Y4
-	VPERMILPS   $0x4e, Y4, Y5
-	VFMADD213PS Y5, Y1, Y4
-	VPERM2F128  $0x01, Y4, Y4, Y5
-	VFMADD213PS Y5, Y2, Y4
-	VMOVUPS     64(AX)(DX*4), Y5
-	VPERMILPS   $0xb1, Y5, Y6
-	VFMADD213PS Y6, Y0, Y5
-	VPERMILPS   $0x4e, Y5, Y6
-	VFMADD213PS Y6, Y1, Y5
-	VPERM2F128  $0x01, Y5, Y5, Y6
-	VFMADD213PS Y6, Y2, Y5
-	VMOVUPS     96(AX)(DX*4), Y6
-	VPERMILPS   $0xb1, Y6, Y7
-	VFMADD213PS Y7, Y0, Y6
-	VPERMILPS   $0x4e, Y6, Y7
-	VFMADD213PS Y7, Y1, Y6
-	VPERM2F128  $0x01, Y6, Y6, Y7
-	VFMADD213PS Y7, Y2, Y6
-	VADDPS      Y4, Y3, Y7
-	VSUBPS      Y4, Y3, Y3
-	VADDPS      Y6, Y5, Y4
-	VSUBPS      Y6, Y5, Y5
-	VADDPS      Y4, Y7, Y6
-	VSUBPS      Y4, Y7, Y4
-	VADDPS      Y5, Y3, Y7
-	VSUBPS      Y5, Y3, Y3
-	VMOVUPS     Y6, (AX)(DX*4)
-	VMOVUPS     Y7, 32(AX)(DX*4)
-	VMOVUPS     Y4, 64(AX)(DX*4)
-	VMOVUPS     Y3, 96(AX)(DX*4)
-	ADDQ        $+32, DX
-	CMPQ        DX, CX
-	JL          loop1
-
-done2:
-	// The wider stages.
-	MOVQ $+32, DX
-	CMPQ DX, CX
-	JGE  done4
+	VEXTRACTF128 $0x01, Y1, X0
+	VMAXPS       X0, X1, X1
+	VPERMILPS    $0x4e, X1, X0
+	VMAXPS       X0, X1, X1
+	VPERMILPS    $0xb1, X1, X0
+	VMAXPS       X0, X1, X1
+	VBROADCASTSS X1, Y0
+	VBROADCASTSS maxInt8<>+0(SB), Y1
+	VDIVPS       Y1, Y0, Y2
+	VMOVSS       X2, ret+48(FP)
+	VDIVPS       Y0, Y1, Y0
+	VBROADCASTSS dword128<>+0(SB), Y1
+	VMULPS       laneSigns0<>+0(SB), Y0, Y2
+	VMULPS       laneSigns1<>+0(SB), Y0, Y3
+	VMULPS       laneSigns2<>+0(SB), Y0, Y4
+	VMULPS       laneSigns3<>+0(SB), Y0, Y5
+	VMULPS       laneSigns0<>+32(SB), Y0, Y6
+	VMULPS       laneSigns1<>+32(SB), Y0, Y7
+	VMULPS       laneSigns2<>+32(SB), Y0, Y8
+	VMULPS       laneSigns3<>+32(SB), Y0, Y0
+	XORQ         BX, BX
+	CMPQ         BX, DX
+	JGE          done4
 
 loop3:
-	XORQ BX, BX
-	CMPQ BX, CX
-	JGE  done6
-
-loop5:
-	LEAQ (AX)(BX*4), SI
-	ADDQ DX, BX
-	LEAQ (AX)(BX*4), DI
-	XORQ R8, R8
-	CMPQ R8, DX
-	JGE  done8
-
-loop7:
-	VMOVUPS (SI)(R8*4), Y0
-	VMOVUPS (DI)(R8*4), Y1
-	VADDPS  Y1, Y0, Y2
-	VSUBPS  Y1, Y0, Y0
-	VMOVUPS Y2, (SI)(R8*4)
-	VMOVUPS Y0, (DI)(R8*4)
-	ADDQ    $+8, R8
-	CMPQ    R8, DX
-	JL      loop7
-
-done8:
-	ADDQ DX, BX
-	CMPQ BX, CX
-	JL   loop5
-
-done6:
-	ADDQ DX, DX
-	CMPQ DX, CX
-	JL   loop3
+	VXORPS       Y9, Y9, Y9
+	VBROADCASTSS (CX)(BX*4), Y10
+	VFMADD231PS  Y10, Y2, Y9
+	VBROADCASTSS 4(CX)(BX*4), Y10
+	VFMADD231PS  Y10, Y3, Y9
+	VBROADCASTSS 8(CX)(BX*4), Y10
+	VFMADD231PS  Y10, Y4, Y9
+	VBROADCASTSS 12(CX)(BX*4), Y10
+	VFMADD231PS  Y10, Y5, Y9
+	VCVTPS2DQ    Y9, Y9
+	VPADDD       Y1, Y9, Y9
+	VPSHUFB      lowBytes<>+0(SB), Y9, Y9
+	VEXTRACTI128 $0x01, Y9, X10
+	VPUNPCKLDQ   X10, X9, X10
+	VMOVQ        X10, (AX)(BX*4)
+	VXORPS       Y9, Y9, Y9
+	VBROADCASTSS (CX)(BX*4), Y10
+	VFMADD231PS  Y10, Y6, Y9
+	VBROADCASTSS 4(CX)(BX*4), Y10
+	VFMADD231PS  Y10, Y7, Y9
+	VBROADCASTSS 8(CX)(BX*4), Y10
+	VFMADD231PS  Y10, Y8, Y9
+	VBROADCASTSS 12(CX)(BX*4), Y10
+	VFMADD231PS  Y10, Y0, Y9
+	VCVTPS2DQ    Y9, Y9
+	VPADDD       Y1, Y9, Y9
+	VPSHUFB      lowBytes<>+0(SB), Y9, Y9
+	VEXTRACTI128 $0x01, Y9, X10
+	VPUNPCKLDQ   X10, X9, X10
+	VMOVQ        X10, 8(AX)(BX*4)
+	VXORPS       Y9, Y9, Y9
+	VBROADCASTSS 16(CX)(BX*4), Y10
+	VFMADD231PS  Y10, Y2, Y9
+	VBROADCASTSS 20(CX)(BX*4), Y10
+	VFMADD231PS  Y10, Y3, Y9
+	VBROADCASTSS 24(CX)(BX*4), Y10
+	VFMADD231PS  Y10, Y4, Y9
+	VBROADCASTSS 28(CX)(BX*4), Y10
+	VFMADD231PS  Y10, Y5, Y9
+	VCVTPS2DQ    Y9, Y9
+	VPADDD       Y1, Y9, Y9
+	VPSHUFB      lowBytes<>+0(SB), Y9, Y9
+	VEXTRACTI128 $0x01, Y9, X10
+	VPUNPCKLDQ   X10, X9, X10
+	VMOVQ        X10, 64(AX)(BX*4)
+	VXORPS       Y9, Y9, Y9
+	VBROADCASTSS 16(CX)(BX*4), Y10
+	VFMADD231PS  Y10, Y6, Y9
+	VBROADCASTSS 20(CX)(BX*4), Y10
+	VFMADD231PS  Y10, Y7, Y9
+	VBROADCASTSS 24(CX)(BX*4), Y10
+	VFMADD231PS  Y10, Y8, Y9
+	VBROADCASTSS 28(CX)(BX*4), Y10
+	VFMADD231PS  Y10, Y0, Y9
+	VCVTPS2DQ    Y9, Y9
+	VPADDD       Y1, Y9, Y9
+	VPSHUFB      lowBytes<>+0(SB), Y9, Y9
+	VEXTRACTI128 $0x01, Y9, X10
+	VPUNPCKLDQ   X10, X9, X10
+	VMOVQ        X10, 72(AX)(BX*4)
+	VXORPS       Y9, Y9, Y9
+	VBROADCASTSS 32(CX)(BX*4), Y10
+	VFMADD231PS  Y10, Y2, Y9
+	VBROADCASTSS 36(CX)(BX*4), Y10
+	VFMADD231PS  Y10, Y3, Y9
+	VBROADCASTSS 40(CX)(BX*4), Y10
+	VFMADD231PS  Y10, Y4, Y9
+	VBROADCASTSS 44(CX)(BX*4), Y10
+	VFMADD231PS  Y10, Y5, Y9
+	VCVTPS2DQ    Y9, Y9
+	VPADDD       Y1, Y9, Y9
+	VPSHUFB      lowBytes<>+0(SB), Y9, Y9
+	VEXTRACTI128 $0x01, Y9, X10
+	VPUNPCKLDQ   X10, X9, X10
+	VMOVQ        X10, 16(AX)(BX*4)
+	VXORPS       Y9, Y9, Y9
+	VBROADCASTSS 32(CX)(BX*4), Y10
+	VFMADD231PS  Y10, Y6, Y9
+	VBROADCASTSS 36(CX)(BX*4), Y10
+	VFMADD231PS  Y10, Y7, Y9
+	VBROADCASTSS 40(CX)(BX*4), Y10
+	VFMADD231PS  Y10, Y8, Y9
+	VBROADCASTSS 44(CX)(BX*4), Y10
+	VFMADD231PS  Y10, Y0, Y9
+	VCVTPS2DQ    Y9, Y9
+	VPADDD       Y1, Y9, Y9
+	VPSHUFB      lowBytes<>+0(SB), Y9, Y9
+	VEXTRACTI128 $0x01, Y9, X10
+	VPUNPCKLDQ   X10, X9, X10
+	VMOVQ        X10, 24(AX)(BX*4)
+	VXORPS       Y9, Y9, Y9
+	VBROADCASTSS 48(CX)(BX*4), Y10
+	VFMADD231PS  Y10, Y2, Y9
+	VBROADCASTSS 52(CX)(BX*4), Y10
+	VFMADD231PS  Y10, Y3, Y9
+	VBROADCASTSS 56(CX)(BX*4), Y10
+	VFMADD231PS  Y10, Y4, Y9
+	VBROADCASTSS 60(CX)(BX*4), Y10
+	VFMADD231PS  Y10, Y5, Y9
+	VCVTPS2DQ    Y9, Y9
+	VPADDD       Y1, Y9, Y9
+	VPSHUFB      lowBytes<>+0(SB), Y9, Y9
+	VEXTRACTI128 $0x01, Y9, X10
+	VPUNPCKLDQ   X10, X9, X10
+	VMOVQ        X10, 80(AX)(BX*4)
+	VXORPS       Y9, Y9, Y9
+	VBROADCASTSS 48(CX)(BX*4), Y10
+	VFMADD231PS  Y10, Y6, Y9
+	VBROADCASTSS 52(CX)(BX*4), Y10
+	VFMADD231PS  Y10, Y7, Y9
+	VBROADCASTSS 56(CX)(BX*4), Y10
+	VFMADD231PS  Y10, Y8, Y9
+	VBROADCASTSS 60(CX)(BX*4), Y10
+	VFMADD231PS  Y10, Y0, Y9
+	VCVTPS2DQ    Y9, Y9
+	VPADDD       Y1, Y9, Y9
+	VPSHUFB      lowBytes<>+0(SB), Y9, Y9
+	VEXTRACTI128 $0x01, Y9, X10
+	VPUNPCKLDQ   X10, X9, X10
+	VMOVQ        X10, 88(AX)(BX*4)
+	VXORPS       Y9, Y9, Y9
+	VBROADCASTSS 64(CX)(BX*4), Y10
+	VFMADD231PS  Y10, Y2, Y9
+	VBROADCASTSS 68(CX)(BX*4), Y10
+	VFMADD231PS  Y10, Y3, Y9
+	VBROADCASTSS 72(CX)(BX*4), Y10
+	VFMADD231PS  Y10, Y4, Y9
+	VBROADCASTSS 76(CX)(BX*4), Y10
+	VFMADD231PS  Y10, Y5, Y9
+	VCVTPS2DQ    Y9, Y9
+	VPADDD       Y1, Y9, Y9
+	VPSHUFB      lowBytes<>+0(SB), Y9, Y9
+	VEXTRACTI128 $0x01, Y9, X10
+	VPUNPCKLDQ   X10, X9, X10
+	VMOVQ        X10, 32(AX)(BX*4)
+	VXORPS       Y9, Y9, Y9
+	VBROADCASTSS 64(CX)(BX*4), Y10
+	VFMADD231PS  Y10, Y6, Y9
+	VBROADCASTSS 68(CX)(BX*4), Y10
+	VFMADD231PS  Y10, Y7, Y9
+	VBROADCASTSS 72(CX)(BX*4), Y10
+	VFMADD231PS  Y10, Y8, Y9
+	VBROADCASTSS 76(CX)(BX*4), Y10
+	VFMADD231PS  Y10, Y0, Y9
+	VCVTPS2DQ    Y9, Y9
+	VPADDD       Y1, Y9, Y9
+	VPSHUFB      lowBytes<>+0(SB), Y9, Y9
+	VEXTRACTI128 $0x01, Y9, X10
+	VPUNPCKLDQ   X10, X9, X10
+	VMOVQ        X10, 40(AX)(BX*4)
+	VXORPS       Y9, Y9, Y9
+	VBROADCASTSS 80(CX)(BX*4), Y10
+	VFMADD231PS  Y10, Y2, Y9
+	VBROADCASTSS 84(CX)(BX*4), Y10
+	VFMADD231PS  Y10, Y3, Y9
+	VBROADCASTSS 88(CX)(BX*4), Y10
+	VFMADD231PS  Y10, Y4, Y9
+	VBROADCASTSS 92(CX)(BX*4), Y10
+	VFMADD231PS  Y10, Y5, Y9
+	VCVTPS2DQ    Y9, Y9
+	VPADDD       Y1, Y9, Y9
+	VPSHUFB      lowBytes<>+0(SB), Y9, Y9
+	VEXTRACTI128 $0x01, Y9, X10
+	VPUNPCKLDQ   X10, X9, X10
+	VMOVQ        X10, 96(AX)(BX*4)
+	VXORPS       Y9, Y9, Y9
+	VBROADCASTSS 80(CX)(BX*4), Y10
+	VFMADD231PS  Y10, Y6, Y9
+	VBROADCASTSS 84(CX)(BX*4), Y10
+	VFMADD231PS  Y10, Y7, Y9
+	VBROADCASTSS 88(CX)(BX*4), Y10
+	VFMADD231PS  Y10, Y8, Y9
+	VBROADCASTSS 92(CX)(BX*4), Y10
+	VFMADD231PS  Y10, Y0, Y9
+	VCVTPS2DQ    Y9, Y9
+	VPADDD       Y1, Y9, Y9
+	VPSHUFB      lowBytes<>+0(SB), Y9, Y9
+	VEXTRACTI128 $0x01, Y9, X10
+	VPUNPCKLDQ   X10, X9, X10
+	VMOVQ        X10, 104(AX)(BX*4)
+	VXORPS       Y9, Y9, Y9
+	VBROADCASTSS 96(CX)(BX*4), Y10
+	VFMADD231PS  Y10, Y2, Y9
+	VBROADCASTSS 100(CX)(BX*4), Y10
+	VFMADD231PS  Y10, Y3, Y9
+	VBROADCASTSS 104(CX)(BX*4), Y10
+	VFMADD231PS  Y10, Y4, Y9
+	VBROADCASTSS 108(CX)(BX*4), Y10
+	VFMADD231PS  Y10, Y5, Y9
+	VCVTPS2DQ    Y9, Y9
+	VPADDD       Y1, Y9, Y9
+	VPSHUFB      lowBytes<>+0(SB), Y9, Y9
+	VEXTRACTI128 $0x01, Y9, X10
+	VPUNPCKLDQ   X10, X9, X10
+	VMOVQ        X10, 48(AX)(BX*4)
+	VXORPS       Y9, Y9, Y9
+	VBROADCASTSS 96(CX)(BX*4), Y10
+	VFMADD231PS  Y10, Y6, Y9
+	VBROADCASTSS 100(CX)(BX*4), Y10
+	VFMADD231PS  Y10, Y7, Y9
+	VBROADCASTSS 104(CX)(BX*4), Y10
+	VFMADD231PS  Y10, Y8, Y9
+	VBROADCASTSS 108(CX)(BX*4), Y10
+	VFMADD231PS  Y10, Y0, Y9
+	VCVTPS2DQ    Y9, Y9
+	VPADDD       Y1, Y9, Y9
+	VPSHUFB      lowBytes<>+0(SB), Y9, Y9
+	VEXTRACTI128 $0x01, Y9, X10
+	VPUNPCKLDQ   X10, X9, X10
+	VMOVQ        X10, 56(AX)(BX*4)
+	VXORPS       Y9, Y9, Y9
+	VBROADCASTSS 112(CX)(BX*4), Y10
+	VFMADD231PS  Y10, Y2, Y9
+	VBROADCASTSS 116(CX)(BX*4), Y10
+	VFMADD231PS  Y10, Y3, Y9
+	VBROADCASTSS 120(CX)(BX*4), Y10
+	VFMADD231PS  Y10, Y4, Y9
+	VBROADCASTSS 124(CX)(BX*4), Y10
+	VFMADD231PS  Y10, Y5, Y9
+	VCVTPS2DQ    Y9, Y9
+	VPADDD       Y1, Y9, Y9
+	VPSHUFB      lowBytes<>+0(SB), Y9, Y9
+	VEXTRACTI128 $0x01, Y9, X10
+	VPUNPCKLDQ   X10, X9, X10
+	VMOVQ        X10, 112(AX)(BX*4)
+	VXORPS       Y9, Y9, Y9
+	VBROADCASTSS 112(CX)(BX*4), Y10
+	VFMADD231PS  Y10, Y6, Y9
+	VBROADCASTSS 116(CX)(BX*4), Y10
+	VFMADD231PS  Y10, Y7, Y9
+	VBROADCASTSS 120(CX)(BX*4), Y10
+	VFMADD231PS  Y10, Y8, Y9
+	VBROADCASTSS 124(CX)(BX*4), Y10
+	VFMADD231PS  Y10, Y0, Y9
+	VCVTPS2DQ    Y9, Y9
+	VPADDD       Y1, Y9, Y9
+	VPSHUFB      lowBytes<>+0(SB), Y9, Y9
+	VEXTRACTI128 $0x01, Y9, X10
+	VPUNPCKLDQ   X10, X9, X10
+	VMOVQ        X10, 120(AX)(BX*4)
+	ADDQ         $+32, BX
+	CMPQ         BX, DX
+	JL           loop3
 
 done4:
 	VZEROUPPER
 	RET
+
+DATA tableFloor<>+0(SB)/4, $0x0da24260
+GLOBL tableFloor<>(SB), RODATA|NOPTR, $4
+
+DATA maxInt8<>+0(SB)/4, $0x42fe0000
+GLOBL maxInt8<>(SB), RODATA|NOPTR, $4
+
+DATA dword128<>+0(SB)/4, $0x00000080
+GLOBL dword128<>(SB), RODATA|NOPTR, $4
 
 DATA laneSigns0<>+0(SB)/4, $0x3f800000
 DATA laneSigns0<>+4(SB)/4, $0xbf800000
@@ -567,6 +421,746 @@ DATA laneSigns2<>+52(SB)/4, $0xbf800000
 DATA laneSigns2<>+56(SB)/4, $0xbf800000
 DATA laneSigns2<>+60(SB)/4, $0xbf800000
 GLOBL laneSigns2<>(SB), RODATA|NOPTR, $64
+
+DATA laneSigns3<>+0(SB)/4, $0x3f800000
+DATA laneSigns3<>+4(SB)/4, $0x3f800000
+DATA laneSigns3<>+8(SB)/4, $0x3f800000
+DATA laneSigns3<>+12(SB)/4, $0x3f800000
+DATA laneSigns3<>+16(SB)/4, $0x3f800000
+DATA laneSigns3<>+20(SB)/4, $0x3f800000
+DATA laneSigns3<>+24(SB)/4, $0x3f800000
+DATA laneSigns3<>+28(SB)/4, $0x3f800000
+DATA laneSigns3<>+32(SB)/4, $0xbf800000
+DATA laneSigns3<>+36(SB)/4, $0xbf800000
+DATA laneSigns3<>+40(SB)/4, $0xbf800000
+DATA laneSigns3<>+44(SB)/4, $0xbf800000
+DATA laneSigns3<>+48(SB)/4, $0xbf800000
+DATA laneSigns3<>+52(SB)/4, $0xbf800000
+DATA laneSigns3<>+56(SB)/4, $0xbf800000
+DATA laneSigns3<>+60(SB)/4, $0xbf800000
+GLOBL laneSigns3<>(SB), RODATA|NOPTR, $64
+
+DATA lowBytes<>+0(SB)/4, $0x0c080400
+DATA lowBytes<>+4(SB)/4, $0x0c080400
+DATA lowBytes<>+8(SB)/4, $0x0c080400
+DATA lowBytes<>+12(SB)/4, $0x0c080400
+DATA lowBytes<>+16(SB)/4, $0x0c080400
+DATA lowBytes<>+20(SB)/4, $0x0c080400
+DATA lowBytes<>+24(SB)/4, $0x0c080400
+DATA lowBytes<>+28(SB)/4, $0x0c080400
+GLOBL lowBytes<>(SB), RODATA|NOPTR, $32
+
+// func scanAVX2(keys []float32, slots []uint32, tables []byte, rows []byte, which []uint32, bases []float32, shifts []float32, step float32, limit float32, ahead int) int
+// Requires: AVX, AVX2, CMOV, FMA3, MMX+, POPCNT
+TEXT ·scanAVX2(SB), NOSPLIT, $0-192
+	MOVQ         tables_base+48(FP), AX
+	MOVQ         tables_len+56(FP), CX
+	XORQ         BX, BX
+	SHRQ         $0x01, CX
+	LEAQ         64(CX), DX
+	VBROADCASTSS nibbles<>+0(SB), Y0
+	MOVQ         which_base+96(FP), SI
+	MOVQ         which_len+104(FP), DI
+	MOVQ         rows_base+72(FP), R8
+	XORQ         R9, R9
+	MOVQ         ahead+176(FP), R10
+	NEGQ         R10
+	CMPQ         R10, DI
+	JGE          done2
+
+loop1:
+	CMPQ  R9, DI
+	JGE   fetched3
+	MOVL  (SI)(R9*4), R11
+	IMULQ DX, R11
+	ADDQ  R8, R11
+	LEAQ  (R11)(DX*1), R12
+	ANDQ  $-64, R11
+	CMPQ  R11, R12
+	JGE   done6
+
+loop5:
+	PREFETCHT0 (R11)
+	ADDQ       $+64, R11
+	CMPQ       R11, R12
+	JL         loop5
+
+done6:
+	INCQ R9
+
+fetched3:
+	TESTQ  R10, R10
+	JS     next4
+	MOVL   (SI)(R10*4), R11
+	IMULQ  DX, R11
+	ADDQ   R8, R11
+	VXORPS Y1, Y1, Y1
+	VXORPS Y2, Y2, Y2
+	XORQ   R12, R12
+	CMPQ   R12, CX
+	JGE    done8
+
+loop7:
+	VXORPS  Y3, Y3, Y3
+	VXORPS  Y4, Y4, Y4
+	LEAQ    2048(R12), R13
+	CMPQ    R13, CX
+	CMOVQGT CX, R13
+	CMPQ    R12, R13
+	JGE     done10
+
+loop9:
+	VMOVUPS (R11)(R12*1), Y5
+	VPSRLW  $0x04, Y5, Y6
+	VPAND   Y0, Y5, Y5
+	VMOVUPS (AX)(R12*2), Y7
+	VPSHUFB Y5, Y7, Y5
+	VPSRLW  $0x08, Y5, Y7
+	VPAND   Y0, Y6, Y6
+	VMOVUPS 64(AX)(R12*2), Y8
+	VPSHUFB Y6, Y8, Y6
+	VPSRLW  $0x08, Y6, Y8
+	VPADDW  Y5, Y6, Y5
+	VPADDW  Y5, Y3, Y3
+	VPADDW  Y7, Y8, Y5
+	VPADDW  Y5, Y4, Y4
+	VMOVUPS 32(R11)(R12*1), Y5
+	VPSRLW  $0x04, Y5, Y6
+	VPAND   Y0, Y5, Y5
+	VMOVUPS 32(AX)(R12*2), Y7
+	VPSHUFB Y5, Y7, Y5
+	VPSRLW  $0x08, Y5, Y7
+	VPAND   Y0, Y6, Y6
+	VMOVUPS 96(AX)(R12*2), Y8
+	VPSHUFB Y6, Y8, Y6
+	VPSRLW  $0x08, Y6, Y8
+	VPADDW  Y5, Y6, Y5
+	VPADDW  Y5, Y3, Y3
+	VPADDW  Y7, Y8, Y5
+	VPADDW  Y5, Y4, Y4
+	ADDQ    $+64, R12
+	CMPQ    R12, R13
+	JL      loop9
+
+done10:
+	VPSLLW       $0x08, Y4, Y5
+	VPSUBW       Y5, Y3, Y3
+	VEXTRACTI128 $0x01, Y3, X5
+	VPADDW       X5, X3, X3
+	VEXTRACTI128 $0x01, Y4, X5
+	VPADDW       X5, X4, X4
+	VPUNPCKLWD   X4, X3, X5
+	VPMOVZXWD    X5, Y5
+	VPADDD       Y5, Y1, Y1
+	VPUNPCKHWD   X4, X3, X3
+	VPMOVZXWD    X3, Y3
+	VPADDD       Y3, Y2, Y2
+	ADDQ         $+0, R12
+	CMPQ         R12, CX
+	JL           loop7
+
+done8:
+	VCVTDQ2PS    Y1, Y1
+	MOVQ         shifts_base+144(FP), R12
+	VBROADCASTSS (R12)(R10*4), Y3
+	VBROADCASTSS step+168(FP), Y4
+	VFMADD213PS  Y3, Y4, Y1
+	VMOVUPS      (R11)(CX*1), Y3
+	VPSLLD       $0x10, Y3, Y4
+	VFMADD213PS  Y3, Y4, Y1
+	MOVQ         bases_base+120(FP), R12
+	VBROADCASTSS (R12)(R10*4), Y3
+	VADDPS       Y3, Y1, Y1
+	MOVQ         which_base+96(FP), R12
+	VBROADCASTSS (R12)(R10*4), Y3
+	VPSLLD       $0x04, Y3, Y3
+	VPADDD       laneNumbers<>+0(SB), Y3, Y3
+	VBROADCASTSS limit+172(FP), Y4
+	VCMPPS       $0x12, Y4, Y1, Y4
+	MOVQ         keys_base+0(FP), R12
+	MOVQ         slots_base+24(FP), R13
+	VMOVMSKPS    Y4, R14
+	LEAQ         compress<>+0(SB), R15
+	VPMOVZXBD    (R15)(R14*8), Y4
+	VPERMPS      Y1, Y4, Y1
+	VMOVUPS      Y1, (R12)(BX*4)
+	VPERMPS      Y3, Y4, Y1
+	VMOVUPS      Y1, (R13)(BX*4)
+	POPCNTQ      R14, R14
+	ADDQ         R14, BX
+	VCVTDQ2PS    Y2, Y2
+	MOVQ         shifts_base+144(FP), R12
+	VBROADCASTSS (R12)(R10*4), Y1
+	VBROADCASTSS step+168(FP), Y3
+	VFMADD213PS  Y1, Y3, Y2
+	VMOVUPS      32(R11)(CX*1), Y1
+	VPSLLD       $0x10, Y1, Y3
+	VFMADD213PS  Y1, Y3, Y2
+	MOVQ         bases_base+120(FP), R11
+	VBROADCASTSS (R11)(R10*4), Y1
+	VADDPS       Y1, Y2, Y2
+	MOVQ         which_base+96(FP), R11
+	VBROADCASTSS (R11)(R10*4), Y1
+	VPSLLD       $0x04, Y1, Y1
+	VPADDD       laneNumbers<>+32(SB), Y1, Y1
+	VBROADCASTSS limit+172(FP), Y3
+	VCMPPS       $0x12, Y3, Y2, Y3
+	MOVQ         keys_base+0(FP), R11
+	MOVQ         slots_base+24(FP), R12
+	VMOVMSKPS    Y3, R13
+	LEAQ         compress<>+0(SB), R14
+	VPMOVZXBD    (R14)(R13*8), Y3
+	VPERMPS      Y2, Y3, Y2
+	VMOVUPS      Y2, (R11)(BX*4)
+	VPERMPS      Y1, Y3, Y1
+	VMOVUPS      Y1, (R12)(BX*4)
+	POPCNTQ      R13, R13
+	ADDQ         R13, BX
+
+next4:
+	ADDQ $+1, R10
+	CMPQ R10, DI
+	JL   loop1
+
+done2:
+	MOVQ BX, ret+184(FP)
+	VZEROUPPER
+	RET
+
+DATA nibbles<>+0(SB)/4, $0x0f0f0f0f
+GLOBL nibbles<>(SB), RODATA|NOPTR, $4
+
+DATA laneNumbers<>+0(SB)/4, $0x00000000
+DATA laneNumbers<>+4(SB)/4, $0x00000001
+DATA laneNumbers<>+8(SB)/4, $0x00000002
+DATA laneNumbers<>+12(SB)/4, $0x00000003
+DATA laneNumbers<>+16(SB)/4, $0x00000004
+DATA laneNumbers<>+20(SB)/4, $0x00000005
+DATA laneNumbers<>+24(SB)/4, $0x00000006
+DATA laneNumbers<>+28(SB)/4, $0x00000007
+DATA laneNumbers<>+32(SB)/4, $0x00000008
+DATA laneNumbers<>+36(SB)/4, $0x00000009
+DATA laneNumbers<>+40(SB)/4, $0x0000000a
+DATA laneNumbers<>+44(SB)/4, $0x0000000b
+DATA laneNumbers<>+48(SB)/4, $0x0000000c
+DATA laneNumbers<>+52(SB)/4, $0x0000000d
+DATA laneNumbers<>+56(SB)/4, $0x0000000e
+DATA laneNumbers<>+60(SB)/4, $0x0000000f
+GLOBL laneNumbers<>(SB), RODATA|NOPTR, $64
+
+DATA compress<>+0(SB)/4, $0x00000000
+DATA compress<>+4(SB)/4, $0x00000000
+DATA compress<>+8(SB)/4, $0x00000000
+DATA compress<>+12(SB)/4, $0x00000000
+DATA compress<>+16(SB)/4, $0x00000001
+DATA compress<>+20(SB)/4, $0x00000000
+DATA compress<>+24(SB)/4, $0x00000100
+DATA compress<>+28(SB)/4, $0x00000000
+DATA compress<>+32(SB)/4, $0x00000002
+DATA compress<>+36(SB)/4, $0x00000000
+DATA compress<>+40(SB)/4, $0x00000200
+DATA compress<>+44(SB)/4, $0x00000000
+DATA compress<>+48(SB)/4, $0x00000201
+DATA compress<>+52(SB)/4, $0x00000000
+DATA compress<>+56(SB)/4, $0x00020100
+DATA compress<>+60(SB)/4, $0x00000000
+DATA compress<>+64(SB)/4, $0x00000003
+DATA compress<>+68(SB)/4, $0x00000000
+DATA compress<>+72(SB)/4, $0x00000300
+DATA compress<>+76(SB)/4, $0x00000000
+DATA compress<>+80(SB)/4, $0x00000301
+DATA compress<>+84(SB)/4, $0x00000000
+DATA compress<>+88(SB)/4, $0x00030100
+DATA compress<>+92(SB)/4, $0x00000000
+DATA compress<>+96(SB)/4, $0x00000302
+DATA compress<>+100(SB)/4, $0x00000000
+DATA compress<>+104(SB)/4, $0x00030200
+DATA compress<>+108(SB)/4, $0x00000000
+DATA compress<>+112(SB)/4, $0x00030201
+DATA compress<>+116(SB)/4, $0x00000000
+DATA compress<>+120(SB)/4, $0x03020100
+DATA compress<>+124(SB)/4, $0x00000000
+DATA compress<>+128(SB)/4, $0x00000004
+DATA compress<>+132(SB)/4, $0x00000000
+DATA compress<>+136(SB)/4, $0x00000400
+DATA compress<>+140(SB)/4, $0x00000000
+DATA compress<>+144(SB)/4, $0x00000401
+DATA compress<>+148(SB)/4, $0x00000000
+DATA compress<>+152(SB)/4, $0x00040100
+DATA compress<>+156(SB)/4, $0x00000000
+DATA compress<>+160(SB)/4, $0x00000402
+DATA compress<>+164(SB)/4, $0x00000000
+DATA compress<>+168(SB)/4, $0x00040200
+DATA compress<>+172(SB)/4, $0x00000000
+DATA compress<>+176(SB)/4, $0x00040201
+DATA compress<>+180(SB)/4, $0x00000000
+DATA compress<>+184(SB)/4, $0x04020100
+DATA compress<>+188(SB)/4, $0x00000000
+DATA compress<>+192(SB)/4, $0x00000403
+DATA compress<>+196(SB)/4, $0x00000000
+DATA compress<>+200(SB)/4, $0x00040300
+DATA compress<>+204(SB)/4, $0x00000000
+DATA compress<>+208(SB)/4, $0x00040301
+DATA compress<>+212(SB)/4, $0x00000000
+DATA compress<>+216(SB)/4, $0x04030100
+DATA compress<>+220(SB)/4, $0x00000000
+DATA compress<>+224(SB)/4, $0x00040302
+DATA compress<>+228(SB)/4, $0x00000000
+DATA compress<>+232(SB)/4, $0x04030200
+DATA compress<>+236(SB)/4, $0x00000000
+DATA compress<>+240(SB)/4, $0x04030201
+DATA compress<>+244(SB)/4, $0x00000000
+DATA compress<>+248(SB)/4, $0x03020100
+DATA compress<>+252(SB)/4, $0x00000004
+DATA compress<>+256(SB)/4, $0x00000005
+DATA compress<>+260(SB)/4, $0x00000000
+DATA compress<>+264(SB)/4, $0x00000500
+DATA compress<>+268(SB)/4, $0x00000000
+DATA compress<>+272(SB)/4, $0x00000501
+DATA compress<>+276(SB)/4, $0x00000000
+DATA compress<>+280(SB)/4, $0x00050100
+DATA compress<>+284(SB)/4, $0x00000000
+DATA compress<>+288(SB)/4, $0x00000502
+DATA compress<>+292(SB)/4, $0x00000000
+DATA compress<>+296(SB)/4, $0x00050200
+DATA compress<>+300(SB)/4, $0x00000000
+DATA compress<>+304(SB)/4, $0x00050201
+DATA compress<>+308(SB)/4, $0x00000000
+DATA compress<>+312(SB)/4, $0x05020100
+DATA compress<>+316(SB)/4, $0x00000000
+DATA compress<>+320(SB)/4, $0x00000503
+DATA compress<>+324(SB)/4, $0x00000000
+DATA compress<>+328(SB)/4, $0x00050300
+DATA compress<>+332(SB)/4, $0x00000000
+DATA compress<>+336(SB)/4, $0x00050301
+DATA compress<>+340(SB)/4, $0x00000000
+DATA compress<>+344(SB)/4, $0x05030100
+DATA compress<>+348(SB)/4, $0x00000000
+DATA compress<>+352(SB)/4, $0x00050302
+DATA compress<>+356(SB)/4, $0x00000000
+DATA compress<>+360(SB)/4, $0x05030200
+DATA compress<>+364(SB)/4, $0x00000000
+DATA compress<>+368(SB)/4, $0x05030201
+DATA compress<>+372(SB)/4, $0x00000000
+DATA compress<>+376(SB)/4, $0x03020100
+DATA compress<>+380(SB)/4, $0x00000005
+DATA compress<>+384(SB)/4, $0x00000504
+DATA compress<>+388(SB)/4, $0x00000000
+DATA compress<>+392(SB)/4, $0x00050400
+DATA compress<>+396(SB)/4, $0x00000000
+DATA compress<>+400(SB)/4, $0x00050401
+DATA compress<>+404(SB)/4, $0x00000000
+DATA compress<>+408(SB)/4, $0x05040100
+DATA compress<>+412(SB)/4, $0x00000000
+DATA compress<>+416(SB)/4, $0x00050402
+DATA compress<>+420(SB)/4, $0x00000000
+DATA compress<>+424(SB)/4, $0x05040200
+DATA compress<>+428(SB)/4, $0x00000000
+DATA compress<>+432(SB)/4, $0x05040201
+DATA compress<>+436(SB)/4, $0x00000000
+DATA compress<>+440(SB)/4, $0x04020100
+DATA compress<>+444(SB)/4, $0x00000005
+DATA compress<>+448(SB)/4, $0x00050403
+DATA compress<>+452(SB)/4, $0x00000000
+DATA compress<>+456(SB)/4, $0x05040300
+DATA compress<>+460(SB)/4, $0x00000000
+DATA compress<>+464(SB)/4, $0x05040301
+DATA compress<>+468(SB)/4, $0x00000000
+DATA compress<>+472(SB)/4, $0x04030100
+DATA compress<>+476(SB)/4, $0x00000005
+DATA compress<>+480(SB)/4, $0x05040302
+DATA compress<>+484(SB)/4, $0x00000000
+DATA compress<>+488(SB)/4, $0x04030200
+DATA compress<>+492(SB)/4, $0x00000005
+DATA compress<>+496(SB)/4, $0x04030201
+DATA compress<>+500(SB)/4, $0x00000005
+DATA compress<>+504(SB)/4, $0x03020100
+DATA compress<>+508(SB)/4, $0x00000504
+DATA compress<>+512(SB)/4, $0x00000006
+DATA compress<>+516(SB)/4, $0x00000000
+DATA compress<>+520(SB)/4, $0x00000600
+DATA compress<>+524(SB)/4, $0x00000000
+DATA compress<>+528(SB)/4, $0x00000601
+DATA compress<>+532(SB)/4, $0x00000000
+DATA compress<>+536(SB)/4, $0x00060100
+DATA compress<>+540(SB)/4, $0x00000000
+DATA compress<>+544(SB)/4, $0x00000602
+DATA compress<>+548(SB)/4, $0x00000000
+DATA compress<>+552(SB)/4, $0x00060200
+DATA compress<>+556(SB)/4, $0x00000000
+DATA compress<>+560(SB)/4, $0x00060201
+DATA compress<>+564(SB)/4, $0x00000000
+DATA compress<>+568(SB)/4, $0x06020100
+DATA compress<>+572(SB)/4, $0x00000000
+DATA compress<>+576(SB)/4, $0x00000603
+DATA compress<>+580(SB)/4, $0x00000000
+DATA compress<>+584(SB)/4, $0x00060300
+DATA compress<>+588(SB)/4, $0x00000000
+DATA compress<>+592(SB)/4, $0x00060301
+DATA compress<>+596(SB)/4, $0x00000000
+DATA compress<>+600(SB)/4, $0x06030100
+DATA compress<>+604(SB)/4, $0x00000000
+DATA compress<>+608(SB)/4, $0x00060302
+DATA compress<>+612(SB)/4, $0x00000000
+DATA compress<>+616(SB)/4, $0x06030200
+DATA compress<>+620(SB)/4, $0x00000000
+DATA compress<>+624(SB)/4, $0x06030201
+DATA compress<>+628(SB)/4, $0x00000000
+DATA compress<>+632(SB)/4, $0x03020100
+DATA compress<>+636(SB)/4, $0x00000006
+DATA compress<>+640(SB)/4, $0x00000604
+DATA compress<>+644(SB)/4, $0x00000000
+DATA compress<>+648(SB)/4, $0x00060400
+DATA compress<>+652(SB)/4, $0x00000000
+DATA compress<>+656(SB)/4, $0x00060401
+DATA compress<>+660(SB)/4, $0x00000000
+DATA compress<>+664(SB)/4, $0x06040100
+DATA compress<>+668(SB)/4, $0x00000000
+DATA compress<>+672(SB)/4, $0x00060402
+DATA compress<>+676(SB)/4, $0x00000000
+DATA compress<>+680(SB)/4, $0x06040200
+DATA compress<>+684(SB)/4, $0x00000000
+DATA compress<>+688(SB)/4, $0x06040201
+DATA compress<>+692(SB)/4, $0x00000000
+DATA compress<>+696(SB)/4, $0x04020100
+DATA compress<>+700(SB)/4, $0x00000006
+DATA compress<>+704(SB)/4, $0x00060403
+DATA compress<>+708(SB)/4, $0x00000000
+DATA compress<>+712(SB)/4, $0x06040300
+DATA compress<>+716(SB)/4, $0x00000000
+DATA compress<>+720(SB)/4, $0x06040301
+DATA compress<>+724(SB)/4, $0x00000000
+DATA compress<>+728(SB)/4, $0x04030100
+DATA compress<>+732(SB)/4, $0x00000006
+DATA compress<>+736(SB)/4, $0x06040302
+DATA compress<>+740(SB)/4, $0x00000000
+DATA compress<>+744(SB)/4, $0x04030200
+DATA compress<>+748(SB)/4, $0x00000006
+DATA compress<>+752(SB)/4, $0x04030201
+DATA compress<>+756(SB)/4, $0x00000006
+DATA compress<>+760(SB)/4, $0x03020100
+DATA compress<>+764(SB)/4, $0x00000604
+DATA compress<>+768(SB)/4, $0x00000605
+DATA compress<>+772(SB)/4, $0x00000000
+DATA compress<>+776(SB)/4, $0x00060500
+DATA compress<>+780(SB)/4, $0x00000000
+DATA compress<>+784(SB)/4, $0x00060501
+DATA compress<>+788(SB)/4, $0x00000000
+DATA compress<>+792(SB)/4, $0x06050100
+DATA compress<>+796(SB)/4, $0x00000000
+DATA compress<>+800(SB)/4, $0x00060502
+DATA compress<>+804(SB)/4, $0x00000000
+DATA compress<>+808(SB)/4, $0x06050200
+DATA compress<>+812(SB)/4, $0x00000000
+DATA compress<>+816(SB)/4, $0x06050201
+DATA compress<>+820(SB)/4, $0x00000000
+DATA compress<>+824(SB)/4, $0x05020100
+DATA compress<>+828(SB)/4, $0x00000006
+DATA compress<>+832(SB)/4, $0x00060503
+DATA compress<>+836(SB)/4, $0x00000000
+DATA compress<>+840(SB)/4, $0x06050300
+DATA compress<>+844(SB)/4, $0x00000000
+DATA compress<>+848(SB)/4, $0x06050301
+DATA compress<>+852(SB)/4, $0x00000000
+DATA compress<>+856(SB)/4, $0x05030100
+DATA compress<>+860(SB)/4, $0x00000006
+DATA compress<>+864(SB)/4, $0x06050302
+DATA compress<>+868(SB)/4, $0x00000000
+DATA compress<>+872(SB)/4, $0x05030200
+DATA compress<>+876(SB)/4, $0x00000006
+DATA compress<>+880(SB)/4, $0x05030201
+DATA compress<>+884(SB)/4, $0x00000006
+DATA compress<>+888(SB)/4, $0x03020100
+DATA compress<>+892(SB)/4, $0x00000605
+DATA compress<>+896(SB)/4, $0x00060504
+DATA compress<>+900(SB)/4, $0x00000000
+DATA compress<>+904(SB)/4, $0x06050400
+DATA compress<>+908(SB)/4, $0x00000000
+DATA compress<>+912(SB)/4, $0x06050401
+DATA compress<>+916(SB)/4, $0x00000000
+DATA compress<>+920(SB)/4, $0x05040100
+DATA compress<>+924(SB)/4, $0x00000006
+DATA compress<>+928(SB)/4, $0x06050402
+DATA compress<>+932(SB)/4, $0x00000000
+DATA compress<>+936(SB)/4, $0x05040200
+DATA compress<>+940(SB)/4, $0x00000006
+DATA compress<>+944(SB)/4, $0x05040201
+DATA compress<>+948(SB)/4, $0x00000006
+DATA compress<>+952(SB)/4, $0x04020100
+DATA compress<>+956(SB)/4, $0x00000605
+DATA compress<>+960(SB)/4, $0x06050403
+DATA compress<>+964(SB)/4, $0x00000000
+DATA compress<>+968(SB)/4, $0x05040300
+DATA compress<>+972(SB)/4, $0x00000006
+DATA compress<>+976(SB)/4, $0x05040301
+DATA compress<>+980(SB)/4, $0x00000006
+DATA compress<>+984(SB)/4, $0x04030100
+DATA compress<>+988(SB)/4, $0x00000605
+DATA compress<>+992(SB)/4, $0x05040302
+DATA compress<>+996(SB)/4, $0x00000006
+DATA compress<>+1000(SB)/4, $0x04030200
+DATA compress<>+1004(SB)/4, $0x00000605
+DATA compress<>+1008(SB)/4, $0x04030201
+DATA compress<>+1012(SB)/4, $0x00000605
+DATA compress<>+1016(SB)/4, $0x03020100
+DATA compress<>+1020(SB)/4, $0x00060504
+DATA compress<>+1024(SB)/4, $0x00000007
+DATA compress<>+1028(SB)/4, $0x00000000
+DATA compress<>+1032(SB)/4, $0x00000700
+DATA compress<>+1036(SB)/4, $0x00000000
+DATA compress<>+1040(SB)/4, $0x00000701
+DATA compress<>+1044(SB)/4, $0x00000000
+DATA compress<>+1048(SB)/4, $0x00070100
+DATA compress<>+1052(SB)/4, $0x00000000
+DATA compress<>+1056(SB)/4, $0x00000702
+DATA compress<>+1060(SB)/4, $0x00000000
+DATA compress<>+1064(SB)/4, $0x00070200
+DATA compress<>+1068(SB)/4, $0x00000000
+DATA compress<>+1072(SB)/4, $0x00070201
+DATA compress<>+1076(SB)/4, $0x00000000
+DATA compress<>+1080(SB)/4, $0x07020100
+DATA compress<>+1084(SB)/4, $0x00000000
+DATA compress<>+1088(SB)/4, $0x00000703
+DATA compress<>+1092(SB)/4, $0x00000000
+DATA compress<>+1096(SB)/4, $0x00070300
+DATA compress<>+1100(SB)/4, $0x00000000
+DATA compress<>+1104(SB)/4, $0x00070301
+DATA compress<>+1108(SB)/4, $0x00000000
+DATA compress<>+1112(SB)/4, $0x07030100
+DATA compress<>+1116(SB)/4, $0x00000000
+DATA compress<>+1120(SB)/4, $0x00070302
+DATA compress<>+1124(SB)/4, $0x00000000
+DATA compress<>+1128(SB)/4, $0x07030200
+DATA compress<>+1132(SB)/4, $0x00000000
+DATA compress<>+1136(SB)/4, $0x07030201
+DATA compress<>+1140(SB)/4, $0x00000000
+DATA compress<>+1144(SB)/4, $0x03020100
+DATA compress<>+1148(SB)/4, $0x00000007
+DATA compress<>+1152(SB)/4, $0x00000704
+DATA compress<>+1156(SB)/4, $0x00000000
+DATA compress<>+1160(SB)/4, $0x00070400
+DATA compress<>+1164(SB)/4, $0x00000000
+DATA compress<>+1168(SB)/4, $0x00070401
+DATA compress<>+1172(SB)/4, $0x00000000
+DATA compress<>+1176(SB)/4, $0x07040100
+DATA compress<>+1180(SB)/4, $0x00000000
+DATA compress<>+1184(SB)/4, $0x00070402
+DATA compress<>+1188(SB)/4, $0x00000000
+DATA compress<>+1192(SB)/4, $0x07040200
+DATA compress<>+1196(SB)/4, $0x00000000
+DATA compress<>+1200(SB)/4, $0x07040201
+DATA compress<>+1204(SB)/4, $0x00000000
+DATA compress<>+1208(SB)/4, $0x04020100
+DATA compress<>+1212(SB)/4, $0x00000007
+DATA compress<>+1216(SB)/4, $0x00070403
+DATA compress<>+1220(SB)/4, $0x00000000
+DATA compress<>+1224(SB)/4, $0x07040300
+DATA compress<>+1228(SB)/4, $0x00000000
+DATA compress<>+1232(SB)/4, $0x07040301
+DATA compress<>+1236(SB)/4, $0x00000000
+DATA compress<>+1240(SB)/4, $0x04030100
+DATA compress<>+1244(SB)/4, $0x00000007
+DATA compress<>+1248(SB)/4, $0x07040302
+DATA compress<>+1252(SB)/4, $0x00000000
+DATA compress<>+1256(SB)/4, $0x04030200
+DATA compress<>+1260(SB)/4, $0x00000007
+DATA compress<>+1264(SB)/4, $0x04030201
+DATA compress<>+1268(SB)/4, $0x00000007
+DATA compress<>+1272(SB)/4, $0x03020100
+DATA compress<>+1276(SB)/4, $0x00000704
+DATA compress<>+1280(SB)/4, $0x00000705
+DATA compress<>+1284(SB)/4, $0x00000000
+DATA compress<>+1288(SB)/4, $0x00070500
+DATA compress<>+1292(SB)/4, $0x00000000
+DATA compress<>+1296(SB)/4, $0x00070501
+DATA compress<>+1300(SB)/4, $0x00000000
+DATA compress<>+1304(SB)/4, $0x07050100
+DATA compress<>+1308(SB)/4, $0x00000000
+DATA compress<>+1312(SB)/4, $0x00070502
+DATA compress<>+1316(SB)/4, $0x00000000
+DATA compress<>+1320(SB)/4, $0x07050200
+DATA compress<>+1324(SB)/4, $0x00000000
+DATA compress<>+1328(SB)/4, $0x07050201
+DATA compress<>+1332(SB)/4, $0x00000000
+DATA compress<>+1336(SB)/4, $0x05020100
+DATA compress<>+1340(SB)/4, $0x00000007
+DATA compress<>+1344(SB)/4, $0x00070503
+DATA compress<>+1348(SB)/4, $0x00000000
+DATA compress<>+1352(SB)/4, $0x07050300
+DATA compress<>+1356(SB)/4, $0x00000000
+DATA compress<>+1360(SB)/4, $0x07050301
+DATA compress<>+1364(SB)/4, $0x00000000
+DATA compress<>+1368(SB)/4, $0x05030100
+DATA compress<>+1372(SB)/4, $0x00000007
+DATA compress<>+1376(SB)/4, $0x07050302
+DATA compress<>+1380(SB)/4, $0x00000000
+DATA compress<>+1384(SB)/4, $0x05030200
+DATA compress<>+1388(SB)/4, $0x00000007
+DATA compress<>+1392(SB)/4, $0x05030201
+DATA compress<>+1396(SB)/4, $0x00000007
+DATA compress<>+1400(SB)/4, $0x03020100
+DATA compress<>+1404(SB)/4, $0x00000705
+DATA compress<>+1408(SB)/4, $0x00070504
+DATA compress<>+1412(SB)/4, $0x00000000
+DATA compress<>+1416(SB)/4, $0x07050400
+DATA compress<>+1420(SB)/4, $0x00000000
+DATA compress<>+1424(SB)/4, $0x07050401
+DATA compress<>+1428(SB)/4, $0x00000000
+DATA compress<>+1432(SB)/4, $0x05040100
+DATA compress<>+1436(SB)/4, $0x00000007
+DATA compress<>+1440(SB)/4, $0x07050402
+DATA compress<>+1444(SB)/4, $0x00000000
+DATA compress<>+1448(SB)/4, $0x05040200
+DATA compress<>+1452(SB)/4, $0x00000007
+DATA compress<>+1456(SB)/4, $0x05040201
+DATA compress<>+1460(SB)/4, $0x00000007
+DATA compress<>+1464(SB)/4, $0x04020100
+DATA compress<>+1468(SB)/4, $0x00000705
+DATA compress<>+1472(SB)/4, $0x07050403
+DATA compress<>+1476(SB)/4, $0x00000000
+DATA compress<>+1480(SB)/4, $0x05040300
+DATA compress<>+1484(SB)/4, $0x00000007
+DATA compress<>+1488(SB)/4, $0x05040301
+DATA compress<>+1492(SB)/4, $0x00000007
+DATA compress<>+1496(SB)/4, $0x04030100
+DATA compress<>+1500(SB)/4, $0x00000705
+DATA compress<>+1504(SB)/4, $0x05040302
+DATA compress<>+1508(SB)/4, $0x00000007
+DATA compress<>+1512(SB)/4, $0x04030200
+DATA compress<>+1516(SB)/4, $0x00000705
+DATA compress<>+1520(SB)/4, $0x04030201
+DATA compress<>+1524(SB)/4, $0x00000705
+DATA compress<>+1528(SB)/4, $0x03020100
+DATA compress<>+1532(SB)/4, $0x00070504
+DATA compress<>+1536(SB)/4, $0x00000706
+DATA compress<>+1540(SB)/4, $0x00000000
+DATA compress<>+1544(SB)/4, $0x00070600
+DATA compress<>+1548(SB)/4, $0x00000000
+DATA compress<>+1552(SB)/4, $0x00070601
+DATA compress<>+1556(SB)/4, $0x00000000
+DATA compress<>+1560(SB)/4, $0x07060100
+DATA compress<>+1564(SB)/4, $0x00000000
+DATA compress<>+1568(SB)/4, $0x00070602
+DATA compress<>+1572(SB)/4, $0x00000000
+DATA compress<>+1576(SB)/4, $0x07060200
+DATA compress<>+1580(SB)/4, $0x00000000
+DATA compress<>+1584(SB)/4, $0x07060201
+DATA compress<>+1588(SB)/4, $0x00000000
+DATA compress<>+1592(SB)/4, $0x06020100
+DATA compress<>+1596(SB)/4, $0x00000007
+DATA compress<>+1600(SB)/4, $0x00070603
+DATA compress<>+1604(SB)/4, $0x00000000
+DATA compress<>+1608(SB)/4, $0x07060300
+DATA compress<>+1612(SB)/4, $0x00000000
+DATA compress<>+1616(SB)/4, $0x07060301
+DATA compress<>+1620(SB)/4, $0x00000000
+DATA compress<>+1624(SB)/4, $0x06030100
+DATA compress<>+1628(SB)/4, $0x00000007
+DATA compress<>+1632(SB)/4, $0x07060302
+DATA compress<>+1636(SB)/4, $0x00000000
+DATA compress<>+1640(SB)/4, $0x06030200
+DATA compress<>+1644(SB)/4, $0x00000007
+DATA compress<>+1648(SB)/4, $0x06030201
+DATA compress<>+1652(SB)/4, $0x00000007
+DATA compress<>+1656(SB)/4, $0x03020100
+DATA compress<>+1660(SB)/4, $0x00000706
+DATA compress<>+1664(SB)/4, $0x00070604
+DATA compress<>+1668(SB)/4, $0x00000000
+DATA compress<>+1672(SB)/4, $0x07060400
+DATA compress<>+1676(SB)/4, $0x00000000
+DATA compress<>+1680(SB)/4, $0x07060401
+DATA compress<>+1684(SB)/4, $0x00000000
+DATA compress<>+1688(SB)/4, $0x06040100
+DATA compress<>+1692(SB)/4, $0x00000007
+DATA compress<>+1696(SB)/4, $0x07060402
+DATA compress<>+1700(SB)/4, $0x00000000
+DATA compress<>+1704(SB)/4, $0x06040200
+DATA compress<>+1708(SB)/4, $0x00000007
+DATA compress<>+1712(SB)/4, $0x06040201
+DATA compress<>+1716(SB)/4, $0x00000007
+DATA compress<>+1720(SB)/4, $0x04020100
+DATA compress<>+1724(SB)/4, $0x00000706
+DATA compress<>+1728(SB)/4, $0x07060403
+DATA compress<>+1732(SB)/4, $0x00000000
+DATA compress<>+1736(SB)/4, $0x06040300
+DATA compress<>+1740(SB)/4, $0x00000007
+DATA compress<>+1744(SB)/4, $0x06040301
+DATA compress<>+1748(SB)/4, $0x00000007
+DATA compress<>+1752(SB)/4, $0x04030100
+DATA compress<>+1756(SB)/4, $0x00000706
+DATA compress<>+1760(SB)/4, $0x06040302
+DATA compress<>+1764(SB)/4, $0x00000007
+DATA compress<>+1768(SB)/4, $0x04030200
+DATA compress<>+1772(SB)/4, $0x00000706
+DATA compress<>+1776(SB)/4, $0x04030201
+DATA compress<>+1780(SB)/4, $0x00000706
+DATA compress<>+1784(SB)/4, $0x03020100
+DATA compress<>+1788(SB)/4, $0x00070604
+DATA compress<>+1792(SB)/4, $0x00070605
+DATA compress<>+1796(SB)/4, $0x00000000
+DATA compress<>+1800(SB)/4, $0x07060500
+DATA compress<>+1804(SB)/4, $0x00000000
+DATA compress<>+1808(SB)/4, $0x07060501
+DATA compress<>+1812(SB)/4, $0x00000000
+DATA compress<>+1816(SB)/4, $0x06050100
+DATA compress<>+1820(SB)/4, $0x00000007
+DATA compress<>+1824(SB)/4, $0x07060502
+DATA compress<>+1828(SB)/4, $0x00000000
+DATA compress<>+1832(SB)/4, $0x06050200
+DATA compress<>+1836(SB)/4, $0x00000007
+DATA compress<>+1840(SB)/4, $0x06050201
+DATA compress<>+1844(SB)/4, $0x00000007
+DATA compress<>+1848(SB)/4, $0x05020100
+DATA compress<>+1852(SB)/4, $0x00000706
+DATA compress<>+1856(SB)/4, $0x07060503
+DATA compress<>+1860(SB)/4, $0x00000000
+DATA compress<>+1864(SB)/4, $0x06050300
+DATA compress<>+1868(SB)/4, $0x00000007
+DATA compress<>+1872(SB)/4, $0x06050301
+DATA compress<>+1876(SB)/4, $0x00000007
+DATA compress<>+1880(SB)/4, $0x05030100
+DATA compress<>+1884(SB)/4, $0x00000706
+DATA compress<>+1888(SB)/4, $0x06050302
+DATA compress<>+1892(SB)/4, $0x00000007
+DATA compress<>+1896(SB)/4, $0x05030200
+DATA compress<>+1900(SB)/4, $0x00000706
+DATA compress<>+1904(SB)/4, $0x05030201
+DATA compress<>+1908(SB)/4, $0x00000706
+DATA compress<>+1912(SB)/4, $0x03020100
+DATA compress<>+1916(SB)/4, $0x00070605
+DATA compress<>+1920(SB)/4, $0x07060504
+DATA compress<>+1924(SB)/4, $0x00000000
+DATA compress<>+1928(SB)/4, $0x06050400
+DATA compress<>+1932(SB)/4, $0x00000007
+DATA compress<>+1936(SB)/4, $0x06050401
+DATA compress<>+1940(SB)/4, $0x00000007
+DATA compress<>+1944(SB)/4, $0x05040100
+DATA compress<>+1948(SB)/4, $0x00000706
+DATA compress<>+1952(SB)/4, $0x06050402
+DATA compress<>+1956(SB)/4, $0x00000007
+DATA compress<>+1960(SB)/4, $0x05040200
+DATA compress<>+1964(SB)/4, $0x00000706
+DATA compress<>+1968(SB)/4, $0x05040201
+DATA compress<>+1972(SB)/4, $0x00000706
+DATA compress<>+1976(SB)/4, $0x04020100
+DATA compress<>+1980(SB)/4, $0x00070605
+DATA compress<>+1984(SB)/4, $0x06050403
+DATA compress<>+1988(SB)/4, $0x00000007
+DATA compress<>+1992(SB)/4, $0x05040300
+DATA compress<>+1996(SB)/4, $0x00000706
+DATA compress<>+2000(SB)/4, $0x05040301
+DATA compress<>+2004(SB)/4, $0x00000706
+DATA compress<>+2008(SB)/4, $0x04030100
+DATA compress<>+2012(SB)/4, $0x00070605
+DATA compress<>+2016(SB)/4, $0x05040302
+DATA compress<>+2020(SB)/4, $0x00000706
+DATA compress<>+2024(SB)/4, $0x04030200
+DATA compress<>+2028(SB)/4, $0x00070605
+DATA compress<>+2032(SB)/4, $0x04030201
+DATA compress<>+2036(SB)/4, $0x00070605
+DATA compress<>+2040(SB)/4, $0x03020100
+DATA compress<>+2044(SB)/4, $0x07060504
+GLOBL compress<>(SB), RODATA|NOPTR, $2048
 
 // func distancesAVX2(out []float64, query []float64, known []float64, rows []float32, dim int, which []uint32, ahead int)
 // Requires: AVX, AVX2, FMA3, MMX+
@@ -1001,6 +1595,861 @@ next4:
 	JL   loop1
 
 done2:
+	VZEROUPPER
+	RET
+
+// func affineAVX2(dst []float32, x []float32, factor float32, shift []float32, scale []float32)
+// Requires: AVX, AVX2
+TEXT ·affineAVX2(SB), NOSPLIT, $0-104
+	MOVQ         dst_base+0(FP), AX
+	MOVQ         x_base+24(FP), CX
+	MOVQ         shift_base+56(FP), DX
+	MOVQ         scale_base+80(FP), BX
+	VBROADCASTSS factor+48(FP), Y0
+	MOVQ         x_len+32(FP), SI
+	XORQ         DI, DI
+	LEAQ         -7(SI), R8
+	CMPQ         DI, R8
+	JGE          done2
+
+loop1:
+	VMOVUPS (CX)(DI*4), Y1
+	VMULPS  Y1, Y0, Y1
+	VMOVUPS (DX)(DI*4), Y2
+	VSUBPS  Y2, Y1, Y1
+	VMOVUPS (BX)(DI*4), Y2
+	VMULPS  Y2, Y1, Y1
+	VMOVUPS Y1, (AX)(DI*4)
+	ADDQ    $+8, DI
+	CMPQ    DI, R8
+	JL      loop1
+
+done2:
+	SUBQ         DI, SI
+	JZ           done3
+	VMOVD        SI, X1
+	VPBROADCASTD X1, Y1
+	VPCMPGTD     laneNumbers<>+0(SB), Y1, Y1
+	VMASKMOVPS   (CX)(DI*4), Y1, Y2
+	VMULPS       Y2, Y0, Y0
+	VMASKMOVPS   (DX)(DI*4), Y1, Y2
+	VSUBPS       Y2, Y0, Y0
+	VMASKMOVPS   (BX)(DI*4), Y1, Y2
+	VMULPS       Y2, Y0, Y0
+	VMASKMOVPS   Y0, Y1, (AX)(DI*4)
+
+done3:
+	VZEROUPPER
+	RET
+
+// func extendAVX2(lo []float32, hi []float32, x []float32, factor float32)
+// Requires: AVX, AVX2
+TEXT ·extendAVX2(SB), NOSPLIT, $0-76
+	MOVQ         lo_base+0(FP), AX
+	MOVQ         hi_base+24(FP), CX
+	MOVQ         x_base+48(FP), DX
+	VBROADCASTSS factor+72(FP), Y0
+	MOVQ         x_len+56(FP), BX
+	XORQ         SI, SI
+	LEAQ         -7(BX), DI
+	CMPQ         SI, DI
+	JGE          done2
+
+loop1:
+	VMOVUPS (DX)(SI*4), Y1
+	VMULPS  Y1, Y0, Y1
+	VMOVUPS (AX)(SI*4), Y2
+	VMINPS  Y2, Y1, Y2
+	VMOVUPS Y2, (AX)(SI*4)
+	VMOVUPS (CX)(SI*4), Y2
+	VMAXPS  Y2, Y1, Y1
+	VMOVUPS Y1, (CX)(SI*4)
+	ADDQ    $+8, SI
+	CMPQ    SI, DI
+	JL      loop1
+
+done2:
+	SUBQ         SI, BX
+	JZ           done3
+	VMOVD        BX, X1
+	VPBROADCASTD X1, Y1
+	VPCMPGTD     laneNumbers<>+0(SB), Y1, Y1
+	VMASKMOVPS   (DX)(SI*4), Y1, Y2
+	VMULPS       Y2, Y0, Y0
+	VMASKMOVPS   (AX)(SI*4), Y1, Y2
+	VMINPS       Y2, Y0, Y2
+	VMASKMOVPS   Y2, Y1, (AX)(SI*4)
+	VMASKMOVPS   (CX)(SI*4), Y1, Y2
+	VMAXPS       Y2, Y0, Y0
+	VMASKMOVPS   Y0, Y1, (CX)(SI*4)
+
+done3:
+	VZEROUPPER
+	RET
+
+// func sumSquaresAVX2(x []float32) float64
+// Requires: AVX, AVX2, FMA3
+TEXT ·sumSquaresAVX2(SB), NOSPLIT, $0-32
+	MOVQ   x_base+0(FP), AX
+	VXORPS Y0, Y0, Y0
+	VXORPS Y1, Y1, Y1
+	VXORPS Y2, Y2, Y2
+	VXORPS Y3, Y3, Y3
+	MOVQ   x_len+8(FP), CX
+	XORQ   DX, DX
+	LEAQ   -15(CX), BX
+	CMPQ   DX, BX
+	JGE    done2
+
+loop1:
+	VCVTPS2PD   (AX)(DX*4), Y4
+	VFMADD231PD Y4, Y4, Y0
+	VCVTPS2PD   16(AX)(DX*4), Y4
+	VFMADD231PD Y4, Y4, Y1
+	VCVTPS2PD   32(AX)(DX*4), Y4
+	VFMADD231PD Y4, Y4, Y2
+	VCVTPS2PD   48(AX)(DX*4), Y4
+	VFMADD231PD Y4, Y4, Y3
+	ADDQ        $+16, DX
+	CMPQ        DX, BX
+	JL          loop1
+
+done2:
+	LEAQ -3(CX), BX
+	CMPQ DX, BX
+	JGE  done4
+
+loop3:
+	VCVTPS2PD   (AX)(DX*4), Y4
+	VFMADD231PD Y4, Y4, Y0
+	ADDQ        $+4, DX
+	CMPQ        DX, BX
+	JL          loop3
+
+done4:
+	SUBQ         DX, CX
+	JZ           done5
+	VMOVD        CX, X4
+	VPBROADCASTD X4, Y4
+	VPCMPGTD     laneNumbers<>+0(SB), Y4, Y4
+	VMASKMOVPS   (AX)(DX*4), X4, X4
+	VCVTPS2PD    X4, Y4
+	VFMADD231PD  Y4, Y4, Y0
+
+done5:
+	VADDPD       Y2, Y0, Y0
+	VADDPD       Y3, Y1, Y1
+	VADDPD       Y1, Y0, Y0
+	VEXTRACTF128 $0x01, Y0, X1
+	VADDPD       X1, X0, X0
+	VPERMILPS    $0x4e, X0, X1
+	VADDPD       X1, X0, X0
+	VMOVSD       X0, ret+24(FP)
+	VZEROUPPER
+	RET
+
+// func widenAVX2(dst []float64, x []float32)
+// Requires: AVX, AVX2
+TEXT ·widenAVX2(SB), NOSPLIT, $0-48
+	MOVQ dst_base+0(FP), AX
+	MOVQ x_base+24(FP), CX
+	MOVQ x_len+32(FP), DX
+	XORQ BX, BX
+	LEAQ -3(DX), SI
+	CMPQ BX, SI
+	JGE  done2
+
+loop1:
+	VCVTPS2PD (CX)(BX*4), Y0
+	VMOVUPS   Y0, (AX)(BX*8)
+	ADDQ      $+4, BX
+	CMPQ      BX, SI
+	JL        loop1
+
+done2:
+	SUBQ         BX, DX
+	JZ           done3
+	VMOVD        DX, X0
+	VPBROADCASTD X0, Y0
+	VPCMPGTD     laneNumbers<>+0(SB), Y0, Y0
+	VMASKMOVPS   (CX)(BX*4), X0, X0
+	VCVTPS2PD    X0, Y0
+	VMOVUPS      Y0, (AX)(BX*8)
+
+done3:
+	VZEROUPPER
+	RET
+
+// func maxAbsAVX2(x []float32) float32
+// Requires: AVX, AVX2
+TEXT ·maxAbsAVX2(SB), NOSPLIT, $0-28
+	MOVQ         x_base+0(FP), AX
+	VBROADCASTSS absMask<>+0(SB), Y0
+	VXORPS       Y1, Y1, Y1
+	VXORPS       Y2, Y2, Y2
+	MOVQ         x_len+8(FP), CX
+	XORQ         DX, DX
+	LEAQ         -15(CX), BX
+	CMPQ         DX, BX
+	JGE          done2
+
+loop1:
+	VMOVUPS (AX)(DX*4), Y3
+	VANDPS  Y3, Y0, Y3
+	VMAXPS  Y3, Y1, Y1
+	VMOVUPS 32(AX)(DX*4), Y3
+	VANDPS  Y3, Y0, Y3
+	VMAXPS  Y3, Y2, Y2
+	ADDQ    $+16, DX
+	CMPQ    DX, BX
+	JL      loop1
+
+done2:
+	LEAQ -7(CX), BX
+	CMPQ DX, BX
+	JGE  done4
+
+loop3:
+	VMOVUPS (AX)(DX*4), Y3
+	VANDPS  Y3, Y0, Y3
+	VMAXPS  Y3, Y1, Y1
+	ADDQ    $+8, DX
+	CMPQ    DX, BX
+	JL      loop3
+
+done4:
+	SUBQ         DX, CX
+	JZ           done5
+	VMOVD        CX, X3
+	VPBROADCASTD X3, Y3
+	VPCMPGTD     laneNumbers<>+0(SB), Y3, Y3
+	VMASKMOVPS   (AX)(DX*4), Y3, Y3
+	VANDPS       Y3, Y0, Y0
+	VMAXPS       Y0, Y1, Y1
+
+done5:
+	VMAXPS       Y2, Y1, Y1
+	VEXTRACTF128 $0x01, Y1, X0
+	VMAXPS       X0, X1, X1
+	VPERMILPS    $0x4e, X1, X0
+	VMAXPS       X0, X1, X1
+	VPERMILPS    $0xb1, X1, X0
+	VMAXPS       X0, X1, X1
+	VMOVSS       X1, ret+24(FP)
+	VZEROUPPER
+	RET
+
+// func roundAVX2(dst []int8, x []float32, factor float32) (sum float32, squares float32, lost float32)
+// Requires: AVX, AVX2, FMA3
+TEXT ·roundAVX2(SB), NOSPLIT, $0-68
+	MOVQ         dst_base+0(FP), AX
+	MOVQ         x_base+24(FP), CX
+	VBROADCASTSS factor+48(FP), Y0
+	VBROADCASTSS minInt8<>+0(SB), Y1
+	VBROADCASTSS maxInt8<>+0(SB), Y2
+	VXORPS       Y3, Y3, Y3
+	VXORPS       Y4, Y4, Y4
+	VXORPS       Y5, Y5, Y5
+	MOVQ         x_len+32(FP), DX
+	XORQ         BX, BX
+	CMPQ         BX, DX
+	JGE          done2
+
+loop1:
+	VMULPS       (CX)(BX*4), Y0, Y6
+	VMAXPS       Y1, Y6, Y7
+	VMINPS       Y2, Y7, Y7
+	VCVTPS2DQ    Y7, Y7
+	VCVTDQ2PS    Y7, Y8
+	VPSHUFB      lowBytes<>+0(SB), Y7, Y7
+	VEXTRACTI128 $0x01, Y7, X9
+	VPUNPCKLDQ   X9, X7, X9
+	VMOVQ        X9, (AX)(BX*1)
+	VADDPS       Y8, Y3, Y3
+	VFMADD231PS  Y8, Y8, Y4
+	VSUBPS       Y8, Y6, Y6
+	VFMADD231PS  Y6, Y6, Y5
+	ADDQ         $+8, BX
+	CMPQ         BX, DX
+	JL           loop1
+
+done2:
+	VEXTRACTF128 $0x01, Y3, X0
+	VADDPS       X0, X3, X3
+	VPERMILPS    $0x4e, X3, X0
+	VADDPS       X0, X3, X3
+	VPERMILPS    $0xb1, X3, X0
+	VADDPS       X0, X3, X3
+	VMOVSS       X3, sum+56(FP)
+	VEXTRACTF128 $0x01, Y4, X0
+	VADDPS       X0, X4, X4
+	VPERMILPS    $0x4e, X4, X0
+	VADDPS       X0, X4, X4
+	VPERMILPS    $0xb1, X4, X0
+	VADDPS       X0, X4, X4
+	VMOVSS       X4, squares+60(FP)
+	VEXTRACTF128 $0x01, Y5, X0
+	VADDPS       X0, X5, X5
+	VPERMILPS    $0x4e, X5, X0
+	VADDPS       X0, X5, X5
+	VPERMILPS    $0xb1, X5, X0
+	VADDPS       X0, X5, X5
+	VMOVSS       X5, lost+64(FP)
+	VZEROUPPER
+	RET
+
+DATA minInt8<>+0(SB)/4, $0xc3000000
+GLOBL minInt8<>(SB), RODATA|NOPTR, $4
+
+// func addScaledAVX2(sum []float32, x []int8, scale float32)
+// Requires: AVX, AVX2
+TEXT ·addScaledAVX2(SB), NOSPLIT, $0-52
+	MOVQ         sum_base+0(FP), AX
+	MOVQ         x_base+24(FP), CX
+	VBROADCASTSS scale+48(FP), Y0
+	MOVQ         x_len+32(FP), DX
+	XORQ         BX, BX
+	CMPQ         BX, DX
+	JGE          done2
+
+loop1:
+	VPMOVSXBD (CX)(BX*1), Y1
+	VCVTDQ2PS Y1, Y1
+	VMULPS    Y1, Y0, Y1
+	VADDPS    (AX)(BX*4), Y1, Y1
+	VMOVUPS   Y1, (AX)(BX*4)
+	ADDQ      $+8, BX
+	CMPQ      BX, DX
+	JL        loop1
+
+done2:
+	VZEROUPPER
+	RET
+
+// func projectOneAVX2(out []float32, offsets []uint32, fanIn int, x []float32)
+// Requires: AVX, AVX2
+TEXT ·projectOneAVX2(SB), NOSPLIT, $0-80
+	MOVQ x_base+56(FP), AX
+	MOVQ out_base+0(FP), CX
+	MOVQ offsets_base+24(FP), DX
+	MOVQ offsets_len+32(FP), BX
+	MOVQ fanIn+48(FP), SI
+	LEAQ (DX)(BX*4), BX
+	SHLQ $0x06, SI
+	CMPQ DX, BX
+	JGE  done2
+
+loop1:
+	LEAQ   (DX)(SI*1), DI
+	VXORPS Y0, Y0, Y0
+	VXORPS Y1, Y1, Y1
+	MOVQ   DX, R8
+	CMPQ   R8, DI
+	JGE    done4
+
+loop3:
+	VMOVUPS      (R8), Y2
+	VPSRLD       $0x04, Y2, Y2
+	VXORPS       Y3, Y3, Y3
+	VBROADCASTSS allOnes<>+0(SB), Y4
+	VGATHERDPS   Y4, (AX)(Y2*4), Y3
+	VADDPS       Y3, Y0, Y0
+	VMOVUPS      32(R8), Y2
+	VPSRLD       $0x04, Y2, Y2
+	VXORPS       Y3, Y3, Y3
+	VBROADCASTSS allOnes<>+0(SB), Y4
+	VGATHERDPS   Y4, (AX)(Y2*4), Y3
+	VADDPS       Y3, Y1, Y1
+	ADDQ         $+64, R8
+	CMPQ         R8, DI
+	JL           loop3
+
+done4:
+	VMOVUPS Y0, (CX)
+	VMOVUPS Y1, 32(CX)
+	ADDQ    $+64, CX
+	ADDQ    SI, DX
+	CMPQ    DX, BX
+	JL      loop1
+
+done2:
+	VZEROUPPER
+	RET
+
+DATA allOnes<>+0(SB)/4, $0xffffffff
+GLOBL allOnes<>(SB), RODATA|NOPTR, $4
+
+// func projectBlockAVX2(out []float32, offsets []uint32, fanIn int, x []float32)
+// Requires: AVX
+TEXT ·projectBlockAVX2(SB), NOSPLIT, $0-80
+	MOVQ x_base+56(FP), AX
+	MOVQ out_len+8(FP), CX
+	SHRQ $0x02, CX
+	MOVQ out_base+0(FP), DX
+	MOVQ offsets_base+24(FP), BX
+	MOVQ offsets_len+32(FP), SI
+	MOVQ fanIn+48(FP), DI
+	LEAQ (BX)(SI*4), SI
+	SHLQ $0x06, DI
+	CMPQ BX, SI
+	JGE  done2
+
+loop1:
+	LEAQ   (BX)(DI*1), R8
+	MOVQ   DX, R9
+	VXORPS Y0, Y0, Y0
+	VXORPS Y1, Y1, Y1
+	VXORPS Y2, Y2, Y2
+	VXORPS Y3, Y3, Y3
+	VXORPS Y4, Y4, Y4
+	VXORPS Y5, Y5, Y5
+	VXORPS Y6, Y6, Y6
+	VXORPS Y7, Y7, Y7
+	MOVQ   BX, R10
+	CMPQ   R10, R8
+	JGE    done4
+
+loop3:
+	MOVL   (R10), R11
+	VADDPS (AX)(R11*4), Y0, Y0
+	MOVL   4(R10), R11
+	VADDPS (AX)(R11*4), Y1, Y1
+	MOVL   8(R10), R11
+	VADDPS (AX)(R11*4), Y2, Y2
+	MOVL   12(R10), R11
+	VADDPS (AX)(R11*4), Y3, Y3
+	MOVL   16(R10), R11
+	VADDPS (AX)(R11*4), Y4, Y4
+	MOVL   20(R10), R11
+	VADDPS (AX)(R11*4), Y5, Y5
+	MOVL   24(R10), R11
+	VADDPS (AX)(R11*4), Y6, Y6
+	MOVL   28(R10), R11
+	VADDPS (AX)(R11*4), Y7, Y7
+	ADDQ   $+64, R10
+	CMPQ   R10, R8
+	JL     loop3
+
+done4:
+	VUNPCKLPS  Y2, Y0, Y8
+	VUNPCKHPS  Y2, Y0, Y0
+	VUNPCKLPS  Y3, Y1, Y2
+	VUNPCKHPS  Y3, Y1, Y1
+	VUNPCKLPS  Y6, Y4, Y3
+	VUNPCKHPS  Y6, Y4, Y4
+	VUNPCKLPS  Y7, Y5, Y6
+	VUNPCKHPS  Y7, Y5, Y5
+	VUNPCKLPS  Y2, Y8, Y7
+	VUNPCKHPS  Y2, Y8, Y2
+	VUNPCKLPS  Y1, Y0, Y8
+	VUNPCKHPS  Y1, Y0, Y0
+	VUNPCKLPS  Y6, Y3, Y1
+	VUNPCKHPS  Y6, Y3, Y3
+	VUNPCKLPS  Y5, Y4, Y6
+	VUNPCKHPS  Y5, Y4, Y4
+	VPERM2F128 $0x20, Y1, Y7, Y5
+	VPERM2F128 $0x31, Y1, Y7, Y1
+	VPERM2F128 $0x20, Y3, Y2, Y7
+	VPERM2F128 $0x31, Y3, Y2, Y2
+	VPERM2F128 $0x20, Y6, Y8, Y3
+	VPERM2F128 $0x31, Y6, Y8, Y6
+	VPERM2F128 $0x20, Y4, Y0, Y8
+	VPERM2F128 $0x31, Y4, Y0, Y0
+	VMOVUPS    Y5, (R9)
+	ADDQ       CX, R9
+	VMOVUPS    Y7, (R9)
+	ADDQ       CX, R9
+	VMOVUPS    Y3, (R9)
+	ADDQ       CX, R9
+	VMOVUPS    Y8, (R9)
+	ADDQ       CX, R9
+	VMOVUPS    Y1, (R9)
+	ADDQ       CX, R9
+	VMOVUPS    Y2, (R9)
+	ADDQ       CX, R9
+	VMOVUPS    Y6, (R9)
+	ADDQ       CX, R9
+	VMOVUPS    Y0, (R9)
+	ADDQ       CX, R9
+	VXORPS     Y0, Y0, Y0
+	VXORPS     Y1, Y1, Y1
+	VXORPS     Y2, Y2, Y2
+	VXORPS     Y3, Y3, Y3
+	VXORPS     Y4, Y4, Y4
+	VXORPS     Y5, Y5, Y5
+	VXORPS     Y6, Y6, Y6
+	VXORPS     Y7, Y7, Y7
+	MOVQ       BX, R10
+	CMPQ       R10, R8
+	JGE        done6
+
+loop5:
+	MOVL   (R10), R11
+	VADDPS 32(AX)(R11*4), Y0, Y0
+	MOVL   4(R10), R11
+	VADDPS 32(AX)(R11*4), Y1, Y1
+	MOVL   8(R10), R11
+	VADDPS 32(AX)(R11*4), Y2, Y2
+	MOVL   12(R10), R11
+	VADDPS 32(AX)(R11*4), Y3, Y3
+	MOVL   16(R10), R11
+	VADDPS 32(AX)(R11*4), Y4, Y4
+	MOVL   20(R10), R11
+	VADDPS 32(AX)(R11*4), Y5, Y5
+	MOVL   24(R10), R11
+	VADDPS 32(AX)(R11*4), Y6, Y6
+	MOVL   28(R10), R11
+	VADDPS 32(AX)(R11*4), Y7, Y7
+	ADDQ   $+64, R10
+	CMPQ   R10, R8
+	JL     loop5
+
+done6:
+	VUNPCKLPS  Y2, Y0, Y8
+	VUNPCKHPS  Y2, Y0, Y0
+	VUNPCKLPS  Y3, Y1, Y2
+	VUNPCKHPS  Y3, Y1, Y1
+	VUNPCKLPS  Y6, Y4, Y3
+	VUNPCKHPS  Y6, Y4, Y4
+	VUNPCKLPS  Y7, Y5, Y6
+	VUNPCKHPS  Y7, Y5, Y5
+	VUNPCKLPS  Y2, Y8, Y7
+	VUNPCKHPS  Y2, Y8, Y2
+	VUNPCKLPS  Y1, Y0, Y8
+	VUNPCKHPS  Y1, Y0, Y0
+	VUNPCKLPS  Y6, Y3, Y1
+	VUNPCKHPS  Y6, Y3, Y3
+	VUNPCKLPS  Y5, Y4, Y6
+	VUNPCKHPS  Y5, Y4, Y4
+	VPERM2F128 $0x20, Y1, Y7, Y5
+	VPERM2F128 $0x31, Y1, Y7, Y1
+	VPERM2F128 $0x20, Y3, Y2, Y7
+	VPERM2F128 $0x31, Y3, Y2, Y2
+	VPERM2F128 $0x20, Y6, Y8, Y3
+	VPERM2F128 $0x31, Y6, Y8, Y6
+	VPERM2F128 $0x20, Y4, Y0, Y8
+	VPERM2F128 $0x31, Y4, Y0, Y0
+	VMOVUPS    Y5, (R9)
+	ADDQ       CX, R9
+	VMOVUPS    Y7, (R9)
+	ADDQ       CX, R9
+	VMOVUPS    Y3, (R9)
+	ADDQ       CX, R9
+	VMOVUPS    Y8, (R9)
+	ADDQ       CX, R9
+	VMOVUPS    Y1, (R9)
+	ADDQ       CX, R9
+	VMOVUPS    Y2, (R9)
+	ADDQ       CX, R9
+	VMOVUPS    Y6, (R9)
+	ADDQ       CX, R9
+	VMOVUPS    Y0, (R9)
+	ADDQ       CX, R9
+	MOVQ       DX, R9
+	VXORPS     Y0, Y0, Y0
+	VXORPS     Y1, Y1, Y1
+	VXORPS     Y2, Y2, Y2
+	VXORPS     Y3, Y3, Y3
+	VXORPS     Y4, Y4, Y4
+	VXORPS     Y5, Y5, Y5
+	VXORPS     Y6, Y6, Y6
+	VXORPS     Y7, Y7, Y7
+	MOVQ       BX, R10
+	CMPQ       R10, R8
+	JGE        done8
+
+loop7:
+	MOVL   32(R10), R11
+	VADDPS (AX)(R11*4), Y0, Y0
+	MOVL   36(R10), R11
+	VADDPS (AX)(R11*4), Y1, Y1
+	MOVL   40(R10), R11
+	VADDPS (AX)(R11*4), Y2, Y2
+	MOVL   44(R10), R11
+	VADDPS (AX)(R11*4), Y3, Y3
+	MOVL   48(R10), R11
+	VADDPS (AX)(R11*4), Y4, Y4
+	MOVL   52(R10), R11
+	VADDPS (AX)(R11*4), Y5, Y5
+	MOVL   56(R10), R11
+	VADDPS (AX)(R11*4), Y6, Y6
+	MOVL   60(R10), R11
+	VADDPS (AX)(R11*4), Y7, Y7
+	ADDQ   $+64, R10
+	CMPQ   R10, R8
+	JL     loop7
+
+done8:
+	VUNPCKLPS  Y2, Y0, Y8
+	VUNPCKHPS  Y2, Y0, Y0
+	VUNPCKLPS  Y3, Y1, Y2
+	VUNPCKHPS  Y3, Y1, Y1
+	VUNPCKLPS  Y6, Y4, Y3
+	VUNPCKHPS  Y6, Y4, Y4
+	VUNPCKLPS  Y7, Y5, Y6
+	VUNPCKHPS  Y7, Y5, Y5
+	VUNPCKLPS  Y2, Y8, Y7
+	VUNPCKHPS  Y2, Y8, Y2
+	VUNPCKLPS  Y1, Y0, Y8
+	VUNPCKHPS  Y1, Y0, Y0
+	VUNPCKLPS  Y6, Y3, Y1
+	VUNPCKHPS  Y6, Y3, Y3
+	VUNPCKLPS  Y5, Y4, Y6
+	VUNPCKHPS  Y5, Y4, Y4
+	VPERM2F128 $0x20, Y1, Y7, Y5
+	VPERM2F128 $0x31, Y1, Y7, Y1
+	VPERM2F128 $0x20, Y3, Y2, Y7
+	VPERM2F128 $0x31, Y3, Y2, Y2
+	VPERM2F128 $0x20, Y6, Y8, Y3
+	VPERM2F128 $0x31, Y6, Y8, Y6
+	VPERM2F128 $0x20, Y4, Y0, Y8
+	VPERM2F128 $0x31, Y4, Y0, Y0
+	VMOVUPS    Y5, 32(R9)
+	ADDQ       CX, R9
+	VMOVUPS    Y7, 32(R9)
+	ADDQ       CX, R9
+	VMOVUPS    Y3, 32(R9)
+	ADDQ       CX, R9
+	VMOVUPS    Y8, 32(R9)
+	ADDQ       CX, R9
+	VMOVUPS    Y1, 32(R9)
+	ADDQ       CX, R9
+	VMOVUPS    Y2, 32(R9)
+	ADDQ       CX, R9
+	VMOVUPS    Y6, 32(R9)
+	ADDQ       CX, R9
+	VMOVUPS    Y0, 32(R9)
+	ADDQ       CX, R9
+	VXORPS     Y0, Y0, Y0
+	VXORPS     Y1, Y1, Y1
+	VXORPS     Y2, Y2, Y2
+	VXORPS     Y3, Y3, Y3
+	VXORPS     Y4, Y4, Y4
+	VXORPS     Y5, Y5, Y5
+	VXORPS     Y6, Y6, Y6
+	VXORPS     Y7, Y7, Y7
+	MOVQ       BX, R10
+	CMPQ       R10, R8
+	JGE        done10
+
+loop9:
+	MOVL   32(R10), R11
+	VADDPS 32(AX)(R11*4), Y0, Y0
+	MOVL   36(R10), R11
+	VADDPS 32(AX)(R11*4), Y1, Y1
+	MOVL   40(R10), R11
+	VADDPS 32(AX)(R11*4), Y2, Y2
+	MOVL   44(R10), R11
+	VADDPS 32(AX)(R11*4), Y3, Y3
+	MOVL   48(R10), R11
+	VADDPS 32(AX)(R11*4), Y4, Y4
+	MOVL   52(R10), R11
+	VADDPS 32(AX)(R11*4), Y5, Y5
+	MOVL   56(R10), R11
+	VADDPS 32(AX)(R11*4), Y6, Y6
+	MOVL   60(R10), R11
+	VADDPS 32(AX)(R11*4), Y7, Y7
+	ADDQ   $+64, R10
+	CMPQ   R10, R8
+	JL     loop9
+
+done10:
+	VUNPCKLPS  Y2, Y0, Y8
+	VUNPCKHPS  Y2, Y0, Y0
+	VUNPCKLPS  Y3, Y1, Y2
+	VUNPCKHPS  Y3, Y1, Y1
+	VUNPCKLPS  Y6, Y4, Y3
+	VUNPCKHPS  Y6, Y4, Y4
+	VUNPCKLPS  Y7, Y5, Y6
+	VUNPCKHPS  Y7, Y5, Y5
+	VUNPCKLPS  Y2, Y8, Y7
+	VUNPCKHPS  Y2, Y8, Y2
+	VUNPCKLPS  Y1, Y0, Y8
+	VUNPCKHPS  Y1, Y0, Y0
+	VUNPCKLPS  Y6, Y3, Y1
+	VUNPCKHPS  Y6, Y3, Y3
+	VUNPCKLPS  Y5, Y4, Y6
+	VUNPCKHPS  Y5, Y4, Y4
+	VPERM2F128 $0x20, Y1, Y7, Y5
+	VPERM2F128 $0x31, Y1, Y7, Y1
+	VPERM2F128 $0x20, Y3, Y2, Y7
+	VPERM2F128 $0x31, Y3, Y2, Y2
+	VPERM2F128 $0x20, Y6, Y8, Y3
+	VPERM2F128 $0x31, Y6, Y8, Y6
+	VPERM2F128 $0x20, Y4, Y0, Y8
+	VPERM2F128 $0x31, Y4, Y0, Y0
+	VMOVUPS    Y5, 32(R9)
+	ADDQ       CX, R9
+	VMOVUPS    Y7, 32(R9)
+	ADDQ       CX, R9
+	VMOVUPS    Y3, 32(R9)
+	ADDQ       CX, R9
+	VMOVUPS    Y8, 32(R9)
+	ADDQ       CX, R9
+	VMOVUPS    Y1, 32(R9)
+	ADDQ       CX, R9
+	VMOVUPS    Y2, 32(R9)
+	ADDQ       CX, R9
+	VMOVUPS    Y6, 32(R9)
+	ADDQ       CX, R9
+	VMOVUPS    Y0, 32(R9)
+	ADDQ       CX, R9
+	ADDQ       $+64, DX
+	ADDQ       DI, BX
+	CMPQ       BX, SI
+	JL         loop1
+
+done2:
+	VZEROUPPER
+	RET
+
+// func multiplyAVX2(x []float32, by []float32)
+// Requires: AVX
+TEXT ·multiplyAVX2(SB), NOSPLIT, $0-48
+	MOVQ x_base+0(FP), AX
+	MOVQ by_base+24(FP), CX
+	MOVQ x_len+8(FP), DX
+	XORQ BX, BX
+	CMPQ BX, DX
+	JGE  done2
+
+loop1:
+	VMOVUPS (AX)(BX*4), Y0
+	VMULPS  (CX)(BX*4), Y0, Y0
+	VMOVUPS Y0, (AX)(BX*4)
+	ADDQ    $+8, BX
+	CMPQ    BX, DX
+	JL      loop1
+
+done2:
+	VZEROUPPER
+	RET
+
+// func butterflyAVX2(a []float32, b []float32)
+// Requires: AVX
+TEXT ·butterflyAVX2(SB), NOSPLIT, $0-48
+	MOVQ a_base+0(FP), AX
+	MOVQ b_base+24(FP), CX
+	MOVQ a_len+8(FP), DX
+	XORQ BX, BX
+	CMPQ BX, DX
+	JGE  done2
+
+loop1:
+	VMOVUPS (AX)(BX*4), Y0
+	VMOVUPS (CX)(BX*4), Y1
+	VADDPS  Y1, Y0, Y2
+	VSUBPS  Y1, Y0, Y0
+	VMOVUPS Y2, (AX)(BX*4)
+	VMOVUPS Y0, (CX)(BX*4)
+	ADDQ    $+8, BX
+	CMPQ    BX, DX
+	JL      loop1
+
+done2:
+	VZEROUPPER
+	RET
+
+// func hadamardAVX2(x []float32)
+// Requires: AVX, FMA3
+TEXT ·hadamardAVX2(SB), NOSPLIT, $0-24
+	MOVQ    x_base+0(FP), AX
+	MOVQ    x_len+8(FP), CX
+	VMOVUPS laneSigns0<>+0(SB), Y0
+	VMOVUPS laneSigns1<>+0(SB), Y1
+	VMOVUPS laneSigns2<>+0(SB), Y2
+
+	// The stages that stay within four registers.
+	XORQ DX, DX
+	CMPQ DX, CX
+	JGE  done2
+
+loop1:
+	VMOVUPS     (AX)(DX*4), Y3
+	VPERMILPS   $0xb1, Y3, Y4
+	VFMADD213PS Y4, Y0, Y3
+	VPERMILPS   $0x4e, Y3, Y4
+	VFMADD213PS Y4, Y1, Y3
+	VPERM2F128  $0x01, Y3, Y3, Y4
+	VFMADD213PS Y4, Y2, Y3
+	VMOVUPS     32(AX)(DX*4), Y4
+	VPERMILPS   $0xb1, Y4, Y5
+	VFMADD213PS Y5, Y0, Y4
+	VPERMILPS   $0x4e, Y4, Y5
+	VFMADD213PS Y5, Y1, Y4
+	VPERM2F128  $0x01, Y4, Y4, Y5
+	VFMADD213PS Y5, Y2, Y4
+	VMOVUPS     64(AX)(DX*4), Y5
+	VPERMILPS   $0xb1, Y5, Y6
+	VFMADD213PS Y6, Y0, Y5
+	VPERMILPS   $0x4e, Y5, Y6
+	VFMADD213PS Y6, Y1, Y5
+	VPERM2F128  $0x01, Y5, Y5, Y6
+	VFMADD213PS Y6, Y2, Y5
+	VMOVUPS     96(AX)(DX*4), Y6
+	VPERMILPS   $0xb1, Y6, Y7
+	VFMADD213PS Y7, Y0, Y6
+	VPERMILPS   $0x4e, Y6, Y7
+	VFMADD213PS Y7, Y1, Y6
+	VPERM2F128  $0x01, Y6, Y6, Y7
+	VFMADD213PS Y7, Y2, Y6
+	VADDPS      Y4, Y3, Y7
+	VSUBPS      Y4, Y3, Y3
+	VADDPS      Y6, Y5, Y4
+	VSUBPS      Y6, Y5, Y5
+	VADDPS      Y4, Y7, Y6
+	VSUBPS      Y4, Y7, Y4
+	VADDPS      Y5, Y3, Y7
+	VSUBPS      Y5, Y3, Y3
+	VMOVUPS     Y6, (AX)(DX*4)
+	VMOVUPS     Y7, 32(AX)(DX*4)
+	VMOVUPS     Y4, 64(AX)(DX*4)
+	VMOVUPS     Y3, 96(AX)(DX*4)
+	ADDQ        $+32, DX
+	CMPQ        DX, CX
+	JL          loop1
+
+done2:
+	// The wider stages.
+	MOVQ $+32, DX
+	CMPQ DX, CX
+	JGE  done4
+
+loop3:
+	XORQ BX, BX
+	CMPQ BX, CX
+	JGE  done6
+
+loop5:
+	LEAQ (AX)(BX*4), SI
+	ADDQ DX, BX
+	LEAQ (AX)(BX*4), DI
+	XORQ R8, R8
+	CMPQ R8, DX
+	JGE  done8
+
+loop7:
+	VMOVUPS (SI)(R8*4), Y0
+	VMOVUPS (DI)(R8*4), Y1
+	VADDPS  Y1, Y0, Y2
+	VSUBPS  Y1, Y0, Y0
+	VMOVUPS Y2, (SI)(R8*4)
+	VMOVUPS Y0, (DI)(R8*4)
+	ADDQ    $+8, R8
+	CMPQ    R8, DX
+	JL      loop7
+
+done8:
+	ADDQ DX, BX
+	CMPQ BX, CX
+	JL   loop5
+
+done6:
+	ADDQ DX, DX
+	CMPQ DX, CX
+	JL   loop3
+
+done4:
 	VZEROUPPER
 	RET
 
@@ -1612,1454 +3061,5 @@ done2:
 
 done3:
 	MOVQ SI, ret+104(FP)
-	VZEROUPPER
-	RET
-
-DATA compress<>+0(SB)/4, $0x00000000
-DATA compress<>+4(SB)/4, $0x00000000
-DATA compress<>+8(SB)/4, $0x00000000
-DATA compress<>+12(SB)/4, $0x00000000
-DATA compress<>+16(SB)/4, $0x00000001
-DATA compress<>+20(SB)/4, $0x00000000
-DATA compress<>+24(SB)/4, $0x00000100
-DATA compress<>+28(SB)/4, $0x00000000
-DATA compress<>+32(SB)/4, $0x00000002
-DATA compress<>+36(SB)/4, $0x00000000
-DATA compress<>+40(SB)/4, $0x00000200
-DATA compress<>+44(SB)/4, $0x00000000
-DATA compress<>+48(SB)/4, $0x00000201
-DATA compress<>+52(SB)/4, $0x00000000
-DATA compress<>+56(SB)/4, $0x00020100
-DATA compress<>+60(SB)/4, $0x00000000
-DATA compress<>+64(SB)/4, $0x00000003
-DATA compress<>+68(SB)/4, $0x00000000
-DATA compress<>+72(SB)/4, $0x00000300
-DATA compress<>+76(SB)/4, $0x00000000
-DATA compress<>+80(SB)/4, $0x00000301
-DATA compress<>+84(SB)/4, $0x00000000
-DATA compress<>+88(SB)/4, $0x00030100
-DATA compress<>+92(SB)/4, $0x00000000
-DATA compress<>+96(SB)/4, $0x00000302
-DATA compress<>+100(SB)/4, $0x00000000
-DATA compress<>+104(SB)/4, $0x00030200
-DATA compress<>+108(SB)/4, $0x00000000
-DATA compress<>+112(SB)/4, $0x00030201
-DATA compress<>+116(SB)/4, $0x00000000
-DATA compress<>+120(SB)/4, $0x03020100
-DATA compress<>+124(SB)/4, $0x00000000
-DATA compress<>+128(SB)/4, $0x00000004
-DATA compress<>+132(SB)/4, $0x00000000
-DATA compress<>+136(SB)/4, $0x00000400
-DATA compress<>+140(SB)/4, $0x00000000
-DATA compress<>+144(SB)/4, $0x00000401
-DATA compress<>+148(SB)/4, $0x00000000
-DATA compress<>+152(SB)/4, $0x00040100
-DATA compress<>+156(SB)/4, $0x00000000
-DATA compress<>+160(SB)/4, $0x00000402
-DATA compress<>+164(SB)/4, $0x00000000
-DATA compress<>+168(SB)/4, $0x00040200
-DATA compress<>+172(SB)/4, $0x00000000
-DATA compress<>+176(SB)/4, $0x00040201
-DATA compress<>+180(SB)/4, $0x00000000
-DATA compress<>+184(SB)/4, $0x04020100
-DATA compress<>+188(SB)/4, $0x00000000
-DATA compress<>+192(SB)/4, $0x00000403
-DATA compress<>+196(SB)/4, $0x00000000
-DATA compress<>+200(SB)/4, $0x00040300
-DATA compress<>+204(SB)/4, $0x00000000
-DATA compress<>+208(SB)/4, $0x00040301
-DATA compress<>+212(SB)/4, $0x00000000
-DATA compress<>+216(SB)/4, $0x04030100
-DATA compress<>+220(SB)/4, $0x00000000
-DATA compress<>+224(SB)/4, $0x00040302
-DATA compress<>+228(SB)/4, $0x00000000
-DATA compress<>+232(SB)/4, $0x04030200
-DATA compress<>+236(SB)/4, $0x00000000
-DATA compress<>+240(SB)/4, $0x04030201
-DATA compress<>+244(SB)/4, $0x00000000
-DATA compress<>+248(SB)/4, $0x03020100
-DATA compress<>+252(SB)/4, $0x00000004
-DATA compress<>+256(SB)/4, $0x00000005
-DATA compress<>+260(SB)/4, $0x00000000
-DATA compress<>+264(SB)/4, $0x00000500
-DATA compress<>+268(SB)/4, $0x00000000
-DATA compress<>+272(SB)/4, $0x00000501
-DATA compress<>+276(SB)/4, $0x00000000
-DATA compress<>+280(SB)/4, $0x00050100
-DATA compress<>+284(SB)/4, $0x00000000
-DATA compress<>+288(SB)/4, $0x00000502
-DATA compress<>+292(SB)/4, $0x00000000
-DATA compress<>+296(SB)/4, $0x00050200
-DATA compress<>+300(SB)/4, $0x00000000
-DATA compress<>+304(SB)/4, $0x00050201
-DATA compress<>+308(SB)/4, $0x00000000
-DATA compress<>+312(SB)/4, $0x05020100
-DATA compress<>+316(SB)/4, $0x00000000
-DATA compress<>+320(SB)/4, $0x00000503
-DATA compress<>+324(SB)/4, $0x00000000
-DATA compress<>+328(SB)/4, $0x00050300
-DATA compress<>+332(SB)/4, $0x00000000
-DATA compress<>+336(SB)/4, $0x00050301
-DATA compress<>+340(SB)/4, $0x00000000
-DATA compress<>+344(SB)/4, $0x05030100
-DATA compress<>+348(SB)/4, $0x00000000
-DATA compress<>+352(SB)/4, $0x00050302
-DATA compress<>+356(SB)/4, $0x00000000
-DATA compress<>+360(SB)/4, $0x05030200
-DATA compress<>+364(SB)/4, $0x00000000
-DATA compress<>+368(SB)/4, $0x05030201
-DATA compress<>+372(SB)/4, $0x00000000
-DATA compress<>+376(SB)/4, $0x03020100
-DATA compress<>+380(SB)/4, $0x00000005
-DATA compress<>+384(SB)/4, $0x00000504
-DATA compress<>+388(SB)/4, $0x00000000
-DATA compress<>+392(SB)/4, $0x00050400
-DATA compress<>+396(SB)/4, $0x00000000
-DATA compress<>+400(SB)/4, $0x00050401
-DATA compress<>+404(SB)/4, $0x00000000
-DATA compress<>+408(SB)/4, $0x05040100
-DATA compress<>+412(SB)/4, $0x00000000
-DATA compress<>+416(SB)/4, $0x00050402
-DATA compress<>+420(SB)/4, $0x00000000
-DATA compress<>+424(SB)/4, $0x05040200
-DATA compress<>+428(SB)/4, $0x00000000
-DATA compress<>+432(SB)/4, $0x05040201
-DATA compress<>+436(SB)/4, $0x00000000
-DATA compress<>+440(SB)/4, $0x04020100
-DATA compress<>+444(SB)/4, $0x00000005
-DATA compress<>+448(SB)/4, $0x00050403
-DATA compress<>+452(SB)/4, $0x00000000
-DATA compress<>+456(SB)/4, $0x05040300
-DATA compress<>+460(SB)/4, $0x00000000
-DATA compress<>+464(SB)/4, $0x05040301
-DATA compress<>+468(SB)/4, $0x00000000
-DATA compress<>+472(SB)/4, $0x04030100
-DATA compress<>+476(SB)/4, $0x00000005
-DATA compress<>+480(SB)/4, $0x05040302
-DATA compress<>+484(SB)/4, $0x00000000
-DATA compress<>+488(SB)/4, $0x04030200
-DATA compress<>+492(SB)/4, $0x00000005
-DATA compress<>+496(SB)/4, $0x04030201
-DATA compress<>+500(SB)/4, $0x00000005
-DATA compress<>+504(SB)/4, $0x03020100
-DATA compress<>+508(SB)/4, $0x00000504
-DATA compress<>+512(SB)/4, $0x00000006
-DATA compress<>+516(SB)/4, $0x00000000
-DATA compress<>+520(SB)/4, $0x00000600
-DATA compress<>+524(SB)/4, $0x00000000
-DATA compress<>+528(SB)/4, $0x00000601
-DATA compress<>+532(SB)/4, $0x00000000
-DATA compress<>+536(SB)/4, $0x00060100
-DATA compress<>+540(SB)/4, $0x00000000
-DATA compress<>+544(SB)/4, $0x00000602
-DATA compress<>+548(SB)/4, $0x00000000
-DATA compress<>+552(SB)/4, $0x00060200
-DATA compress<>+556(SB)/4, $0x00000000
-DATA compress<>+560(SB)/4, $0x00060201
-DATA compress<>+564(SB)/4, $0x00000000
-DATA compress<>+568(SB)/4, $0x06020100
-DATA compress<>+572(SB)/4, $0x00000000
-DATA compress<>+576(SB)/4, $0x00000603
-DATA compress<>+580(SB)/4, $0x00000000
-DATA compress<>+584(SB)/4, $0x00060300
-DATA compress<>+588(SB)/4, $0x00000000
-DATA compress<>+592(SB)/4, $0x00060301
-DATA compress<>+596(SB)/4, $0x00000000
-DATA compress<>+600(SB)/4, $0x06030100
-DATA compress<>+604(SB)/4, $0x00000000
-DATA compress<>+608(SB)/4, $0x00060302
-DATA compress<>+612(SB)/4, $0x00000000
-DATA compress<>+616(SB)/4, $0x06030200
-DATA compress<>+620(SB)/4, $0x00000000
-DATA compress<>+624(SB)/4, $0x06030201
-DATA compress<>+628(SB)/4, $0x00000000
-DATA compress<>+632(SB)/4, $0x03020100
-DATA compress<>+636(SB)/4, $0x00000006
-DATA compress<>+640(SB)/4, $0x00000604
-DATA compress<>+644(SB)/4, $0x00000000
-DATA compress<>+648(SB)/4, $0x00060400
-DATA compress<>+652(SB)/4, $0x00000000
-DATA compress<>+656(SB)/4, $0x00060401
-DATA compress<>+660(SB)/4, $0x00000000
-DATA compress<>+664(SB)/4, $0x06040100
-DATA compress<>+668(SB)/4, $0x00000000
-DATA compress<>+672(SB)/4, $0x00060402
-DATA compress<>+676(SB)/4, $0x00000000
-DATA compress<>+680(SB)/4, $0x06040200
-DATA compress<>+684(SB)/4, $0x00000000
-DATA compress<>+688(SB)/4, $0x06040201
-DATA compress<>+692(SB)/4, $0x00000000
-DATA compress<>+696(SB)/4, $0x04020100
-DATA compress<>+700(SB)/4, $0x00000006
-DATA compress<>+704(SB)/4, $0x00060403
-DATA compress<>+708(SB)/4, $0x00000000
-DATA compress<>+712(SB)/4, $0x06040300
-DATA compress<>+716(SB)/4, $0x00000000
-DATA compress<>+720(SB)/4, $0x06040301
-DATA compress<>+724(SB)/4, $0x00000000
-DATA compress<>+728(SB)/4, $0x04030100
-DATA compress<>+732(SB)/4, $0x00000006
-DATA compress<>+736(SB)/4, $0x06040302
-DATA compress<>+740(SB)/4, $0x00000000
-DATA compress<>+744(SB)/4, $0x04030200
-DATA compress<>+748(SB)/4, $0x00000006
-DATA compress<>+752(SB)/4, $0x04030201
-DATA compress<>+756(SB)/4, $0x00000006
-DATA compress<>+760(SB)/4, $0x03020100
-DATA compress<>+764(SB)/4, $0x00000604
-DATA compress<>+768(SB)/4, $0x00000605
-DATA compress<>+772(SB)/4, $0x00000000
-DATA compress<>+776(SB)/4, $0x00060500
-DATA compress<>+780(SB)/4, $0x00000000
-DATA compress<>+784(SB)/4, $0x00060501
-DATA compress<>+788(SB)/4, $0x00000000
-DATA compress<>+792(SB)/4, $0x06050100
-DATA compress<>+796(SB)/4, $0x00000000
-DATA compress<>+800(SB)/4, $0x00060502
-DATA compress<>+804(SB)/4, $0x00000000
-DATA compress<>+808(SB)/4, $0x06050200
-DATA compress<>+812(SB)/4, $0x00000000
-DATA compress<>+816(SB)/4, $0x06050201
-DATA compress<>+820(SB)/4, $0x00000000
-DATA compress<>+824(SB)/4, $0x05020100
-DATA compress<>+828(SB)/4, $0x00000006
-DATA compress<>+832(SB)/4, $0x00060503
-DATA compress<>+836(SB)/4, $0x00000000
-DATA compress<>+840(SB)/4, $0x06050300
-DATA compress<>+844(SB)/4, $0x00000000
-DATA compress<>+848(SB)/4, $0x06050301
-DATA compress<>+852(SB)/4, $0x00000000
-DATA compress<>+856(SB)/4, $0x05030100
-DATA compress<>+860(SB)/4, $0x00000006
-DATA compress<>+864(SB)/4, $0x06050302
-DATA compress<>+868(SB)/4, $0x00000000
-DATA compress<>+872(SB)/4, $0x05030200
-DATA compress<>+876(SB)/4, $0x00000006
-DATA compress<>+880(SB)/4, $0x05030201
-DATA compress<>+884(SB)/4, $0x00000006
-DATA compress<>+888(SB)/4, $0x03020100
-DATA compress<>+892(SB)/4, $0x00000605
-DATA compress<>+896(SB)/4, $0x00060504
-DATA compress<>+900(SB)/4, $0x00000000
-DATA compress<>+904(SB)/4, $0x06050400
-DATA compress<>+908(SB)/4, $0x00000000
-DATA compress<>+912(SB)/4, $0x06050401
-DATA compress<>+916(SB)/4, $0x00000000
-DATA compress<>+920(SB)/4, $0x05040100
-DATA compress<>+924(SB)/4, $0x00000006
-DATA compress<>+928(SB)/4, $0x06050402
-DATA compress<>+932(SB)/4, $0x00000000
-DATA compress<>+936(SB)/4, $0x05040200
-DATA compress<>+940(SB)/4, $0x00000006
-DATA compress<>+944(SB)/4, $0x05040201
-DATA compress<>+948(SB)/4, $0x00000006
-DATA compress<>+952(SB)/4, $0x04020100
-DATA compress<>+956(SB)/4, $0x00000605
-DATA compress<>+960(SB)/4, $0x06050403
-DATA compress<>+964(SB)/4, $0x00000000
-DATA compress<>+968(SB)/4, $0x05040300
-DATA compress<>+972(SB)/4, $0x00000006
-DATA compress<>+976(SB)/4, $0x05040301
-DATA compress<>+980(SB)/4, $0x00000006
-DATA compress<>+984(SB)/4, $0x04030100
-DATA compress<>+988(SB)/4, $0x00000605
-DATA compress<>+992(SB)/4, $0x05040302
-DATA compress<>+996(SB)/4, $0x00000006
-DATA compress<>+1000(SB)/4, $0x04030200
-DATA compress<>+1004(SB)/4, $0x00000605
-DATA compress<>+1008(SB)/4, $0x04030201
-DATA compress<>+1012(SB)/4, $0x00000605
-DATA compress<>+1016(SB)/4, $0x03020100
-DATA compress<>+1020(SB)/4, $0x00060504
-DATA compress<>+1024(SB)/4, $0x00000007
-DATA compress<>+1028(SB)/4, $0x00000000
-DATA compress<>+1032(SB)/4, $0x00000700
-DATA compress<>+1036(SB)/4, $0x00000000
-DATA compress<>+1040(SB)/4, $0x00000701
-DATA compress<>+1044(SB)/4, $0x00000000
-DATA compress<>+1048(SB)/4, $0x00070100
-DATA compress<>+1052(SB)/4, $0x00000000
-DATA compress<>+1056(SB)/4, $0x00000702
-DATA compress<>+1060(SB)/4, $0x00000000
-DATA compress<>+1064(SB)/4, $0x00070200
-DATA compress<>+1068(SB)/4, $0x00000000
-DATA compress<>+1072(SB)/4, $0x00070201
-DATA compress<>+1076(SB)/4, $0x00000000
-DATA compress<>+1080(SB)/4, $0x07020100
-DATA compress<>+1084(SB)/4, $0x00000000
-DATA compress<>+1088(SB)/4, $0x00000703
-DATA compress<>+1092(SB)/4, $0x00000000
-DATA compress<>+1096(SB)/4, $0x00070300
-DATA compress<>+1100(SB)/4, $0x00000000
-DATA compress<>+1104(SB)/4, $0x00070301
-DATA compress<>+1108(SB)/4, $0x00000000
-DATA compress<>+1112(SB)/4, $0x07030100
-DATA compress<>+1116(SB)/4, $0x00000000
-DATA compress<>+1120(SB)/4, $0x00070302
-DATA compress<>+1124(SB)/4, $0x00000000
-DATA compress<>+1128(SB)/4, $0x07030200
-DATA compress<>+1132(SB)/4, $0x00000000
-DATA compress<>+1136(SB)/4, $0x07030201
-DATA compress<>+1140(SB)/4, $0x00000000
-DATA compress<>+1144(SB)/4, $0x03020100
-DATA compress<>+1148(SB)/4, $0x00000007
-DATA compress<>+1152(SB)/4, $0x00000704
-DATA compress<>+1156(SB)/4, $0x00000000
-DATA compress<>+1160(SB)/4, $0x00070400
-DATA compress<>+1164(SB)/4, $0x00000000
-DATA compress<>+1168(SB)/4, $0x00070401
-DATA compress<>+1172(SB)/4, $0x00000000
-DATA compress<>+1176(SB)/4, $0x07040100
-DATA compress<>+1180(SB)/4, $0x00000000
-DATA compress<>+1184(SB)/4, $0x00070402
-DATA compress<>+1188(SB)/4, $0x00000000
-DATA compress<>+1192(SB)/4, $0x07040200
-DATA compress<>+1196(SB)/4, $0x00000000
-DATA compress<>+1200(SB)/4, $0x07040201
-DATA compress<>+1204(SB)/4, $0x00000000
-DATA compress<>+1208(SB)/4, $0x04020100
-DATA compress<>+1212(SB)/4, $0x00000007
-DATA compress<>+1216(SB)/4, $0x00070403
-DATA compress<>+1220(SB)/4, $0x00000000
-DATA compress<>+1224(SB)/4, $0x07040300
-DATA compress<>+1228(SB)/4, $0x00000000
-DATA compress<>+1232(SB)/4, $0x07040301
-DATA compress<>+1236(SB)/4, $0x00000000
-DATA compress<>+1240(SB)/4, $0x04030100
-DATA compress<>+1244(SB)/4, $0x00000007
-DATA compress<>+1248(SB)/4, $0x07040302
-DATA compress<>+1252(SB)/4, $0x00000000
-DATA compress<>+1256(SB)/4, $0x04030200
-DATA compress<>+1260(SB)/4, $0x00000007
-DATA compress<>+1264(SB)/4, $0x04030201
-DATA compress<>+1268(SB)/4, $0x00000007
-DATA compress<>+1272(SB)/4, $0x03020100
-DATA compress<>+1276(SB)/4, $0x00000704
-DATA compress<>+1280(SB)/4, $0x00000705
-DATA compress<>+1284(SB)/4, $0x00000000
-DATA compress<>+1288(SB)/4, $0x00070500
-DATA compress<>+1292(SB)/4, $0x00000000
-DATA compress<>+1296(SB)/4, $0x00070501
-DATA compress<>+1300(SB)/4, $0x00000000
-DATA compress<>+1304(SB)/4, $0x07050100
-DATA compress<>+1308(SB)/4, $0x00000000
-DATA compress<>+1312(SB)/4, $0x00070502
-DATA compress<>+1316(SB)/4, $0x00000000
-DATA compress<>+1320(SB)/4, $0x07050200
-DATA compress<>+1324(SB)/4, $0x00000000
-DATA compress<>+1328(SB)/4, $0x07050201
-DATA compress<>+1332(SB)/4, $0x00000000
-DATA compress<>+1336(SB)/4, $0x05020100
-DATA compress<>+1340(SB)/4, $0x00000007
-DATA compress<>+1344(SB)/4, $0x00070503
-DATA compress<>+1348(SB)/4, $0x00000000
-DATA compress<>+1352(SB)/4, $0x07050300
-DATA compress<>+1356(SB)/4, $0x00000000
-DATA compress<>+1360(SB)/4, $0x07050301
-DATA compress<>+1364(SB)/4, $0x00000000
-DATA compress<>+1368(SB)/4, $0x05030100
-DATA compress<>+1372(SB)/4, $0x00000007
-DATA compress<>+1376(SB)/4, $0x07050302
-DATA compress<>+1380(SB)/4, $0x00000000
-DATA compress<>+1384(SB)/4, $0x05030200
-DATA compress<>+1388(SB)/4, $0x00000007
-DATA compress<>+1392(SB)/4, $0x05030201
-DATA compress<>+1396(SB)/4, $0x00000007
-DATA compress<>+1400(SB)/4, $0x03020100
-DATA compress<>+1404(SB)/4, $0x00000705
-DATA compress<>+1408(SB)/4, $0x00070504
-DATA compress<>+1412(SB)/4, $0x00000000
-DATA compress<>+1416(SB)/4, $0x07050400
-DATA compress<>+1420(SB)/4, $0x00000000
-DATA compress<>+1424(SB)/4, $0x07050401
-DATA compress<>+1428(SB)/4, $0x00000000
-DATA compress<>+1432(SB)/4, $0x05040100
-DATA compress<>+1436(SB)/4, $0x00000007
-DATA compress<>+1440(SB)/4, $0x07050402
-DATA compress<>+1444(SB)/4, $0x00000000
-DATA compress<>+1448(SB)/4, $0x05040200
-DATA compress<>+1452(SB)/4, $0x00000007
-DATA compress<>+1456(SB)/4, $0x05040201
-DATA compress<>+1460(SB)/4, $0x00000007
-DATA compress<>+1464(SB)/4, $0x04020100
-DATA compress<>+1468(SB)/4, $0x00000705
-DATA compress<>+1472(SB)/4, $0x07050403
-DATA compress<>+1476(SB)/4, $0x00000000
-DATA compress<>+1480(SB)/4, $0x05040300
-DATA compress<>+1484(SB)/4, $0x00000007
-DATA compress<>+1488(SB)/4, $0x05040301
-DATA compress<>+1492(SB)/4, $0x00000007
-DATA compress<>+1496(SB)/4, $0x04030100
-DATA compress<>+1500(SB)/4, $0x00000705
-DATA compress<>+1504(SB)/4, $0x05040302
-DATA compress<>+1508(SB)/4, $0x00000007
-DATA compress<>+1512(SB)/4, $0x04030200
-DATA compress<>+1516(SB)/4, $0x00000705
-DATA compress<>+1520(SB)/4, $0x04030201
-DATA compress<>+1524(SB)/4, $0x00000705
-DATA compress<>+1528(SB)/4, $0x03020100
-DATA compress<>+1532(SB)/4, $0x00070504
-DATA compress<>+1536(SB)/4, $0x00000706
-DATA compress<>+1540(SB)/4, $0x00000000
-DATA compress<>+1544(SB)/4, $0x00070600
-DATA compress<>+1548(SB)/4, $0x00000000
-DATA compress<>+1552(SB)/4, $0x00070601
-DATA compress<>+1556(SB)/4, $0x00000000
-DATA compress<>+1560(SB)/4, $0x07060100
-DATA compress<>+1564(SB)/4, $0x00000000
-DATA compress<>+1568(SB)/4, $0x00070602
-DATA compress<>+1572(SB)/4, $0x00000000
-DATA compress<>+1576(SB)/4, $0x07060200
-DATA compress<>+1580(SB)/4, $0x00000000
-DATA compress<>+1584(SB)/4, $0x07060201
-DATA compress<>+1588(SB)/4, $0x00000000
-DATA compress<>+1592(SB)/4, $0x06020100
-DATA compress<>+1596(SB)/4, $0x00000007
-DATA compress<>+1600(SB)/4, $0x00070603
-DATA compress<>+1604(SB)/4, $0x00000000
-DATA compress<>+1608(SB)/4, $0x07060300
-DATA compress<>+1612(SB)/4, $0x00000000
-DATA compress<>+1616(SB)/4, $0x07060301
-DATA compress<>+1620(SB)/4, $0x00000000
-DATA compress<>+1624(SB)/4, $0x06030100
-DATA compress<>+1628(SB)/4, $0x00000007
-DATA compress<>+1632(SB)/4, $0x07060302
-DATA compress<>+1636(SB)/4, $0x00000000
-DATA compress<>+1640(SB)/4, $0x06030200
-DATA compress<>+1644(SB)/4, $0x00000007
-DATA compress<>+1648(SB)/4, $0x06030201
-DATA compress<>+1652(SB)/4, $0x00000007
-DATA compress<>+1656(SB)/4, $0x03020100
-DATA compress<>+1660(SB)/4, $0x00000706
-DATA compress<>+1664(SB)/4, $0x00070604
-DATA compress<>+1668(SB)/4, $0x00000000
-DATA compress<>+1672(SB)/4, $0x07060400
-DATA compress<>+1676(SB)/4, $0x00000000
-DATA compress<>+1680(SB)/4, $0x07060401
-DATA compress<>+1684(SB)/4, $0x00000000
-DATA compress<>+1688(SB)/4, $0x06040100
-DATA compress<>+1692(SB)/4, $0x00000007
-DATA compress<>+1696(SB)/4, $0x07060402
-DATA compress<>+1700(SB)/4, $0x00000000
-DATA compress<>+1704(SB)/4, $0x06040200
-DATA compress<>+1708(SB)/4, $0x00000007
-DATA compress<>+1712(SB)/4, $0x06040201
-DATA compress<>+1716(SB)/4, $0x00000007
-DATA compress<>+1720(SB)/4, $0x04020100
-DATA compress<>+1724(SB)/4, $0x00000706
-DATA compress<>+1728(SB)/4, $0x07060403
-DATA compress<>+1732(SB)/4, $0x00000000
-DATA compress<>+1736(SB)/4, $0x06040300
-DATA compress<>+1740(SB)/4, $0x00000007
-DATA compress<>+1744(SB)/4, $0x06040301
-DATA compress<>+1748(SB)/4, $0x00000007
-DATA compress<>+1752(SB)/4, $0x04030100
-DATA compress<>+1756(SB)/4, $0x00000706
-DATA compress<>+1760(SB)/4, $0x06040302
-DATA compress<>+1764(SB)/4, $0x00000007
-DATA compress<>+1768(SB)/4, $0x04030200
-DATA compress<>+1772(SB)/4, $0x00000706
-DATA compress<>+1776(SB)/4, $0x04030201
-DATA compress<>+1780(SB)/4, $0x00000706
-DATA compress<>+1784(SB)/4, $0x03020100
-DATA compress<>+1788(SB)/4, $0x00070604
-DATA compress<>+1792(SB)/4, $0x00070605
-DATA compress<>+1796(SB)/4, $0x00000000
-DATA compress<>+1800(SB)/4, $0x07060500
-DATA compress<>+1804(SB)/4, $0x00000000
-DATA compress<>+1808(SB)/4, $0x07060501
-DATA compress<>+1812(SB)/4, $0x00000000
-DATA compress<>+1816(SB)/4, $0x06050100
-DATA compress<>+1820(SB)/4, $0x00000007
-DATA compress<>+1824(SB)/4, $0x07060502
-DATA compress<>+1828(SB)/4, $0x00000000
-DATA compress<>+1832(SB)/4, $0x06050200
-DATA compress<>+1836(SB)/4, $0x00000007
-DATA compress<>+1840(SB)/4, $0x06050201
-DATA compress<>+1844(SB)/4, $0x00000007
-DATA compress<>+1848(SB)/4, $0x05020100
-DATA compress<>+1852(SB)/4, $0x00000706
-DATA compress<>+1856(SB)/4, $0x07060503
-DATA compress<>+1860(SB)/4, $0x00000000
-DATA compress<>+1864(SB)/4, $0x06050300
-DATA compress<>+1868(SB)/4, $0x00000007
-DATA compress<>+1872(SB)/4, $0x06050301
-DATA compress<>+1876(SB)/4, $0x00000007
-DATA compress<>+1880(SB)/4, $0x05030100
-DATA compress<>+1884(SB)/4, $0x00000706
-DATA compress<>+1888(SB)/4, $0x06050302
-DATA compress<>+1892(SB)/4, $0x00000007
-DATA compress<>+1896(SB)/4, $0x05030200
-DATA compress<>+1900(SB)/4, $0x00000706
-DATA compress<>+1904(SB)/4, $0x05030201
-DATA compress<>+1908(SB)/4, $0x00000706
-DATA compress<>+1912(SB)/4, $0x03020100
-DATA compress<>+1916(SB)/4, $0x00070605
-DATA compress<>+1920(SB)/4, $0x07060504
-DATA compress<>+1924(SB)/4, $0x00000000
-DATA compress<>+1928(SB)/4, $0x06050400
-DATA compress<>+1932(SB)/4, $0x00000007
-DATA compress<>+1936(SB)/4, $0x06050401
-DATA compress<>+1940(SB)/4, $0x00000007
-DATA compress<>+1944(SB)/4, $0x05040100
-DATA compress<>+1948(SB)/4, $0x00000706
-DATA compress<>+1952(SB)/4, $0x06050402
-DATA compress<>+1956(SB)/4, $0x00000007
-DATA compress<>+1960(SB)/4, $0x05040200
-DATA compress<>+1964(SB)/4, $0x00000706
-DATA compress<>+1968(SB)/4, $0x05040201
-DATA compress<>+1972(SB)/4, $0x00000706
-DATA compress<>+1976(SB)/4, $0x04020100
-DATA compress<>+1980(SB)/4, $0x00070605
-DATA compress<>+1984(SB)/4, $0x06050403
-DATA compress<>+1988(SB)/4, $0x00000007
-DATA compress<>+1992(SB)/4, $0x05040300
-DATA compress<>+1996(SB)/4, $0x00000706
-DATA compress<>+2000(SB)/4, $0x05040301
-DATA compress<>+2004(SB)/4, $0x00000706
-DATA compress<>+2008(SB)/4, $0x04030100
-DATA compress<>+2012(SB)/4, $0x00070605
-DATA compress<>+2016(SB)/4, $0x05040302
-DATA compress<>+2020(SB)/4, $0x00000706
-DATA compress<>+2024(SB)/4, $0x04030200
-DATA compress<>+2028(SB)/4, $0x00070605
-DATA compress<>+2032(SB)/4, $0x04030201
-DATA compress<>+2036(SB)/4, $0x00070605
-DATA compress<>+2040(SB)/4, $0x03020100
-DATA compress<>+2044(SB)/4, $0x07060504
-GLOBL compress<>(SB), RODATA|NOPTR, $2048
-
-// func signsAVX2(code []byte, y []float32, centre []float32) (squares float32, sizes float32, along float32)
-// Requires: AVX, FMA3
-TEXT ·signsAVX2(SB), NOSPLIT, $0-84
-	MOVQ         code_base+0(FP), AX
-	MOVQ         y_base+24(FP), CX
-	MOVQ         centre_base+48(FP), DX
-	VBROADCASTSS absMask<>+0(SB), Y0
-	VXORPS       Y1, Y1, Y1
-	VXORPS       Y2, Y2, Y2
-	VXORPS       Y3, Y3, Y3
-	MOVQ         y_len+32(FP), BX
-	XORQ         SI, SI
-	CMPQ         SI, BX
-	JGE          done2
-
-loop1:
-	VMOVUPS     (DX)(SI*4), Y4
-	VMOVUPS     (CX)(SI*4), Y5
-	VSUBPS      Y4, Y5, Y5
-	VMOVMSKPS   Y5, DI
-	MOVB        DI, (AX)
-	ADDQ        $+1, AX
-	VFMADD231PS Y5, Y5, Y1
-	VANDPS      Y5, Y0, Y6
-	VADDPS      Y6, Y2, Y2
-	VANDNPS     Y5, Y0, Y5
-	VXORPS      Y5, Y4, Y4
-	VADDPS      Y4, Y3, Y3
-	ADDQ        $+8, SI
-	CMPQ        SI, BX
-	JL          loop1
-
-done2:
-	VEXTRACTF128 $0x01, Y1, X0
-	VADDPS       X0, X1, X1
-	VPERMILPS    $0x4e, X1, X0
-	VADDPS       X0, X1, X1
-	VPERMILPS    $0xb1, X1, X0
-	VADDPS       X0, X1, X1
-	VMOVSS       X1, squares+72(FP)
-	VEXTRACTF128 $0x01, Y2, X0
-	VADDPS       X0, X2, X2
-	VPERMILPS    $0x4e, X2, X0
-	VADDPS       X0, X2, X2
-	VPERMILPS    $0xb1, X2, X0
-	VADDPS       X0, X2, X2
-	VMOVSS       X2, sizes+76(FP)
-	VEXTRACTF128 $0x01, Y3, X0
-	VADDPS       X0, X3, X3
-	VPERMILPS    $0x4e, X3, X0
-	VADDPS       X0, X3, X3
-	VPERMILPS    $0xb1, X3, X0
-	VADDPS       X0, X3, X3
-	VMOVSS       X3, along+80(FP)
-	VZEROUPPER
-	RET
-
-// func tablesAVX2(dst []byte, query []float32) float32
-// Requires: AVX, AVX2, FMA3
-TEXT ·tablesAVX2(SB), NOSPLIT, $0-52
-	MOVQ         dst_base+0(FP), AX
-	MOVQ         query_base+24(FP), CX
-	MOVQ         query_len+32(FP), DX
-	VBROADCASTSS absMask<>+0(SB), Y0
-	VBROADCASTSS tableFloor<>+0(SB), Y1
-	XORQ         BX, BX
-	CMPQ         BX, DX
-	JGE          done2
-
-loop1:
-	VANDPS    (CX)(BX*4), Y0, Y2
-	VPERMILPS $0xb1, Y2, Y3
-	VADDPS    Y3, Y2, Y2
-	VPERMILPS $0x4e, Y2, Y3
-	VADDPS    Y3, Y2, Y2
-	VMAXPS    Y2, Y1, Y1
-	ADDQ      $+8, BX
-	CMPQ      BX, DX
-	JL        loop1
-
-done2:
-	VEXTRACTF128 $0x01, Y1, X0
-	VMAXPS       X0, X1, X1
-	VPERMILPS    $0x4e, X1, X0
-	VMAXPS       X0, X1, X1
-	VPERMILPS    $0xb1, X1, X0
-	VMAXPS       X0, X1, X1
-	VBROADCASTSS X1, Y0
-	VBROADCASTSS maxInt8<>+0(SB), Y1
-	VDIVPS       Y1, Y0, Y2
-	VMOVSS       X2, ret+48(FP)
-	VDIVPS       Y0, Y1, Y0
-	VBROADCASTSS dword128<>+0(SB), Y1
-	VMULPS       laneSigns0<>+0(SB), Y0, Y2
-	VMULPS       laneSigns1<>+0(SB), Y0, Y3
-	VMULPS       laneSigns2<>+0(SB), Y0, Y4
-	VMULPS       laneSigns3<>+0(SB), Y0, Y5
-	VMULPS       laneSigns0<>+32(SB), Y0, Y6
-	VMULPS       laneSigns1<>+32(SB), Y0, Y7
-	VMULPS       laneSigns2<>+32(SB), Y0, Y8
-	VMULPS       laneSigns3<>+32(SB), Y0, Y0
-	XORQ         BX, BX
-	CMPQ         BX, DX
-	JGE          done4
-
-loop3:
-	VXORPS       Y9, Y9, Y9
-	VBROADCASTSS (CX)(BX*4), Y10
-	VFMADD231PS  Y10, Y2, Y9
-	VBROADCASTSS 4(CX)(BX*4), Y10
-	VFMADD231PS  Y10, Y3, Y9
-	VBROADCASTSS 8(CX)(BX*4), Y10
-	VFMADD231PS  Y10, Y4, Y9
-	VBROADCASTSS 12(CX)(BX*4), Y10
-	VFMADD231PS  Y10, Y5, Y9
-	VCVTPS2DQ    Y9, Y9
-	VPADDD       Y1, Y9, Y9
-	VPSHUFB      lowBytes<>+0(SB), Y9, Y9
-	VEXTRACTI128 $0x01, Y9, X10
-	VPUNPCKLDQ   X10, X9, X10
-	VMOVQ        X10, (AX)(BX*4)
-	VXORPS       Y9, Y9, Y9
-	VBROADCASTSS (CX)(BX*4), Y10
-	VFMADD231PS  Y10, Y6, Y9
-	VBROADCASTSS 4(CX)(BX*4), Y10
-	VFMADD231PS  Y10, Y7, Y9
-	VBROADCASTSS 8(CX)(BX*4), Y10
-	VFMADD231PS  Y10, Y8, Y9
-	VBROADCASTSS 12(CX)(BX*4), Y10
-	VFMADD231PS  Y10, Y0, Y9
-	VCVTPS2DQ    Y9, Y9
-	VPADDD       Y1, Y9, Y9
-	VPSHUFB      lowBytes<>+0(SB), Y9, Y9
-	VEXTRACTI128 $0x01, Y9, X10
-	VPUNPCKLDQ   X10, X9, X10
-	VMOVQ        X10, 8(AX)(BX*4)
-	VXORPS       Y9, Y9, Y9
-	VBROADCASTSS 16(CX)(BX*4), Y10
-	VFMADD231PS  Y10, Y2, Y9
-	VBROADCASTSS 20(CX)(BX*4), Y10
-	VFMADD231PS  Y10, Y3, Y9
-	VBROADCASTSS 24(CX)(BX*4), Y10
-	VFMADD231PS  Y10, Y4, Y9
-	VBROADCASTSS 28(CX)(BX*4), Y10
-	VFMADD231PS  Y10, Y5, Y9
-	VCVTPS2DQ    Y9, Y9
-	VPADDD       Y1, Y9, Y9
-	VPSHUFB      lowBytes<>+0(SB), Y9, Y9
-	VEXTRACTI128 $0x01, Y9, X10
-	VPUNPCKLDQ   X10, X9, X10
-	VMOVQ        X10, 64(AX)(BX*4)
-	VXORPS       Y9, Y9, Y9
-	VBROADCASTSS 16(CX)(BX*4), Y10
-	VFMADD231PS  Y10, Y6, Y9
-	VBROADCASTSS 20(CX)(BX*4), Y10
-	VFMADD231PS  Y10, Y7, Y9
-	VBROADCASTSS 24(CX)(BX*4), Y10
-	VFMADD231PS  Y10, Y8, Y9
-	VBROADCASTSS 28(CX)(BX*4), Y10
-	VFMADD231PS  Y10, Y0, Y9
-	VCVTPS2DQ    Y9, Y9
-	VPADDD       Y1, Y9, Y9
-	VPSHUFB      lowBytes<>+0(SB), Y9, Y9
-	VEXTRACTI128 $0x01, Y9, X10
-	VPUNPCKLDQ   X10, X9, X10
-	VMOVQ        X10, 72(AX)(BX*4)
-	VXORPS       Y9, Y9, Y9
-	VBROADCASTSS 32(CX)(BX*4), Y10
-	VFMADD231PS  Y10, Y2, Y9
-	VBROADCASTSS 36(CX)(BX*4), Y10
-	VFMADD231PS  Y10, Y3, Y9
-	VBROADCASTSS 40(CX)(BX*4), Y10
-	VFMADD231PS  Y10, Y4, Y9
-	VBROADCASTSS 44(CX)(BX*4), Y10
-	VFMADD231PS  Y10, Y5, Y9
-	VCVTPS2DQ    Y9, Y9
-	VPADDD       Y1, Y9, Y9
-	VPSHUFB      lowBytes<>+0(SB), Y9, Y9
-	VEXTRACTI128 $0x01, Y9, X10
-	VPUNPCKLDQ   X10, X9, X10
-	VMOVQ        X10, 16(AX)(BX*4)
-	VXORPS       Y9, Y9, Y9
-	VBROADCASTSS 32(CX)(BX*4), Y10
-	VFMADD231PS  Y10, Y6, Y9
-	VBROADCASTSS 36(CX)(BX*4), Y10
-	VFMADD231PS  Y10, Y7, Y9
-	VBROADCASTSS 40(CX)(BX*4), Y10
-	VFMADD231PS  Y10, Y8, Y9
-	VBROADCASTSS 44(CX)(BX*4), Y10
-	VFMADD231PS  Y10, Y0, Y9
-	VCVTPS2DQ    Y9, Y9
-	VPADDD       Y1, Y9, Y9
-	VPSHUFB      lowBytes<>+0(SB), Y9, Y9
-	VEXTRACTI128 $0x01, Y9, X10
-	VPUNPCKLDQ   X10, X9, X10
-	VMOVQ        X10, 24(AX)(BX*4)
-	VXORPS       Y9, Y9, Y9
-	VBROADCASTSS 48(CX)(BX*4), Y10
-	VFMADD231PS  Y10, Y2, Y9
-	VBROADCASTSS 52(CX)(BX*4), Y10
-	VFMADD231PS  Y10, Y3, Y9
-	VBROADCASTSS 56(CX)(BX*4), Y10
-	VFMADD231PS  Y10, Y4, Y9
-	VBROADCASTSS 60(CX)(BX*4), Y10
-	VFMADD231PS  Y10, Y5, Y9
-	VCVTPS2DQ    Y9, Y9
-	VPADDD       Y1, Y9, Y9
-	VPSHUFB      lowBytes<>+0(SB), Y9, Y9
-	VEXTRACTI128 $0x01, Y9, X10
-	VPUNPCKLDQ   X10, X9, X10
-	VMOVQ        X10, 80(AX)(BX*4)
-	VXORPS       Y9, Y9, Y9
-	VBROADCASTSS 48(CX)(BX*4), Y10
-	VFMADD231PS  Y10, Y6, Y9
-	VBROADCASTSS 52(CX)(BX*4), Y10
-	VFMADD231PS  Y10, Y7, Y9
-	VBROADCASTSS 56(CX)(BX*4), Y10
-	VFMADD231PS  Y10, Y8, Y9
-	VBROADCASTSS 60(CX)(BX*4), Y10
-	VFMADD231PS  Y10, Y0, Y9
-	VCVTPS2DQ    Y9, Y9
-	VPADDD       Y1, Y9, Y9
-	VPSHUFB      lowBytes<>+0(SB), Y9, Y9
-	VEXTRACTI128 $0x01, Y9, X10
-	VPUNPCKLDQ   X10, X9, X10
-	VMOVQ        X10, 88(AX)(BX*4)
-	VXORPS       Y9, Y9, Y9
-	VBROADCASTSS 64(CX)(BX*4), Y10
-	VFMADD231PS  Y10, Y2, Y9
-	VBROADCASTSS 68(CX)(BX*4), Y10
-	VFMADD231PS  Y10, Y3, Y9
-	VBROADCASTSS 72(CX)(BX*4), Y10
-	VFMADD231PS  Y10, Y4, Y9
-	VBROADCASTSS 76(CX)(BX*4), Y10
-	VFMADD231PS  Y10, Y5, Y9
-	VCVTPS2DQ    Y9, Y9
-	VPADDD       Y1, Y9, Y9
-	VPSHUFB      lowBytes<>+0(SB), Y9, Y9
-	VEXTRACTI128 $0x01, Y9, X10
-	VPUNPCKLDQ   X10, X9, X10
-	VMOVQ        X10, 32(AX)(BX*4)
-	VXORPS       Y9, Y9, Y9
-	VBROADCASTSS 64(CX)(BX*4), Y10
-	VFMADD231PS  Y10, Y6, Y9
-	VBROADCASTSS 68(CX)(BX*4), Y10
-	VFMADD231PS  Y10, Y7, Y9
-	VBROADCASTSS 72(CX)(BX*4), Y10
-	VFMADD231PS  Y10, Y8, Y9
-	VBROADCASTSS 76(CX)(BX*4), Y10
-	VFMADD231PS  Y10, Y0, Y9
-	VCVTPS2DQ    Y9, Y9
-	VPADDD       Y1, Y9, Y9
-	VPSHUFB      lowBytes<>+0(SB), Y9, Y9
-	VEXTRACTI128 $0x01, Y9, X10
-	VPUNPCKLDQ   X10, X9, X10
-	VMOVQ        X10, 40(AX)(BX*4)
-	VXORPS       Y9, Y9, Y9
-	VBROADCASTSS 80(CX)(BX*4), Y10
-	VFMADD231PS  Y10, Y2, Y9
-	VBROADCASTSS 84(CX)(BX*4), Y10
-	VFMADD231PS  Y10, Y3, Y9
-	VBROADCASTSS 88(CX)(BX*4), Y10
-	VFMADD231PS  Y10, Y4, Y9
-	VBROADCASTSS 92(CX)(BX*4), Y10
-	VFMADD231PS  Y10, Y5, Y9
-	VCVTPS2DQ    Y9, Y9
-	VPADDD       Y1, Y9, Y9
-	VPSHUFB      lowBytes<>+0(SB), Y9, Y9
-	VEXTRACTI128 $0x01, Y9, X10
-	VPUNPCKLDQ   X10, X9, X10
-	VMOVQ        X10, 96(AX)(BX*4)
-	VXORPS       Y9, Y9, Y9
-	VBROADCASTSS 80(CX)(BX*4), Y10
-	VFMADD231PS  Y10, Y6, Y9
-	VBROADCASTSS 84(CX)(BX*4), Y10
-	VFMADD231PS  Y10, Y7, Y9
-	VBROADCASTSS 88(CX)(BX*4), Y10
-	VFMADD231PS  Y10, Y8, Y9
-	VBROADCASTSS 92(CX)(BX*4), Y10
-	VFMADD231PS  Y10, Y0, Y9
-	VCVTPS2DQ    Y9, Y9
-	VPADDD       Y1, Y9, Y9
-	VPSHUFB      lowBytes<>+0(SB), Y9, Y9
-	VEXTRACTI128 $0x01, Y9, X10
-	VPUNPCKLDQ   X10, X9, X10
-	VMOVQ        X10, 104(AX)(BX*4)
-	VXORPS       Y9, Y9, Y9
-	VBROADCASTSS 96(CX)(BX*4), Y10
-	VFMADD231PS  Y10, Y2, Y9
-	VBROADCASTSS 100(CX)(BX*4), Y10
-	VFMADD231PS  Y10, Y3, Y9
-	VBROADCASTSS 104(CX)(BX*4), Y10
-	VFMADD231PS  Y10, Y4, Y9
-	VBROADCASTSS 108(CX)(BX*4), Y10
-	VFMADD231PS  Y10, Y5, Y9
-	VCVTPS2DQ    Y9, Y9
-	VPADDD       Y1, Y9, Y9
-	VPSHUFB      lowBytes<>+0(SB), Y9, Y9
-	VEXTRACTI128 $0x01, Y9, X10
-	VPUNPCKLDQ   X10, X9, X10
-	VMOVQ        X10, 48(AX)(BX*4)
-	VXORPS       Y9, Y9, Y9
-	VBROADCASTSS 96(CX)(BX*4), Y10
-	VFMADD231PS  Y10, Y6, Y9
-	VBROADCASTSS 100(CX)(BX*4), Y10
-	VFMADD231PS  Y10, Y7, Y9
-	VBROADCASTSS 104(CX)(BX*4), Y10
-	VFMADD231PS  Y10, Y8, Y9
-	VBROADCASTSS 108(CX)(BX*4), Y10
-	VFMADD231PS  Y10, Y0, Y9
-	VCVTPS2DQ    Y9, Y9
-	VPADDD       Y1, Y9, Y9
-	VPSHUFB      lowBytes<>+0(SB), Y9, Y9
-	VEXTRACTI128 $0x01, Y9, X10
-	VPUNPCKLDQ   X10, X9, X10
-	VMOVQ        X10, 56(AX)(BX*4)
-	VXORPS       Y9, Y9, Y9
-	VBROADCASTSS 112(CX)(BX*4), Y10
-	VFMADD231PS  Y10, Y2, Y9
-	VBROADCASTSS 116(CX)(BX*4), Y10
-	VFMADD231PS  Y10, Y3, Y9
-	VBROADCASTSS 120(CX)(BX*4), Y10
-	VFMADD231PS  Y10, Y4, Y9
-	VBROADCASTSS 124(CX)(BX*4), Y10
-	VFMADD231PS  Y10, Y5, Y9
-	VCVTPS2DQ    Y9, Y9
-	VPADDD       Y1, Y9, Y9
-	VPSHUFB      lowBytes<>+0(SB), Y9, Y9
-	VEXTRACTI128 $0x01, Y9, X10
-	VPUNPCKLDQ   X10, X9, X10
-	VMOVQ        X10, 112(AX)(BX*4)
-	VXORPS       Y9, Y9, Y9
-	VBROADCASTSS 112(CX)(BX*4), Y10
-	VFMADD231PS  Y10, Y6, Y9
-	VBROADCASTSS 116(CX)(BX*4), Y10
-	VFMADD231PS  Y10, Y7, Y9
-	VBROADCASTSS 120(CX)(BX*4), Y10
-	VFMADD231PS  Y10, Y8, Y9
-	VBROADCASTSS 124(CX)(BX*4), Y10
-	VFMADD231PS  Y10, Y0, Y9
-	VCVTPS2DQ    Y9, Y9
-	VPADDD       Y1, Y9, Y9
-	VPSHUFB      lowBytes<>+0(SB), Y9, Y9
-	VEXTRACTI128 $0x01, Y9, X10
-	VPUNPCKLDQ   X10, X9, X10
-	VMOVQ        X10, 120(AX)(BX*4)
-	ADDQ         $+32, BX
-	CMPQ         BX, DX
-	JL           loop3
-
-done4:
-	VZEROUPPER
-	RET
-
-DATA tableFloor<>+0(SB)/4, $0x0da24260
-GLOBL tableFloor<>(SB), RODATA|NOPTR, $4
-
-DATA dword128<>+0(SB)/4, $0x00000080
-GLOBL dword128<>(SB), RODATA|NOPTR, $4
-
-DATA laneSigns3<>+0(SB)/4, $0x3f800000
-DATA laneSigns3<>+4(SB)/4, $0x3f800000
-DATA laneSigns3<>+8(SB)/4, $0x3f800000
-DATA laneSigns3<>+12(SB)/4, $0x3f800000
-DATA laneSigns3<>+16(SB)/4, $0x3f800000
-DATA laneSigns3<>+20(SB)/4, $0x3f800000
-DATA laneSigns3<>+24(SB)/4, $0x3f800000
-DATA laneSigns3<>+28(SB)/4, $0x3f800000
-DATA laneSigns3<>+32(SB)/4, $0xbf800000
-DATA laneSigns3<>+36(SB)/4, $0xbf800000
-DATA laneSigns3<>+40(SB)/4, $0xbf800000
-DATA laneSigns3<>+44(SB)/4, $0xbf800000
-DATA laneSigns3<>+48(SB)/4, $0xbf800000
-DATA laneSigns3<>+52(SB)/4, $0xbf800000
-DATA laneSigns3<>+56(SB)/4, $0xbf800000
-DATA laneSigns3<>+60(SB)/4, $0xbf800000
-GLOBL laneSigns3<>(SB), RODATA|NOPTR, $64
-
-// func scanAVX2(keys []float32, slots []uint32, tables []byte, rows []byte, which []uint32, bases []float32, shifts []float32, step float32, limit float32, ahead int) int
-// Requires: AVX, AVX2, CMOV, FMA3, MMX+, POPCNT
-TEXT ·scanAVX2(SB), NOSPLIT, $0-192
-	MOVQ         tables_base+48(FP), AX
-	MOVQ         tables_len+56(FP), CX
-	XORQ         BX, BX
-	SHRQ         $0x01, CX
-	LEAQ         64(CX), DX
-	VBROADCASTSS nibbles<>+0(SB), Y0
-	MOVQ         which_base+96(FP), SI
-	MOVQ         which_len+104(FP), DI
-	MOVQ         rows_base+72(FP), R8
-	XORQ         R9, R9
-	MOVQ         ahead+176(FP), R10
-	NEGQ         R10
-	CMPQ         R10, DI
-	JGE          done2
-
-loop1:
-	CMPQ  R9, DI
-	JGE   fetched3
-	MOVL  (SI)(R9*4), R11
-	IMULQ DX, R11
-	ADDQ  R8, R11
-	LEAQ  (R11)(DX*1), R12
-	ANDQ  $-64, R11
-	CMPQ  R11, R12
-	JGE   done6
-
-loop5:
-	PREFETCHT0 (R11)
-	ADDQ       $+64, R11
-	CMPQ       R11, R12
-	JL         loop5
-
-done6:
-	INCQ R9
-
-fetched3:
-	TESTQ  R10, R10
-	JS     next4
-	MOVL   (SI)(R10*4), R11
-	IMULQ  DX, R11
-	ADDQ   R8, R11
-	VXORPS Y1, Y1, Y1
-	VXORPS Y2, Y2, Y2
-	XORQ   R12, R12
-	CMPQ   R12, CX
-	JGE    done8
-
-loop7:
-	VXORPS  Y3, Y3, Y3
-	VXORPS  Y4, Y4, Y4
-	LEAQ    2048(R12), R13
-	CMPQ    R13, CX
-	CMOVQGT CX, R13
-	CMPQ    R12, R13
-	JGE     done10
-
-loop9:
-	VMOVUPS (R11)(R12*1), Y5
-	VPSRLW  $0x04, Y5, Y6
-	VPAND   Y0, Y5, Y5
-	VMOVUPS (AX)(R12*2), Y7
-	VPSHUFB Y5, Y7, Y5
-	VPSRLW  $0x08, Y5, Y7
-	VPAND   Y0, Y6, Y6
-	VMOVUPS 64(AX)(R12*2), Y8
-	VPSHUFB Y6, Y8, Y6
-	VPSRLW  $0x08, Y6, Y8
-	VPADDW  Y5, Y6, Y5
-	VPADDW  Y5, Y3, Y3
-	VPADDW  Y7, Y8, Y5
-	VPADDW  Y5, Y4, Y4
-	VMOVUPS 32(R11)(R12*1), Y5
-	VPSRLW  $0x04, Y5, Y6
-	VPAND   Y0, Y5, Y5
-	VMOVUPS 32(AX)(R12*2), Y7
-	VPSHUFB Y5, Y7, Y5
-	VPSRLW  $0x08, Y5, Y7
-	VPAND   Y0, Y6, Y6
-	VMOVUPS 96(AX)(R12*2), Y8
-	VPSHUFB Y6, Y8, Y6
-	VPSRLW  $0x08, Y6, Y8
-	VPADDW  Y5, Y6, Y5
-	VPADDW  Y5, Y3, Y3
-	VPADDW  Y7, Y8, Y5
-	VPADDW  Y5, Y4, Y4
-	ADDQ    $+64, R12
-	CMPQ    R12, R13
-	JL      loop9
-
-done10:
-	VPSLLW       $0x08, Y4, Y5
-	VPSUBW       Y5, Y3, Y3
-	VEXTRACTI128 $0x01, Y3, X5
-	VPADDW       X5, X3, X3
-	VEXTRACTI128 $0x01, Y4, X5
-	VPADDW       X5, X4, X4
-	VPUNPCKLWD   X4, X3, X5
-	VPMOVZXWD    X5, Y5
-	VPADDD       Y5, Y1, Y1
-	VPUNPCKHWD   X4, X3, X3
-	VPMOVZXWD    X3, Y3
-	VPADDD       Y3, Y2, Y2
-	ADDQ         $+0, R12
-	CMPQ         R12, CX
-	JL           loop7
-
-done8:
-	VCVTDQ2PS    Y1, Y1
-	MOVQ         shifts_base+144(FP), R12
-	VBROADCASTSS (R12)(R10*4), Y3
-	VBROADCASTSS step+168(FP), Y4
-	VFMADD213PS  Y3, Y4, Y1
-	VMOVUPS      (R11)(CX*1), Y3
-	VPSLLD       $0x10, Y3, Y4
-	VFMADD213PS  Y3, Y4, Y1
-	MOVQ         bases_base+120(FP), R12
-	VBROADCASTSS (R12)(R10*4), Y3
-	VADDPS       Y3, Y1, Y1
-	MOVQ         which_base+96(FP), R12
-	VBROADCASTSS (R12)(R10*4), Y3
-	VPSLLD       $0x04, Y3, Y3
-	VPADDD       laneNumbers<>+0(SB), Y3, Y3
-	VBROADCASTSS limit+172(FP), Y4
-	VCMPPS       $0x12, Y4, Y1, Y4
-	MOVQ         keys_base+0(FP), R12
-	MOVQ         slots_base+24(FP), R13
-	VMOVMSKPS    Y4, R14
-	LEAQ         compress<>+0(SB), R15
-	VPMOVZXBD    (R15)(R14*8), Y4
-	VPERMPS      Y1, Y4, Y1
-	VMOVUPS      Y1, (R12)(BX*4)
-	VPERMPS      Y3, Y4, Y1
-	VMOVUPS      Y1, (R13)(BX*4)
-	POPCNTQ      R14, R14
-	ADDQ         R14, BX
-	VCVTDQ2PS    Y2, Y2
-	MOVQ         shifts_base+144(FP), R12
-	VBROADCASTSS (R12)(R10*4), Y1
-	VBROADCASTSS step+168(FP), Y3
-	VFMADD213PS  Y1, Y3, Y2
-	VMOVUPS      32(R11)(CX*1), Y1
-	VPSLLD       $0x10, Y1, Y3
-	VFMADD213PS  Y1, Y3, Y2
-	MOVQ         bases_base+120(FP), R11
-	VBROADCASTSS (R11)(R10*4), Y1
-	VADDPS       Y1, Y2, Y2
-	MOVQ         which_base+96(FP), R11
-	VBROADCASTSS (R11)(R10*4), Y1
-	VPSLLD       $0x04, Y1, Y1
-	VPADDD       laneNumbers<>+32(SB), Y1, Y1
-	VBROADCASTSS limit+172(FP), Y3
-	VCMPPS       $0x12, Y3, Y2, Y3
-	MOVQ         keys_base+0(FP), R11
-	MOVQ         slots_base+24(FP), R12
-	VMOVMSKPS    Y3, R13
-	LEAQ         compress<>+0(SB), R14
-	VPMOVZXBD    (R14)(R13*8), Y3
-	VPERMPS      Y2, Y3, Y2
-	VMOVUPS      Y2, (R11)(BX*4)
-	VPERMPS      Y1, Y3, Y1
-	VMOVUPS      Y1, (R12)(BX*4)
-	POPCNTQ      R13, R13
-	ADDQ         R13, BX
-
-next4:
-	ADDQ $+1, R10
-	CMPQ R10, DI
-	JL   loop1
-
-done2:
-	MOVQ BX, ret+184(FP)
-	VZEROUPPER
-	RET
-
-DATA nibbles<>+0(SB)/4, $0x0f0f0f0f
-GLOBL nibbles<>(SB), RODATA|NOPTR, $4
-
-// func projectOneAVX2(out []float32, offsets []uint32, fanIn int, x []float32)
-// Requires: AVX, AVX2
-TEXT ·projectOneAVX2(SB), NOSPLIT, $0-80
-	MOVQ x_base+56(FP), AX
-	MOVQ out_base+0(FP), CX
-	MOVQ offsets_base+24(FP), DX
-	MOVQ offsets_len+32(FP), BX
-	MOVQ fanIn+48(FP), SI
-	LEAQ (DX)(BX*4), BX
-	SHLQ $0x06, SI
-	CMPQ DX, BX
-	JGE  done2
-
-loop1:
-	LEAQ   (DX)(SI*1), DI
-	VXORPS Y0, Y0, Y0
-	VXORPS Y1, Y1, Y1
-	MOVQ   DX, R8
-	CMPQ   R8, DI
-	JGE    done4
-
-loop3:
-	VMOVUPS      (R8), Y2
-	VPSRLD       $0x04, Y2, Y2
-	VXORPS       Y3, Y3, Y3
-	VBROADCASTSS allOnes<>+0(SB), Y4
-	VGATHERDPS   Y4, (AX)(Y2*4), Y3
-	VADDPS       Y3, Y0, Y0
-	VMOVUPS      32(R8), Y2
-	VPSRLD       $0x04, Y2, Y2
-	VXORPS       Y3, Y3, Y3
-	VBROADCASTSS allOnes<>+0(SB), Y4
-	VGATHERDPS   Y4, (AX)(Y2*4), Y3
-	VADDPS       Y3, Y1, Y1
-	ADDQ         $+64, R8
-	CMPQ         R8, DI
-	JL           loop3
-
-done4:
-	VMOVUPS Y0, (CX)
-	VMOVUPS Y1, 32(CX)
-	ADDQ    $+64, CX
-	ADDQ    SI, DX
-	CMPQ    DX, BX
-	JL      loop1
-
-done2:
-	VZEROUPPER
-	RET
-
-DATA allOnes<>+0(SB)/4, $0xffffffff
-GLOBL allOnes<>(SB), RODATA|NOPTR, $4
-
-// func projectBlockAVX2(out []float32, offsets []uint32, fanIn int, x []float32)
-// Requires: AVX
-TEXT ·projectBlockAVX2(SB), NOSPLIT, $0-80
-	MOVQ x_base+56(FP), AX
-	MOVQ out_len+8(FP), CX
-	SHRQ $0x02, CX
-	MOVQ out_base+0(FP), DX
-	MOVQ offsets_base+24(FP), BX
-	MOVQ offsets_len+32(FP), SI
-	MOVQ fanIn+48(FP), DI
-	LEAQ (BX)(SI*4), SI
-	SHLQ $0x06, DI
-	CMPQ BX, SI
-	JGE  done2
-
-loop1:
-	LEAQ   (BX)(DI*1), R8
-	MOVQ   DX, R9
-	VXORPS Y0, Y0, Y0
-	VXORPS Y1, Y1, Y1
-	VXORPS Y2, Y2, Y2
-	VXORPS Y3, Y3, Y3
-	VXORPS Y4, Y4, Y4
-	VXORPS Y5, Y5, Y5
-	VXORPS Y6, Y6, Y6
-	VXORPS Y7, Y7, Y7
-	MOVQ   BX, R10
-	CMPQ   R10, R8
-	JGE    done4
-
-loop3:
-	MOVL   (R10), R11
-	VADDPS (AX)(R11*4), Y0, Y0
-	MOVL   4(R10), R11
-	VADDPS (AX)(R11*4), Y1, Y1
-	MOVL   8(R10), R11
-	VADDPS (AX)(R11*4), Y2, Y2
-	MOVL   12(R10), R11
-	VADDPS (AX)(R11*4), Y3, Y3
-	MOVL   16(R10), R11
-	VADDPS (AX)(R11*4), Y4, Y4
-	MOVL   20(R10), R11
-	VADDPS (AX)(R11*4), Y5, Y5
-	MOVL   24(R10), R11
-	VADDPS (AX)(R11*4), Y6, Y6
-	MOVL   28(R10), R11
-	VADDPS (AX)(R11*4), Y7, Y7
-	ADDQ   $+64, R10
-	CMPQ   R10, R8
-	JL     loop3
-
-done4:
-	VUNPCKLPS  Y2, Y0, Y8
-	VUNPCKHPS  Y2, Y0, Y0
-	VUNPCKLPS  Y3, Y1, Y2
-	VUNPCKHPS  Y3, Y1, Y1
-	VUNPCKLPS  Y6, Y4, Y3
-	VUNPCKHPS  Y6, Y4, Y4
-	VUNPCKLPS  Y7, Y5, Y6
-	VUNPCKHPS  Y7, Y5, Y5
-	VUNPCKLPS  Y2, Y8, Y7
-	VUNPCKHPS  Y2, Y8, Y2
-	VUNPCKLPS  Y1, Y0, Y8
-	VUNPCKHPS  Y1, Y0, Y0
-	VUNPCKLPS  Y6, Y3, Y1
-	VUNPCKHPS  Y6, Y3, Y3
-	VUNPCKLPS  Y5, Y4, Y6
-	VUNPCKHPS  Y5, Y4, Y4
-	VPERM2F128 $0x20, Y1, Y7, Y5
-	VPERM2F128 $0x31, Y1, Y7, Y1
-	VPERM2F128 $0x20, Y3, Y2, Y7
-	VPERM2F128 $0x31, Y3, Y2, Y2
-	VPERM2F128 $0x20, Y6, Y8, Y3
-	VPERM2F128 $0x31, Y6, Y8, Y6
-	VPERM2F128 $0x20, Y4, Y0, Y8
-	VPERM2F128 $0x31, Y4, Y0, Y0
-	VMOVUPS    Y5, (R9)
-	ADDQ       CX, R9
-	VMOVUPS    Y7, (R9)
-	ADDQ       CX, R9
-	VMOVUPS    Y3, (R9)
-	ADDQ       CX, R9
-	VMOVUPS    Y8, (R9)
-	ADDQ       CX, R9
-	VMOVUPS    Y1, (R9)
-	ADDQ       CX, R9
-	VMOVUPS    Y2, (R9)
-	ADDQ       CX, R9
-	VMOVUPS    Y6, (R9)
-	ADDQ       CX, R9
-	VMOVUPS    Y0, (R9)
-	ADDQ       CX, R9
-	VXORPS     Y0, Y0, Y0
-	VXORPS     Y1, Y1, Y1
-	VXORPS     Y2, Y2, Y2
-	VXORPS     Y3, Y3, Y3
-	VXORPS     Y4, Y4, Y4
-	VXORPS     Y5, Y5, Y5
-	VXORPS     Y6, Y6, Y6
-	VXORPS     Y7, Y7, Y7
-	MOVQ       BX, R10
-	CMPQ       R10, R8
-	JGE        done6
-
-loop5:
-	MOVL   (R10), R11
-	VADDPS 32(AX)(R11*4), Y0, Y0
-	MOVL   4(R10), R11
-	VADDPS 32(AX)(R11*4), Y1, Y1
-	MOVL   8(R10), R11
-	VADDPS 32(AX)(R11*4), Y2, Y2
-	MOVL   12(R10), R11
-	VADDPS 32(AX)(R11*4), Y3, Y3
-	MOVL   16(R10), R11
-	VADDPS 32(AX)(R11*4), Y4, Y4
-	MOVL   20(R10), R11
-	VADDPS 32(AX)(R11*4), Y5, Y5
-	MOVL   24(R10), R11
-	VADDPS 32(AX)(R11*4), Y6, Y6
-	MOVL   28(R10), R11
-	VADDPS 32(AX)(R11*4), Y7, Y7
-	ADDQ   $+64, R10
-	CMPQ   R10, R8
-	JL     loop5
-
-done6:
-	VUNPCKLPS  Y2, Y0, Y8
-	VUNPCKHPS  Y2, Y0, Y0
-	VUNPCKLPS  Y3, Y1, Y2
-	VUNPCKHPS  Y3, Y1, Y1
-	VUNPCKLPS  Y6, Y4, Y3
-	VUNPCKHPS  Y6, Y4, Y4
-	VUNPCKLPS  Y7, Y5, Y6
-	VUNPCKHPS  Y7, Y5, Y5
-	VUNPCKLPS  Y2, Y8, Y7
-	VUNPCKHPS  Y2, Y8, Y2
-	VUNPCKLPS  Y1, Y0, Y8
-	VUNPCKHPS  Y1, Y0, Y0
-	VUNPCKLPS  Y6, Y3, Y1
-	VUNPCKHPS  Y6, Y3, Y3
-	VUNPCKLPS  Y5, Y4, Y6
-	VUNPCKHPS  Y5, Y4, Y4
-	VPERM2F128 $0x20, Y1, Y7, Y5
-	VPERM2F128 $0x31, Y1, Y7, Y1
-	VPERM2F128 $0x20, Y3, Y2, Y7
-	VPERM2F128 $0x31, Y3, Y2, Y2
-	VPERM2F128 $0x20, Y6, Y8, Y3
-	VPERM2F128 $0x31, Y6, Y8, Y6
-	VPERM2F128 $0x20, Y4, Y0, Y8
-	VPERM2F128 $0x31, Y4, Y0, Y0
-	VMOVUPS    Y5, (R9)
-	ADDQ       CX, R9
-	VMOVUPS    Y7, (R9)
-	ADDQ       CX, R9
-	VMOVUPS    Y3, (R9)
-	ADDQ       CX, R9
-	VMOVUPS    Y8, (R9)
-	ADDQ       CX, R9
-	VMOVUPS    Y1, (R9)
-	ADDQ       CX, R9
-	VMOVUPS    Y2, (R9)
-	ADDQ       CX, R9
-	VMOVUPS    Y6, (R9)
-	ADDQ       CX, R9
-	VMOVUPS    Y0, (R9)
-	ADDQ       CX, R9
-	MOVQ       DX, R9
-	VXORPS     Y0, Y0, Y0
-	VXORPS     Y1, Y1, Y1
-	VXORPS     Y2, Y2, Y2
-	VXORPS     Y3, Y3, Y3
-	VXORPS     Y4, Y4, Y4
-	VXORPS     Y5, Y5, Y5
-	VXORPS     Y6, Y6, Y6
-	VXORPS     Y7, Y7, Y7
-	MOVQ       BX, R10
-	CMPQ       R10, R8
-	JGE        done8
-
-loop7:
-	MOVL   32(R10), R11
-	VADDPS (AX)(R11*4), Y0, Y0
-	MOVL   36(R10), R11
-	VADDPS (AX)(R11*4), Y1, Y1
-	MOVL   40(R10), R11
-	VADDPS (AX)(R11*4), Y2, Y2
-	MOVL   44(R10), R11
-	VADDPS (AX)(R11*4), Y3, Y3
-	MOVL   48(R10), R11
-	VADDPS (AX)(R11*4), Y4, Y4
-	MOVL   52(R10), R11
-	VADDPS (AX)(R11*4), Y5, Y5
-	MOVL   56(R10), R11
-	VADDPS (AX)(R11*4), Y6, Y6
-	MOVL   60(R10), R11
-	VADDPS (AX)(R11*4), Y7, Y7
-	ADDQ   $+64, R10
-	CMPQ   R10, R8
-	JL     loop7
-
-done8:
-	VUNPCKLPS  Y2, Y0, Y8
-	VUNPCKHPS  Y2, Y0, Y0
-	VUNPCKLPS  Y3, Y1, Y2
-	VUNPCKHPS  Y3, Y1, Y1
-	VUNPCKLPS  Y6, Y4, Y3
-	VUNPCKHPS  Y6, Y4, Y4
-	VUNPCKLPS  Y7, Y5, Y6
-	VUNPCKHPS  Y7, Y5, Y5
-	VUNPCKLPS  Y2, Y8, Y7
-	VUNPCKHPS  Y2, Y8, Y2
-	VUNPCKLPS  Y1, Y0, Y8
-	VUNPCKHPS  Y1, Y0, Y0
-	VUNPCKLPS  Y6, Y3, Y1
-	VUNPCKHPS  Y6, Y3, Y3
-	VUNPCKLPS  Y5, Y4, Y6
-	VUNPCKHPS  Y5, Y4, Y4
-	VPERM2F128 $0x20, Y1, Y7, Y5
-	VPERM2F128 $0x31, Y1, Y7, Y1
-	VPERM2F128 $0x20, Y3, Y2, Y7
-	VPERM2F128 $0x31, Y3, Y2, Y2
-	VPERM2F128 $0x20, Y6, Y8, Y3
-	VPERM2F128 $0x31, Y6, Y8, Y6
-	VPERM2F128 $0x20, Y4, Y0, Y8
-	VPERM2F128 $0x31, Y4, Y0, Y0
-	VMOVUPS    Y5, 32(R9)
-	ADDQ       CX, R9
-	VMOVUPS    Y7, 32(R9)
-	ADDQ       CX, R9
-	VMOVUPS    Y3, 32(R9)
-	ADDQ       CX, R9
-	VMOVUPS    Y8, 32(R9)
-	ADDQ       CX, R9
-	VMOVUPS    Y1, 32(R9)
-	ADDQ       CX, R9
-	VMOVUPS    Y2, 32(R9)
-	ADDQ       CX, R9
-	VMOVUPS    Y6, 32(R9)
-	ADDQ       CX, R9
-	VMOVUPS    Y0, 32(R9)
-	ADDQ       CX, R9
-	VXORPS     Y0, Y0, Y0
-	VXORPS     Y1, Y1, Y1
-	VXORPS     Y2, Y2, Y2
-	VXORPS     Y3, Y3, Y3
-	VXORPS     Y4, Y4, Y4
-	VXORPS     Y5, Y5, Y5
-	VXORPS     Y6, Y6, Y6
-	VXORPS     Y7, Y7, Y7
-	MOVQ       BX, R10
-	CMPQ       R10, R8
-	JGE        done10
-
-loop9:
-	MOVL   32(R10), R11
-	VADDPS 32(AX)(R11*4), Y0, Y0
-	MOVL   36(R10), R11
-	VADDPS 32(AX)(R11*4), Y1, Y1
-	MOVL   40(R10), R11
-	VADDPS 32(AX)(R11*4), Y2, Y2
-	MOVL   44(R10), R11
-	VADDPS 32(AX)(R11*4), Y3, Y3
-	MOVL   48(R10), R11
-	VADDPS 32(AX)(R11*4), Y4, Y4
-	MOVL   52(R10), R11
-	VADDPS 32(AX)(R11*4), Y5, Y5
-	MOVL   56(R10), R11
-	VADDPS 32(AX)(R11*4), Y6, Y6
-	MOVL   60(R10), R11
-	VADDPS 32(AX)(R11*4), Y7, Y7
-	ADDQ   $+64, R10
-	CMPQ   R10, R8
-	JL     loop9
-
-done10:
-	VUNPCKLPS  Y2, Y0, Y8
-	VUNPCKHPS  Y2, Y0, Y0
-	VUNPCKLPS  Y3, Y1, Y2
-	VUNPCKHPS  Y3, Y1, Y1
-	VUNPCKLPS  Y6, Y4, Y3
-	VUNPCKHPS  Y6, Y4, Y4
-	VUNPCKLPS  Y7, Y5, Y6
-	VUNPCKHPS  Y7, Y5, Y5
-	VUNPCKLPS  Y2, Y8, Y7
-	VUNPCKHPS  Y2, Y8, Y2
-	VUNPCKLPS  Y1, Y0, Y8
-	VUNPCKHPS  Y1, Y0, Y0
-	VUNPCKLPS  Y6, Y3, Y1
-	VUNPCKHPS  Y6, Y3, Y3
-	VUNPCKLPS  Y5, Y4, Y6
-	VUNPCKHPS  Y5, Y4, Y4
-	VPERM2F128 $0x20, Y1, Y7, Y5
-	VPERM2F128 $0x31, Y1, Y7, Y1
-	VPERM2F128 $0x20, Y3, Y2, Y7
-	VPERM2F128 $0x31, Y3, Y2, Y2
-	VPERM2F128 $0x20, Y6, Y8, Y3
-	VPERM2F128 $0x31, Y6, Y8, Y6
-	VPERM2F128 $0x20, Y4, Y0, Y8
-	VPERM2F128 $0x31, Y4, Y0, Y0
-	VMOVUPS    Y5, 32(R9)
-	ADDQ       CX, R9
-	VMOVUPS    Y7, 32(R9)
-	ADDQ       CX, R9
-	VMOVUPS    Y3, 32(R9)
-	ADDQ       CX, R9
-	VMOVUPS    Y8, 32(R9)
-	ADDQ       CX, R9
-	VMOVUPS    Y1, 32(R9)
-	ADDQ       CX, R9
-	VMOVUPS    Y2, 32(R9)
-	ADDQ       CX, R9
-	VMOVUPS    Y6, 32(R9)
-	ADDQ       CX, R9
-	VMOVUPS    Y0, 32(R9)
-	ADDQ       CX, R9
-	ADDQ       $+64, DX
-	ADDQ       DI, BX
-	CMPQ       BX, SI
-	JL         loop1
-
-done2:
 	VZEROUPPER
 	RET

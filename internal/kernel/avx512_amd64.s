@@ -2,286 +2,57 @@
 
 #include "textflag.h"
 
-// func affineAVX512(dst []float32, x []float32, factor float32, shift []float32, scale []float32)
-// Requires: AVX, AVX512F, BMI2
-TEXT ·affineAVX512(SB), NOSPLIT, $0-104
-	MOVQ         dst_base+0(FP), AX
-	MOVQ         x_base+24(FP), CX
-	MOVQ         shift_base+56(FP), DX
-	MOVQ         scale_base+80(FP), BX
-	VBROADCASTSS factor+48(FP), Z0
-	MOVQ         x_len+32(FP), SI
-	XORQ         DI, DI
-	LEAQ         -15(SI), R8
-	CMPQ         DI, R8
-	JGE          done2
-
-loop1:
-	VMOVUPS (CX)(DI*4), Z1
-	VMULPS  Z1, Z0, Z1
-	VMOVUPS (DX)(DI*4), Z2
-	VSUBPS  Z2, Z1, Z1
-	VMOVUPS (BX)(DI*4), Z2
-	VMULPS  Z2, Z1, Z1
-	VMOVUPS Z1, (AX)(DI*4)
-	ADDQ    $+16, DI
-	CMPQ    DI, R8
-	JL      loop1
-
-done2:
-	SUBQ      DI, SI
-	JZ        done3
-	MOVQ      $-1, R8
-	BZHIQ     SI, R8, R8
-	KMOVW     R8, K1
-	VMOVUPS.Z (CX)(DI*4), K1, Z1
-	VMULPS    Z1, Z0, Z0
-	VMOVUPS.Z (DX)(DI*4), K1, Z1
-	VSUBPS    Z1, Z0, Z0
-	VMOVUPS.Z (BX)(DI*4), K1, Z1
-	VMULPS    Z1, Z0, Z0
-	VMOVUPS   Z0, K1, (AX)(DI*4)
-
-done3:
-	VZEROUPPER
-	RET
-
-// func extendAVX512(lo []float32, hi []float32, x []float32, factor float32)
-// Requires: AVX, AVX512F, BMI2
-TEXT ·extendAVX512(SB), NOSPLIT, $0-76
-	MOVQ         lo_base+0(FP), AX
-	MOVQ         hi_base+24(FP), CX
-	MOVQ         x_base+48(FP), DX
-	VBROADCASTSS factor+72(FP), Z0
-	MOVQ         x_len+56(FP), BX
-	XORQ         SI, SI
-	LEAQ         -15(BX), DI
-	CMPQ         SI, DI
-	JGE          done2
-
-loop1:
-	VMOVUPS (DX)(SI*4), Z1
-	VMULPS  Z1, Z0, Z1
-	VMOVUPS (AX)(SI*4), Z2
-	VMINPS  Z2, Z1, Z2
-	VMOVUPS Z2, (AX)(SI*4)
-	VMOVUPS (CX)(SI*4), Z2
-	VMAXPS  Z2, Z1, Z1
-	VMOVUPS Z1, (CX)(SI*4)
-	ADDQ    $+16, SI
-	CMPQ    SI, DI
-	JL      loop1
-
-done2:
-	SUBQ      SI, BX
-	JZ        done3
-	MOVQ      $-1, DI
-	BZHIQ     BX, DI, DI
-	KMOVW     DI, K1
-	VMOVUPS.Z (DX)(SI*4), K1, Z1
-	VMULPS    Z1, Z0, Z0
-	VMOVUPS.Z (AX)(SI*4), K1, Z1
-	VMINPS    Z1, Z0, Z1
-	VMOVUPS   Z1, K1, (AX)(SI*4)
-	VMOVUPS.Z (CX)(SI*4), K1, Z1
-	VMAXPS    Z1, Z0, Z0
-	VMOVUPS   Z0, K1, (CX)(SI*4)
-
-done3:
-	VZEROUPPER
-	RET
-
-// func sumSquaresAVX512(x []float32) float64
-// Requires: AVX, AVX512DQ, AVX512F, AVX512VL, BMI2
-TEXT ·sumSquaresAVX512(SB), NOSPLIT, $0-32
-	MOVQ   x_base+0(FP), AX
-	VXORPS Z0, Z0, Z0
-	VXORPS Z1, Z1, Z1
-	VXORPS Z2, Z2, Z2
-	VXORPS Z3, Z3, Z3
-	MOVQ   x_len+8(FP), CX
-	XORQ   DX, DX
-	LEAQ   -31(CX), BX
-	CMPQ   DX, BX
-	JGE    done2
-
-loop1:
-	VCVTPS2PD   (AX)(DX*4), Z4
-	VFMADD231PD Z4, Z4, Z0
-	VCVTPS2PD   32(AX)(DX*4), Z4
-	VFMADD231PD Z4, Z4, Z1
-	VCVTPS2PD   64(AX)(DX*4), Z4
-	VFMADD231PD Z4, Z4, Z2
-	VCVTPS2PD   96(AX)(DX*4), Z4
-	VFMADD231PD Z4, Z4, Z3
-	ADDQ        $+32, DX
-	CMPQ        DX, BX
-	JL          loop1
-
-done2:
-	LEAQ -7(CX), BX
-	CMPQ DX, BX
-	JGE  done4
-
-loop3:
-	VCVTPS2PD   (AX)(DX*4), Z4
-	VFMADD231PD Z4, Z4, Z0
-	ADDQ        $+8, DX
-	CMPQ        DX, BX
-	JL          loop3
-
-done4:
-	SUBQ        DX, CX
-	JZ          done5
-	MOVQ        $-1, BX
-	BZHIQ       CX, BX, BX
-	KMOVW       BX, K1
-	VMOVUPS.Z   (AX)(DX*4), K1, Y4
-	VCVTPS2PD   Y4, Z4
-	VFMADD231PD Z4, Z4, Z0
-
-done5:
-	VADDPD        Z2, Z0, Z0
-	VADDPD        Z3, Z1, Z1
-	VADDPD        Z1, Z0, Z0
-	VEXTRACTF64X4 $0x01, Z0, Y1
-	VADDPD        Y1, Y0, Y0
-	VEXTRACTF32X4 $0x01, Y0, X1
-	VADDPD        X1, X0, X0
-	VPERMILPS     $0x4e, X0, X1
-	VADDPD        X1, X0, X0
-	VMOVSD        X0, ret+24(FP)
-	VZEROUPPER
-	RET
-
-// func widenAVX512(dst []float64, x []float32)
-// Requires: AVX, AVX512F, AVX512VL, BMI2
-TEXT ·widenAVX512(SB), NOSPLIT, $0-48
-	MOVQ dst_base+0(FP), AX
-	MOVQ x_base+24(FP), CX
-	MOVQ x_len+32(FP), DX
-	XORQ BX, BX
-	LEAQ -7(DX), SI
-	CMPQ BX, SI
-	JGE  done2
-
-loop1:
-	VCVTPS2PD (CX)(BX*4), Z0
-	VMOVUPS   Z0, (AX)(BX*8)
-	ADDQ      $+8, BX
-	CMPQ      BX, SI
-	JL        loop1
-
-done2:
-	SUBQ      BX, DX
-	JZ        done3
-	MOVQ      $-1, SI
-	BZHIQ     DX, SI, SI
-	KMOVW     SI, K1
-	VMOVUPS.Z (CX)(BX*4), K1, Y0
-	VCVTPS2PD Y0, Z0
-	VMOVUPS   Z0, (AX)(BX*8)
-
-done3:
-	VZEROUPPER
-	RET
-
-// func maxAbsAVX512(x []float32) float32
-// Requires: AVX, AVX512DQ, AVX512F, AVX512VL, BMI2
-TEXT ·maxAbsAVX512(SB), NOSPLIT, $0-28
-	MOVQ         x_base+0(FP), AX
+// func signsAVX512(code []byte, y []float32, centre []float32) (squares float32, sizes float32, along float32)
+// Requires: AVX, AVX512DQ, AVX512F, AVX512VL
+TEXT ·signsAVX512(SB), NOSPLIT, $0-84
+	MOVQ         code_base+0(FP), AX
+	MOVQ         y_base+24(FP), CX
+	MOVQ         centre_base+48(FP), DX
 	VBROADCASTSS absMask<>+0(SB), Z0
 	VXORPS       Z1, Z1, Z1
 	VXORPS       Z2, Z2, Z2
-	MOVQ         x_len+8(FP), CX
-	XORQ         DX, DX
-	LEAQ         -31(CX), BX
-	CMPQ         DX, BX
-	JGE          done2
-
-loop1:
-	VMOVUPS (AX)(DX*4), Z3
-	VANDPS  Z3, Z0, Z3
-	VMAXPS  Z3, Z1, Z1
-	VMOVUPS 64(AX)(DX*4), Z3
-	VANDPS  Z3, Z0, Z3
-	VMAXPS  Z3, Z2, Z2
-	ADDQ    $+32, DX
-	CMPQ    DX, BX
-	JL      loop1
-
-done2:
-	LEAQ -15(CX), BX
-	CMPQ DX, BX
-	JGE  done4
-
-loop3:
-	VMOVUPS (AX)(DX*4), Z3
-	VANDPS  Z3, Z0, Z3
-	VMAXPS  Z3, Z1, Z1
-	ADDQ    $+16, DX
-	CMPQ    DX, BX
-	JL      loop3
-
-done4:
-	SUBQ      DX, CX
-	JZ        done5
-	MOVQ      $-1, BX
-	BZHIQ     CX, BX, BX
-	KMOVW     BX, K1
-	VMOVUPS.Z (AX)(DX*4), K1, Z3
-	VANDPS    Z3, Z0, Z0
-	VMAXPS    Z0, Z1, Z1
-
-done5:
-	VMAXPS        Z2, Z1, Z1
-	VEXTRACTF64X4 $0x01, Z1, Y0
-	VMAXPS        Y0, Y1, Y1
-	VEXTRACTF32X4 $0x01, Y1, X0
-	VMAXPS        X0, X1, X1
-	VPERMILPS     $0x4e, X1, X0
-	VMAXPS        X0, X1, X1
-	VPERMILPS     $0xb1, X1, X0
-	VMAXPS        X0, X1, X1
-	VMOVSS        X1, ret+24(FP)
-	VZEROUPPER
-	RET
-
-DATA absMask<>+0(SB)/4, $0x7fffffff
-GLOBL absMask<>(SB), RODATA|NOPTR, $4
-
-// func roundAVX512(dst []int8, x []float32, factor float32) (sum float32, squares float32, lost float32)
-// Requires: AVX, AVX512DQ, AVX512F, AVX512VL
-TEXT ·roundAVX512(SB), NOSPLIT, $0-68
-	MOVQ         dst_base+0(FP), AX
-	MOVQ         x_base+24(FP), CX
-	VBROADCASTSS factor+48(FP), Z0
-	VBROADCASTSS minInt8<>+0(SB), Z1
-	VBROADCASTSS maxInt8<>+0(SB), Z2
 	VXORPS       Z3, Z3, Z3
-	VXORPS       Z4, Z4, Z4
-	VXORPS       Z5, Z5, Z5
-	MOVQ         x_len+32(FP), DX
-	XORQ         BX, BX
-	CMPQ         BX, DX
+	MOVQ         y_len+32(FP), BX
+	XORQ         SI, SI
+	CMPQ         SI, BX
 	JGE          done2
 
 loop1:
-	VMULPS      (CX)(BX*4), Z0, Z6
-	VMAXPS      Z1, Z6, Z7
-	VMINPS      Z2, Z7, Z7
-	VCVTPS2DQ   Z7, Z7
-	VCVTDQ2PS   Z7, Z8
-	VPMOVDB     Z7, (AX)(BX*1)
-	VADDPS      Z8, Z3, Z3
-	VFMADD231PS Z8, Z8, Z4
-	VSUBPS      Z8, Z6, Z6
-	VFMADD231PS Z6, Z6, Z5
-	ADDQ        $+16, BX
-	CMPQ        BX, DX
+	VMOVUPS     (DX)(SI*4), Z4
+	VMOVUPS     (CX)(SI*4), Z5
+	VSUBPS      Z4, Z5, Z5
+	VPMOVD2M    Z5, K1
+	KMOVW       K1, (AX)
+	ADDQ        $+2, AX
+	VFMADD231PS Z5, Z5, Z1
+	VANDPS      Z5, Z0, Z6
+	VADDPS      Z6, Z2, Z2
+	VANDNPS     Z5, Z0, Z5
+	VXORPS      Z5, Z4, Z4
+	VADDPS      Z4, Z3, Z3
+	ADDQ        $+16, SI
+	CMPQ        SI, BX
 	JL          loop1
 
 done2:
+	VEXTRACTF64X4 $0x01, Z1, Y0
+	VADDPS        Y0, Y1, Y1
+	VEXTRACTF32X4 $0x01, Y1, X0
+	VADDPS        X0, X1, X1
+	VPERMILPS     $0x4e, X1, X0
+	VADDPS        X0, X1, X1
+	VPERMILPS     $0xb1, X1, X0
+	VADDPS        X0, X1, X1
+	VMOVSS        X1, squares+72(FP)
+	VEXTRACTF64X4 $0x01, Z2, Y0
+	VADDPS        Y0, Y2, Y2
+	VEXTRACTF32X4 $0x01, Y2, X0
+	VADDPS        X0, X2, X2
+	VPERMILPS     $0x4e, X2, X0
+	VADDPS        X0, X2, X2
+	VPERMILPS     $0xb1, X2, X0
+	VADDPS        X0, X2, X2
+	VMOVSS        X2, sizes+76(FP)
 	VEXTRACTF64X4 $0x01, Z3, Y0
 	VADDPS        Y0, Y3, Y3
 	VEXTRACTF32X4 $0x01, Y3, X0
@@ -290,217 +61,172 @@ done2:
 	VADDPS        X0, X3, X3
 	VPERMILPS     $0xb1, X3, X0
 	VADDPS        X0, X3, X3
-	VMOVSS        X3, sum+56(FP)
-	VEXTRACTF64X4 $0x01, Z4, Y0
-	VADDPS        Y0, Y4, Y4
-	VEXTRACTF32X4 $0x01, Y4, X0
-	VADDPS        X0, X4, X4
-	VPERMILPS     $0x4e, X4, X0
-	VADDPS        X0, X4, X4
-	VPERMILPS     $0xb1, X4, X0
-	VADDPS        X0, X4, X4
-	VMOVSS        X4, squares+60(FP)
-	VEXTRACTF64X4 $0x01, Z5, Y0
-	VADDPS        Y0, Y5, Y5
-	VEXTRACTF32X4 $0x01, Y5, X0
-	VADDPS        X0, X5, X5
-	VPERMILPS     $0x4e, X5, X0
-	VADDPS        X0, X5, X5
-	VPERMILPS     $0xb1, X5, X0
-	VADDPS        X0, X5, X5
-	VMOVSS        X5, lost+64(FP)
+	VMOVSS        X3, along+80(FP)
 	VZEROUPPER
 	RET
 
-DATA minInt8<>+0(SB)/4, $0xc3000000
-GLOBL minInt8<>(SB), RODATA|NOPTR, $4
+DATA absMask<>+0(SB)/4, $0x7fffffff
+GLOBL absMask<>(SB), RODATA|NOPTR, $4
 
-DATA maxInt8<>+0(SB)/4, $0x42fe0000
-GLOBL maxInt8<>(SB), RODATA|NOPTR, $4
-
-// func addScaledAVX512(sum []float32, x []int8, scale float32)
-// Requires: AVX, AVX512F
-TEXT ·addScaledAVX512(SB), NOSPLIT, $0-52
-	MOVQ         sum_base+0(FP), AX
-	MOVQ         x_base+24(FP), CX
-	VBROADCASTSS scale+48(FP), Z0
-	MOVQ         x_len+32(FP), DX
+// func tablesAVX512(dst []byte, query []float32) float32
+// Requires: AVX, AVX512DQ, AVX512F, AVX512VL
+TEXT ·tablesAVX512(SB), NOSPLIT, $0-52
+	MOVQ         dst_base+0(FP), AX
+	MOVQ         query_base+24(FP), CX
+	MOVQ         query_len+32(FP), DX
+	VBROADCASTSS absMask<>+0(SB), Z0
+	VBROADCASTSS tableFloor<>+0(SB), Z1
 	XORQ         BX, BX
 	CMPQ         BX, DX
 	JGE          done2
 
 loop1:
-	VPMOVSXBD (CX)(BX*1), Z1
-	VCVTDQ2PS Z1, Z1
-	VMULPS    Z1, Z0, Z1
-	VADDPS    (AX)(BX*4), Z1, Z1
-	VMOVUPS   Z1, (AX)(BX*4)
+	VANDPS    (CX)(BX*4), Z0, Z2
+	VPERMILPS $0xb1, Z2, Z3
+	VADDPS    Z3, Z2, Z2
+	VPERMILPS $0x4e, Z2, Z3
+	VADDPS    Z3, Z2, Z2
+	VMAXPS    Z2, Z1, Z1
 	ADDQ      $+16, BX
 	CMPQ      BX, DX
 	JL        loop1
 
 done2:
-	VZEROUPPER
-	RET
-
-// func multiplyAVX512(x []float32, by []float32)
-// Requires: AVX, AVX512F
-TEXT ·multiplyAVX512(SB), NOSPLIT, $0-48
-	MOVQ x_base+0(FP), AX
-	MOVQ by_base+24(FP), CX
-	MOVQ x_len+8(FP), DX
-	XORQ BX, BX
-	CMPQ BX, DX
-	JGE  done2
-
-loop1:
-	VMOVUPS (AX)(BX*4), Z0
-	VMULPS  (CX)(BX*4), Z0, Z0
-	VMOVUPS Z0, (AX)(BX*4)
-	ADDQ    $+16, BX
-	CMPQ    BX, DX
-	JL      loop1
-
-done2:
-	VZEROUPPER
-	RET
-
-// func butterflyAVX512(a []float32, b []float32)
-// Requires: AVX, AVX512F
-TEXT ·butterflyAVX512(SB), NOSPLIT, $0-48
-	MOVQ a_base+0(FP), AX
-	MOVQ b_base+24(FP), CX
-	MOVQ a_len+8(FP), DX
-	XORQ BX, BX
-	CMPQ BX, DX
-	JGE  done2
-
-loop1:
-	VMOVUPS (AX)(BX*4), Z0
-	VMOVUPS (CX)(BX*4), Z1
-	VADDPS  Z1, Z0, Z2
-	VSUBPS  Z1, Z0, Z0
-	VMOVUPS Z2, (AX)(BX*4)
-	VMOVUPS Z0, (CX)(BX*4)
-	ADDQ    $+16, BX
-	CMPQ    BX, DX
-	JL      loop1
-
-done2:
-	VZEROUPPER
-	RET
-
-// func hadamardAVX512(x []float32)
-// Requires: AVX, AVX512F
-TEXT ·hadamardAVX512(SB), NOSPLIT, $0-24
-	MOVQ    x_base+0(FP), AX
-	MOVQ    x_len+8(FP), CX
-	VMOVUPS laneSigns0<>+0(SB), Z0
-	VMOVUPS laneSigns1<>+0(SB), Z1
-	VMOVUPS laneSigns2<>+0(SB), Z2
-	VMOVUPS laneSigns3<>+0(SB), Z3
-
-	// The stages that stay within four registers.
-	XORQ DX, DX
-	CMPQ DX, CX
-	JGE  done2
-
-loop1:
-	VMOVUPS     (AX)(DX*4), Z4
-	VPERMILPS   $0xb1, Z4, Z5
-	VFMADD213PS Z5, Z0, Z4
-	VPERMILPS   $0x4e, Z4, Z5
-	VFMADD213PS Z5, Z1, Z4
-	VSHUFF32X4  $0xb1, Z4, Z4, Z5
-	VFMADD213PS Z5, Z2, Z4
-	VSHUFF32X4  $0x4e, Z4, Z4, Z5
-	VFMADD213PS Z5, Z3, Z4
-	VMOVUPS     64(AX)(DX*4), Z5
-	VPERMILPS   $0xb1, Z5, Z6
-	VFMADD213PS Z6, Z0, Z5
-	VPERMILPS   $0x4e, Z5, Z6
-	VFMADD213PS Z6, Z1, Z5
-	VSHUFF32X4  $0xb1, Z5, Z5, Z6
-	VFMADD213PS Z6, Z2, Z5
-	VSHUFF32X4  $0x4e, Z5, Z5, Z6
-	VFMADD213PS Z6, Z3, Z5
-	VMOVUPS     128(AX)(DX*4), Z6
-	VPERMILPS   $0xb1, Z6, Z7
-	VFMADD213PS Z7, Z0, Z6
-	VPERMILPS   $0x4e, Z6, Z7
-	VFMADD213PS Z7, Z1, Z6
-	VSHUFF32X4  $0xb1, Z6, Z6, Z7
-	VFMADD213PS Z7, Z2, Z6
-	VSHUFF32X4  $0x4e, Z6, Z6, Z7
-	VFMADD213PS Z7, Z3, Z6
-	VMOVUPS     192(AX)(DX*4), Z7
-	VPERMILPS   $0xb1, Z7, Z8
-	VFMADD213PS Z8, Z0, Z7
-	VPERMILPS   $0x4e, Z7, Z8
-	VFMADD213PS Z8, Z1, Z7
-	VSHUFF32X4  $0xb1, Z7, Z7, Z8
-	VFMADD213PS Z8, Z2, Z7
-	VSHUFF32X4  $0x4e, Z7, Z7, Z8
-	VFMADD213PS Z8, Z3, Z7
-	VADDPS      Z5, Z4, Z8
-	VSUBPS      Z5, Z4, Z4
-	VADDPS      Z7, Z6, Z5
-	VSUBPS      Z7, Z6, Z6
-	VADDPS      Z5, Z8, Z7
-	VSUBPS      Z5, Z8, Z5
-	VADDPS      Z6, Z4, Z8
-	VSUBPS      Z6, Z4, Z4
-	VMOVUPS     Z7, (AX)(DX*4)
-	VMOVUPS     Z8, 64(AX)(DX*4)
-	VMOVUPS     Z5, 128(AX)(DX*4)
-	VMOVUPS     Z4, 192(AX)(DX*4)
-	ADDQ        $+64, DX
-	CMPQ        DX, CX
-	JL          loop1
-
-done2:
-	// The wider stages.
-	MOVQ $+64, DX
-	CMPQ DX, CX
-	JGE  done4
+	VEXTRACTF64X4 $0x01, Z1, Y0
+	VMAXPS        Y0, Y1, Y1
+	VEXTRACTF32X4 $0x01, Y1, X0
+	VMAXPS        X0, X1, X1
+	VPERMILPS     $0x4e, X1, X0
+	VMAXPS        X0, X1, X1
+	VPERMILPS     $0xb1, X1, X0
+	VMAXPS        X0, X1, X1
+	VBROADCASTSS  X1, Z0
+	VBROADCASTSS  maxInt8<>+0(SB), Z1
+	VDIVPS        Z1, Z0, Z2
+	VMOVSS        X2, ret+48(FP)
+	VDIVPS        Z0, Z1, Z0
+	VBROADCASTSS  dword128<>+0(SB), Z1
+	VMULPS        laneSigns0<>+0(SB), Z0, Z2
+	VMULPS        laneSigns1<>+0(SB), Z0, Z3
+	VMULPS        laneSigns2<>+0(SB), Z0, Z4
+	VMULPS        laneSigns3<>+0(SB), Z0, Z0
+	XORQ          BX, BX
+	CMPQ          BX, DX
+	JGE           done4
 
 loop3:
-	XORQ BX, BX
-	CMPQ BX, CX
-	JGE  done6
-
-loop5:
-	LEAQ (AX)(BX*4), SI
-	ADDQ DX, BX
-	LEAQ (AX)(BX*4), DI
-	XORQ R8, R8
-	CMPQ R8, DX
-	JGE  done8
-
-loop7:
-	VMOVUPS (SI)(R8*4), Z0
-	VMOVUPS (DI)(R8*4), Z1
-	VADDPS  Z1, Z0, Z2
-	VSUBPS  Z1, Z0, Z0
-	VMOVUPS Z2, (SI)(R8*4)
-	VMOVUPS Z0, (DI)(R8*4)
-	ADDQ    $+16, R8
-	CMPQ    R8, DX
-	JL      loop7
-
-done8:
-	ADDQ DX, BX
-	CMPQ BX, CX
-	JL   loop5
-
-done6:
-	ADDQ DX, DX
-	CMPQ DX, CX
-	JL   loop3
+	VXORPS       Z5, Z5, Z5
+	VBROADCASTSS (CX)(BX*4), Z6
+	VFMADD231PS  Z6, Z2, Z5
+	VBROADCASTSS 4(CX)(BX*4), Z6
+	VFMADD231PS  Z6, Z3, Z5
+	VBROADCASTSS 8(CX)(BX*4), Z6
+	VFMADD231PS  Z6, Z4, Z5
+	VBROADCASTSS 12(CX)(BX*4), Z6
+	VFMADD231PS  Z6, Z0, Z5
+	VCVTPS2DQ    Z5, Z5
+	VPADDD       Z1, Z5, Z5
+	VPMOVDB      Z5, (AX)(BX*4)
+	VXORPS       Z5, Z5, Z5
+	VBROADCASTSS 16(CX)(BX*4), Z6
+	VFMADD231PS  Z6, Z2, Z5
+	VBROADCASTSS 20(CX)(BX*4), Z6
+	VFMADD231PS  Z6, Z3, Z5
+	VBROADCASTSS 24(CX)(BX*4), Z6
+	VFMADD231PS  Z6, Z4, Z5
+	VBROADCASTSS 28(CX)(BX*4), Z6
+	VFMADD231PS  Z6, Z0, Z5
+	VCVTPS2DQ    Z5, Z5
+	VPADDD       Z1, Z5, Z5
+	VPMOVDB      Z5, 64(AX)(BX*4)
+	VXORPS       Z5, Z5, Z5
+	VBROADCASTSS 32(CX)(BX*4), Z6
+	VFMADD231PS  Z6, Z2, Z5
+	VBROADCASTSS 36(CX)(BX*4), Z6
+	VFMADD231PS  Z6, Z3, Z5
+	VBROADCASTSS 40(CX)(BX*4), Z6
+	VFMADD231PS  Z6, Z4, Z5
+	VBROADCASTSS 44(CX)(BX*4), Z6
+	VFMADD231PS  Z6, Z0, Z5
+	VCVTPS2DQ    Z5, Z5
+	VPADDD       Z1, Z5, Z5
+	VPMOVDB      Z5, 16(AX)(BX*4)
+	VXORPS       Z5, Z5, Z5
+	VBROADCASTSS 48(CX)(BX*4), Z6
+	VFMADD231PS  Z6, Z2, Z5
+	VBROADCASTSS 52(CX)(BX*4), Z6
+	VFMADD231PS  Z6, Z3, Z5
+	VBROADCASTSS 56(CX)(BX*4), Z6
+	VFMADD231PS  Z6, Z4, Z5
+	VBROADCASTSS 60(CX)(BX*4), Z6
+	VFMADD231PS  Z6, Z0, Z5
+	VCVTPS2DQ    Z5, Z5
+	VPADDD       Z1, Z5, Z5
+	VPMOVDB      Z5, 80(AX)(BX*4)
+	VXORPS       Z5, Z5, Z5
+	VBROADCASTSS 64(CX)(BX*4), Z6
+	VFMADD231PS  Z6, Z2, Z5
+	VBROADCASTSS 68(CX)(BX*4), Z6
+	VFMADD231PS  Z6, Z3, Z5
+	VBROADCASTSS 72(CX)(BX*4), Z6
+	VFMADD231PS  Z6, Z4, Z5
+	VBROADCASTSS 76(CX)(BX*4), Z6
+	VFMADD231PS  Z6, Z0, Z5
+	VCVTPS2DQ    Z5, Z5
+	VPADDD       Z1, Z5, Z5
+	VPMOVDB      Z5, 32(AX)(BX*4)
+	VXORPS       Z5, Z5, Z5
+	VBROADCASTSS 80(CX)(BX*4), Z6
+	VFMADD231PS  Z6, Z2, Z5
+	VBROADCASTSS 84(CX)(BX*4), Z6
+	VFMADD231PS  Z6, Z3, Z5
+	VBROADCASTSS 88(CX)(BX*4), Z6
+	VFMADD231PS  Z6, Z4, Z5
+	VBROADCASTSS 92(CX)(BX*4), Z6
+	VFMADD231PS  Z6, Z0, Z5
+	VCVTPS2DQ    Z5, Z5
+	VPADDD       Z1, Z5, Z5
+	VPMOVDB      Z5, 96(AX)(BX*4)
+	VXORPS       Z5, Z5, Z5
+	VBROADCASTSS 96(CX)(BX*4), Z6
+	VFMADD231PS  Z6, Z2, Z5
+	VBROADCASTSS 100(CX)(BX*4), Z6
+	VFMADD231PS  Z6, Z3, Z5
+	VBROADCASTSS 104(CX)(BX*4), Z6
+	VFMADD231PS  Z6, Z4, Z5
+	VBROADCASTSS 108(CX)(BX*4), Z6
+	VFMADD231PS  Z6, Z0, Z5
+	VCVTPS2DQ    Z5, Z5
+	VPADDD       Z1, Z5, Z5
+	VPMOVDB      Z5, 48(AX)(BX*4)
+	VXORPS       Z5, Z5, Z5
+	VBROADCASTSS 112(CX)(BX*4), Z6
+	VFMADD231PS  Z6, Z2, Z5
+	VBROADCASTSS 116(CX)(BX*4), Z6
+	VFMADD231PS  Z6, Z3, Z5
+	VBROADCASTSS 120(CX)(BX*4), Z6
+	VFMADD231PS  Z6, Z4, Z5
+	VBROADCASTSS 124(CX)(BX*4), Z6
+	VFMADD231PS  Z6, Z0, Z5
+	VCVTPS2DQ    Z5, Z5
+	VPADDD       Z1, Z5, Z5
+	VPMOVDB      Z5, 112(AX)(BX*4)
+	ADDQ         $+32, BX
+	CMPQ         BX, DX
+	JL           loop3
 
 done4:
 	VZEROUPPER
 	RET
+
+DATA tableFloor<>+0(SB)/4, $0x0da24260
+GLOBL tableFloor<>(SB), RODATA|NOPTR, $4
+
+DATA maxInt8<>+0(SB)/4, $0x42fe0000
+GLOBL maxInt8<>(SB), RODATA|NOPTR, $4
+
+DATA dword128<>+0(SB)/4, $0x00000080
+GLOBL dword128<>(SB), RODATA|NOPTR, $4
 
 DATA laneSigns0<>+0(SB)/4, $0x3f800000
 DATA laneSigns0<>+4(SB)/4, $0xbf800000
@@ -573,6 +299,168 @@ DATA laneSigns3<>+52(SB)/4, $0xbf800000
 DATA laneSigns3<>+56(SB)/4, $0xbf800000
 DATA laneSigns3<>+60(SB)/4, $0xbf800000
 GLOBL laneSigns3<>(SB), RODATA|NOPTR, $64
+
+// func scanAVX512(keys []float32, slots []uint32, tables []byte, rows []byte, which []uint32, bases []float32, shifts []float32, step float32, limit float32, ahead int) int
+// Requires: AVX, AVX512BW, AVX512DQ, AVX512F, AVX512VBMI, AVX512VNNI, MMX+, POPCNT
+TEXT ·scanAVX512(SB), NOSPLIT, $0-192
+	MOVQ         tables_base+48(FP), AX
+	MOVQ         tables_len+56(FP), CX
+	XORQ         BX, BX
+	SHRQ         $0x01, CX
+	LEAQ         64(CX), DX
+	VMOVUPS      transpose<>+0(SB), Z0
+	VBROADCASTSS nibbles<>+0(SB), Z1
+	VBROADCASTSS quarters<>+0(SB), Z2
+	VBROADCASTSS byteOnes<>+0(SB), Z3
+	MOVQ         which_base+96(FP), SI
+	MOVQ         which_len+104(FP), DI
+	MOVQ         rows_base+72(FP), R8
+	XORQ         R9, R9
+	MOVQ         ahead+176(FP), R10
+	NEGQ         R10
+	CMPQ         R10, DI
+	JGE          done2
+
+loop1:
+	CMPQ  R9, DI
+	JGE   fetched3
+	MOVL  (SI)(R9*4), R11
+	IMULQ DX, R11
+	ADDQ  R8, R11
+	LEAQ  (R11)(DX*1), R12
+	ANDQ  $-64, R11
+	CMPQ  R11, R12
+	JGE   done6
+
+loop5:
+	PREFETCHT0 (R11)
+	ADDQ       $+64, R11
+	CMPQ       R11, R12
+	JL         loop5
+
+done6:
+	INCQ R9
+
+fetched3:
+	TESTQ  R10, R10
+	JS     next4
+	MOVL   (SI)(R10*4), R11
+	IMULQ  DX, R11
+	ADDQ   R8, R11
+	VXORPS Z4, Z4, Z4
+	VXORPS Z5, Z5, Z5
+	VXORPS Z6, Z6, Z6
+	VXORPS Z7, Z7, Z7
+	XORQ   R12, R12
+	CMPQ   R12, CX
+	JGE    done8
+
+loop7:
+	VPERMB     (R11)(R12*1), Z0, Z8
+	VPSRLW     $0x04, Z8, Z9
+	VPTERNLOGD $0xea, Z2, Z1, Z8
+	VPERMB     (AX)(R12*2), Z8, Z8
+	VPDPBUSD   Z3, Z8, Z4
+	VPTERNLOGD $0xea, Z2, Z1, Z9
+	VPERMB     64(AX)(R12*2), Z9, Z9
+	VPDPBUSD   Z3, Z9, Z5
+	VPERMB     64(R11)(R12*1), Z0, Z8
+	VPSRLW     $0x04, Z8, Z9
+	VPTERNLOGD $0xea, Z2, Z1, Z8
+	VPERMB     128(AX)(R12*2), Z8, Z8
+	VPDPBUSD   Z3, Z8, Z6
+	VPTERNLOGD $0xea, Z2, Z1, Z9
+	VPERMB     192(AX)(R12*2), Z9, Z9
+	VPDPBUSD   Z3, Z9, Z7
+	ADDQ       $+128, R12
+	CMPQ       R12, CX
+	JL         loop7
+
+done8:
+	VPADDD        Z4, Z5, Z4
+	VPADDD        Z6, Z7, Z5
+	VPADDD        Z4, Z5, Z4
+	VCVTDQ2PS     Z4, Z4
+	MOVQ          shifts_base+144(FP), R12
+	VBROADCASTSS  (R12)(R10*4), Z5
+	VBROADCASTSS  step+168(FP), Z6
+	VFMADD213PS   Z5, Z6, Z4
+	VMOVUPS       (R11)(CX*1), Z5
+	VPSLLD        $0x10, Z5, Z6
+	VFMADD213PS   Z5, Z6, Z4
+	MOVQ          bases_base+120(FP), R11
+	VBROADCASTSS  (R11)(R10*4), Z5
+	VADDPS        Z5, Z4, Z4
+	MOVQ          which_base+96(FP), R11
+	VBROADCASTSS  (R11)(R10*4), Z5
+	VPSLLD        $0x04, Z5, Z5
+	VPADDD        laneNumbers<>+0(SB), Z5, Z5
+	VBROADCASTSS  limit+172(FP), Z6
+	VCMPPS        $0x12, Z6, Z4, K1
+	MOVQ          keys_base+0(FP), R11
+	MOVQ          slots_base+24(FP), R12
+	KMOVW         K1, R13
+	VCOMPRESSPS.Z Z4, K1, Z4
+	VMOVUPS       Z4, (R11)(BX*4)
+	VCOMPRESSPS.Z Z5, K1, Z4
+	VMOVUPS       Z4, (R12)(BX*4)
+	POPCNTQ       R13, R13
+	ADDQ          R13, BX
+
+next4:
+	ADDQ $+1, R10
+	CMPQ R10, DI
+	JL   loop1
+
+done2:
+	MOVQ BX, ret+184(FP)
+	VZEROUPPER
+	RET
+
+DATA transpose<>+0(SB)/4, $0x30201000
+DATA transpose<>+4(SB)/4, $0x31211101
+DATA transpose<>+8(SB)/4, $0x32221202
+DATA transpose<>+12(SB)/4, $0x33231303
+DATA transpose<>+16(SB)/4, $0x34241404
+DATA transpose<>+20(SB)/4, $0x35251505
+DATA transpose<>+24(SB)/4, $0x36261606
+DATA transpose<>+28(SB)/4, $0x37271707
+DATA transpose<>+32(SB)/4, $0x38281808
+DATA transpose<>+36(SB)/4, $0x39291909
+DATA transpose<>+40(SB)/4, $0x3a2a1a0a
+DATA transpose<>+44(SB)/4, $0x3b2b1b0b
+DATA transpose<>+48(SB)/4, $0x3c2c1c0c
+DATA transpose<>+52(SB)/4, $0x3d2d1d0d
+DATA transpose<>+56(SB)/4, $0x3e2e1e0e
+DATA transpose<>+60(SB)/4, $0x3f2f1f0f
+GLOBL transpose<>(SB), RODATA|NOPTR, $64
+
+DATA nibbles<>+0(SB)/4, $0x0f0f0f0f
+GLOBL nibbles<>(SB), RODATA|NOPTR, $4
+
+DATA quarters<>+0(SB)/4, $0x30201000
+GLOBL quarters<>(SB), RODATA|NOPTR, $4
+
+DATA byteOnes<>+0(SB)/4, $0x01010101
+GLOBL byteOnes<>(SB), RODATA|NOPTR, $4
+
+DATA laneNumbers<>+0(SB)/4, $0x00000000
+DATA laneNumbers<>+4(SB)/4, $0x00000001
+DATA laneNumbers<>+8(SB)/4, $0x00000002
+DATA laneNumbers<>+12(SB)/4, $0x00000003
+DATA laneNumbers<>+16(SB)/4, $0x00000004
+DATA laneNumbers<>+20(SB)/4, $0x00000005
+DATA laneNumbers<>+24(SB)/4, $0x00000006
+DATA laneNumbers<>+28(SB)/4, $0x00000007
+DATA laneNumbers<>+32(SB)/4, $0x00000008
+DATA laneNumbers<>+36(SB)/4, $0x00000009
+DATA laneNumbers<>+40(SB)/4, $0x0000000a
+DATA laneNumbers<>+44(SB)/4, $0x0000000b
+DATA laneNumbers<>+48(SB)/4, $0x0000000c
+DATA laneNumbers<>+52(SB)/4, $0x0000000d
+DATA laneNumbers<>+56(SB)/4, $0x0000000e
+DATA laneNumbers<>+60(SB)/4, $0x0000000f
+GLOBL laneNumbers<>(SB), RODATA|NOPTR, $64
 
 // func distancesAVX512(out []float64, query []float64, known []float64, rows []float32, dim int, which []uint32, ahead int)
 // Requires: AVX, AVX512DQ, AVX512F, AVX512VL, BMI2, MMX+
@@ -1017,6 +905,723 @@ next4:
 	JL   loop1
 
 done2:
+	VZEROUPPER
+	RET
+
+// func affineAVX512(dst []float32, x []float32, factor float32, shift []float32, scale []float32)
+// Requires: AVX, AVX512F, BMI2
+TEXT ·affineAVX512(SB), NOSPLIT, $0-104
+	MOVQ         dst_base+0(FP), AX
+	MOVQ         x_base+24(FP), CX
+	MOVQ         shift_base+56(FP), DX
+	MOVQ         scale_base+80(FP), BX
+	VBROADCASTSS factor+48(FP), Z0
+	MOVQ         x_len+32(FP), SI
+	XORQ         DI, DI
+	LEAQ         -15(SI), R8
+	CMPQ         DI, R8
+	JGE          done2
+
+loop1:
+	VMOVUPS (CX)(DI*4), Z1
+	VMULPS  Z1, Z0, Z1
+	VMOVUPS (DX)(DI*4), Z2
+	VSUBPS  Z2, Z1, Z1
+	VMOVUPS (BX)(DI*4), Z2
+	VMULPS  Z2, Z1, Z1
+	VMOVUPS Z1, (AX)(DI*4)
+	ADDQ    $+16, DI
+	CMPQ    DI, R8
+	JL      loop1
+
+done2:
+	SUBQ      DI, SI
+	JZ        done3
+	MOVQ      $-1, R8
+	BZHIQ     SI, R8, R8
+	KMOVW     R8, K1
+	VMOVUPS.Z (CX)(DI*4), K1, Z1
+	VMULPS    Z1, Z0, Z0
+	VMOVUPS.Z (DX)(DI*4), K1, Z1
+	VSUBPS    Z1, Z0, Z0
+	VMOVUPS.Z (BX)(DI*4), K1, Z1
+	VMULPS    Z1, Z0, Z0
+	VMOVUPS   Z0, K1, (AX)(DI*4)
+
+done3:
+	VZEROUPPER
+	RET
+
+// func extendAVX512(lo []float32, hi []float32, x []float32, factor float32)
+// Requires: AVX, AVX512F, BMI2
+TEXT ·extendAVX512(SB), NOSPLIT, $0-76
+	MOVQ         lo_base+0(FP), AX
+	MOVQ         hi_base+24(FP), CX
+	MOVQ         x_base+48(FP), DX
+	VBROADCASTSS factor+72(FP), Z0
+	MOVQ         x_len+56(FP), BX
+	XORQ         SI, SI
+	LEAQ         -15(BX), DI
+	CMPQ         SI, DI
+	JGE          done2
+
+loop1:
+	VMOVUPS (DX)(SI*4), Z1
+	VMULPS  Z1, Z0, Z1
+	VMOVUPS (AX)(SI*4), Z2
+	VMINPS  Z2, Z1, Z2
+	VMOVUPS Z2, (AX)(SI*4)
+	VMOVUPS (CX)(SI*4), Z2
+	VMAXPS  Z2, Z1, Z1
+	VMOVUPS Z1, (CX)(SI*4)
+	ADDQ    $+16, SI
+	CMPQ    SI, DI
+	JL      loop1
+
+done2:
+	SUBQ      SI, BX
+	JZ        done3
+	MOVQ      $-1, DI
+	BZHIQ     BX, DI, DI
+	KMOVW     DI, K1
+	VMOVUPS.Z (DX)(SI*4), K1, Z1
+	VMULPS    Z1, Z0, Z0
+	VMOVUPS.Z (AX)(SI*4), K1, Z1
+	VMINPS    Z1, Z0, Z1
+	VMOVUPS   Z1, K1, (AX)(SI*4)
+	VMOVUPS.Z (CX)(SI*4), K1, Z1
+	VMAXPS    Z1, Z0, Z0
+	VMOVUPS   Z0, K1, (CX)(SI*4)
+
+done3:
+	VZEROUPPER
+	RET
+
+// func sumSquaresAVX512(x []float32) float64
+// Requires: AVX, AVX512DQ, AVX512F, AVX512VL, BMI2
+TEXT ·sumSquaresAVX512(SB), NOSPLIT, $0-32
+	MOVQ   x_base+0(FP), AX
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	VXORPS Z2, Z2, Z2
+	VXORPS Z3, Z3, Z3
+	MOVQ   x_len+8(FP), CX
+	XORQ   DX, DX
+	LEAQ   -31(CX), BX
+	CMPQ   DX, BX
+	JGE    done2
+
+loop1:
+	VCVTPS2PD   (AX)(DX*4), Z4
+	VFMADD231PD Z4, Z4, Z0
+	VCVTPS2PD   32(AX)(DX*4), Z4
+	VFMADD231PD Z4, Z4, Z1
+	VCVTPS2PD   64(AX)(DX*4), Z4
+	VFMADD231PD Z4, Z4, Z2
+	VCVTPS2PD   96(AX)(DX*4), Z4
+	VFMADD231PD Z4, Z4, Z3
+	ADDQ        $+32, DX
+	CMPQ        DX, BX
+	JL          loop1
+
+done2:
+	LEAQ -7(CX), BX
+	CMPQ DX, BX
+	JGE  done4
+
+loop3:
+	VCVTPS2PD   (AX)(DX*4), Z4
+	VFMADD231PD Z4, Z4, Z0
+	ADDQ        $+8, DX
+	CMPQ        DX, BX
+	JL          loop3
+
+done4:
+	SUBQ        DX, CX
+	JZ          done5
+	MOVQ        $-1, BX
+	BZHIQ       CX, BX, BX
+	KMOVW       BX, K1
+	VMOVUPS.Z   (AX)(DX*4), K1, Y4
+	VCVTPS2PD   Y4, Z4
+	VFMADD231PD Z4, Z4, Z0
+
+done5:
+	VADDPD        Z2, Z0, Z0
+	VADDPD        Z3, Z1, Z1
+	VADDPD        Z1, Z0, Z0
+	VEXTRACTF64X4 $0x01, Z0, Y1
+	VADDPD        Y1, Y0, Y0
+	VEXTRACTF32X4 $0x01, Y0, X1
+	VADDPD        X1, X0, X0
+	VPERMILPS     $0x4e, X0, X1
+	VADDPD        X1, X0, X0
+	VMOVSD        X0, ret+24(FP)
+	VZEROUPPER
+	RET
+
+// func widenAVX512(dst []float64, x []float32)
+// Requires: AVX, AVX512F, AVX512VL, BMI2
+TEXT ·widenAVX512(SB), NOSPLIT, $0-48
+	MOVQ dst_base+0(FP), AX
+	MOVQ x_base+24(FP), CX
+	MOVQ x_len+32(FP), DX
+	XORQ BX, BX
+	LEAQ -7(DX), SI
+	CMPQ BX, SI
+	JGE  done2
+
+loop1:
+	VCVTPS2PD (CX)(BX*4), Z0
+	VMOVUPS   Z0, (AX)(BX*8)
+	ADDQ      $+8, BX
+	CMPQ      BX, SI
+	JL        loop1
+
+done2:
+	SUBQ      BX, DX
+	JZ        done3
+	MOVQ      $-1, SI
+	BZHIQ     DX, SI, SI
+	KMOVW     SI, K1
+	VMOVUPS.Z (CX)(BX*4), K1, Y0
+	VCVTPS2PD Y0, Z0
+	VMOVUPS   Z0, (AX)(BX*8)
+
+done3:
+	VZEROUPPER
+	RET
+
+// func maxAbsAVX512(x []float32) float32
+// Requires: AVX, AVX512DQ, AVX512F, AVX512VL, BMI2
+TEXT ·maxAbsAVX512(SB), NOSPLIT, $0-28
+	MOVQ         x_base+0(FP), AX
+	VBROADCASTSS absMask<>+0(SB), Z0
+	VXORPS       Z1, Z1, Z1
+	VXORPS       Z2, Z2, Z2
+	MOVQ         x_len+8(FP), CX
+	XORQ         DX, DX
+	LEAQ         -31(CX), BX
+	CMPQ         DX, BX
+	JGE          done2
+
+loop1:
+	VMOVUPS (AX)(DX*4), Z3
+	VANDPS  Z3, Z0, Z3
+	VMAXPS  Z3, Z1, Z1
+	VMOVUPS 64(AX)(DX*4), Z3
+	VANDPS  Z3, Z0, Z3
+	VMAXPS  Z3, Z2, Z2
+	ADDQ    $+32, DX
+	CMPQ    DX, BX
+	JL      loop1
+
+done2:
+	LEAQ -15(CX), BX
+	CMPQ DX, BX
+	JGE  done4
+
+loop3:
+	VMOVUPS (AX)(DX*4), Z3
+	VANDPS  Z3, Z0, Z3
+	VMAXPS  Z3, Z1, Z1
+	ADDQ    $+16, DX
+	CMPQ    DX, BX
+	JL      loop3
+
+done4:
+	SUBQ      DX, CX
+	JZ        done5
+	MOVQ      $-1, BX
+	BZHIQ     CX, BX, BX
+	KMOVW     BX, K1
+	VMOVUPS.Z (AX)(DX*4), K1, Z3
+	VANDPS    Z3, Z0, Z0
+	VMAXPS    Z0, Z1, Z1
+
+done5:
+	VMAXPS        Z2, Z1, Z1
+	VEXTRACTF64X4 $0x01, Z1, Y0
+	VMAXPS        Y0, Y1, Y1
+	VEXTRACTF32X4 $0x01, Y1, X0
+	VMAXPS        X0, X1, X1
+	VPERMILPS     $0x4e, X1, X0
+	VMAXPS        X0, X1, X1
+	VPERMILPS     $0xb1, X1, X0
+	VMAXPS        X0, X1, X1
+	VMOVSS        X1, ret+24(FP)
+	VZEROUPPER
+	RET
+
+// func roundAVX512(dst []int8, x []float32, factor float32) (sum float32, squares float32, lost float32)
+// Requires: AVX, AVX512DQ, AVX512F, AVX512VL
+TEXT ·roundAVX512(SB), NOSPLIT, $0-68
+	MOVQ         dst_base+0(FP), AX
+	MOVQ         x_base+24(FP), CX
+	VBROADCASTSS factor+48(FP), Z0
+	VBROADCASTSS minInt8<>+0(SB), Z1
+	VBROADCASTSS maxInt8<>+0(SB), Z2
+	VXORPS       Z3, Z3, Z3
+	VXORPS       Z4, Z4, Z4
+	VXORPS       Z5, Z5, Z5
+	MOVQ         x_len+32(FP), DX
+	XORQ         BX, BX
+	CMPQ         BX, DX
+	JGE          done2
+
+loop1:
+	VMULPS      (CX)(BX*4), Z0, Z6
+	VMAXPS      Z1, Z6, Z7
+	VMINPS      Z2, Z7, Z7
+	VCVTPS2DQ   Z7, Z7
+	VCVTDQ2PS   Z7, Z8
+	VPMOVDB     Z7, (AX)(BX*1)
+	VADDPS      Z8, Z3, Z3
+	VFMADD231PS Z8, Z8, Z4
+	VSUBPS      Z8, Z6, Z6
+	VFMADD231PS Z6, Z6, Z5
+	ADDQ        $+16, BX
+	CMPQ        BX, DX
+	JL          loop1
+
+done2:
+	VEXTRACTF64X4 $0x01, Z3, Y0
+	VADDPS        Y0, Y3, Y3
+	VEXTRACTF32X4 $0x01, Y3, X0
+	VADDPS        X0, X3, X3
+	VPERMILPS     $0x4e, X3, X0
+	VADDPS        X0, X3, X3
+	VPERMILPS     $0xb1, X3, X0
+	VADDPS        X0, X3, X3
+	VMOVSS        X3, sum+56(FP)
+	VEXTRACTF64X4 $0x01, Z4, Y0
+	VADDPS        Y0, Y4, Y4
+	VEXTRACTF32X4 $0x01, Y4, X0
+	VADDPS        X0, X4, X4
+	VPERMILPS     $0x4e, X4, X0
+	VADDPS        X0, X4, X4
+	VPERMILPS     $0xb1, X4, X0
+	VADDPS        X0, X4, X4
+	VMOVSS        X4, squares+60(FP)
+	VEXTRACTF64X4 $0x01, Z5, Y0
+	VADDPS        Y0, Y5, Y5
+	VEXTRACTF32X4 $0x01, Y5, X0
+	VADDPS        X0, X5, X5
+	VPERMILPS     $0x4e, X5, X0
+	VADDPS        X0, X5, X5
+	VPERMILPS     $0xb1, X5, X0
+	VADDPS        X0, X5, X5
+	VMOVSS        X5, lost+64(FP)
+	VZEROUPPER
+	RET
+
+DATA minInt8<>+0(SB)/4, $0xc3000000
+GLOBL minInt8<>(SB), RODATA|NOPTR, $4
+
+// func addScaledAVX512(sum []float32, x []int8, scale float32)
+// Requires: AVX, AVX512F
+TEXT ·addScaledAVX512(SB), NOSPLIT, $0-52
+	MOVQ         sum_base+0(FP), AX
+	MOVQ         x_base+24(FP), CX
+	VBROADCASTSS scale+48(FP), Z0
+	MOVQ         x_len+32(FP), DX
+	XORQ         BX, BX
+	CMPQ         BX, DX
+	JGE          done2
+
+loop1:
+	VPMOVSXBD (CX)(BX*1), Z1
+	VCVTDQ2PS Z1, Z1
+	VMULPS    Z1, Z0, Z1
+	VADDPS    (AX)(BX*4), Z1, Z1
+	VMOVUPS   Z1, (AX)(BX*4)
+	ADDQ      $+16, BX
+	CMPQ      BX, DX
+	JL        loop1
+
+done2:
+	VZEROUPPER
+	RET
+
+// func projectOneAVX512(out []float32, offsets []uint32, fanIn int, x []float32)
+// Requires: AVX, AVX512DQ, AVX512F
+TEXT ·projectOneAVX512(SB), NOSPLIT, $0-80
+	MOVQ x_base+56(FP), AX
+	MOVQ out_base+0(FP), CX
+	MOVQ offsets_base+24(FP), DX
+	MOVQ offsets_len+32(FP), BX
+	MOVQ fanIn+48(FP), SI
+	LEAQ (DX)(BX*4), BX
+	SHLQ $0x06, SI
+	CMPQ DX, BX
+	JGE  done2
+
+loop1:
+	LEAQ   (DX)(SI*1), DI
+	VXORPS Z0, Z0, Z0
+	MOVQ   DX, R8
+	CMPQ   R8, DI
+	JGE    done4
+
+loop3:
+	VMOVUPS    (R8), Z1
+	VPSRLD     $0x04, Z1, Z1
+	VXORPS     Z2, Z2, Z2
+	KXNORW     K1, K1, K1
+	VGATHERDPS (AX)(Z1*4), K1, Z2
+	VADDPS     Z2, Z0, Z0
+	ADDQ       $+64, R8
+	CMPQ       R8, DI
+	JL         loop3
+
+done4:
+	VMOVUPS Z0, (CX)
+	ADDQ    $+64, CX
+	ADDQ    SI, DX
+	CMPQ    DX, BX
+	JL      loop1
+
+done2:
+	VZEROUPPER
+	RET
+
+// func projectBlockAVX512(out []float32, offsets []uint32, fanIn int, x []float32)
+// Requires: AVX, AVX512DQ, AVX512F
+TEXT ·projectBlockAVX512(SB), NOSPLIT, $0-80
+	MOVQ x_base+56(FP), AX
+	MOVQ out_len+8(FP), CX
+	SHRQ $0x02, CX
+	MOVQ out_base+0(FP), DX
+	MOVQ offsets_base+24(FP), BX
+	MOVQ offsets_len+32(FP), SI
+	MOVQ fanIn+48(FP), DI
+	LEAQ (BX)(SI*4), SI
+	SHLQ $0x06, DI
+	CMPQ BX, SI
+	JGE  done2
+
+loop1:
+	LEAQ   (BX)(DI*1), R8
+	MOVQ   DX, R9
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	VXORPS Z2, Z2, Z2
+	VXORPS Z3, Z3, Z3
+	VXORPS Z4, Z4, Z4
+	VXORPS Z5, Z5, Z5
+	VXORPS Z6, Z6, Z6
+	VXORPS Z7, Z7, Z7
+	VXORPS Z8, Z8, Z8
+	VXORPS Z9, Z9, Z9
+	VXORPS Z10, Z10, Z10
+	VXORPS Z11, Z11, Z11
+	VXORPS Z12, Z12, Z12
+	VXORPS Z13, Z13, Z13
+	VXORPS Z14, Z14, Z14
+	VXORPS Z15, Z15, Z15
+	MOVQ   BX, R10
+	CMPQ   R10, R8
+	JGE    done4
+
+loop3:
+	MOVL   (R10), R11
+	VADDPS (AX)(R11*4), Z0, Z0
+	MOVL   4(R10), R11
+	VADDPS (AX)(R11*4), Z1, Z1
+	MOVL   8(R10), R11
+	VADDPS (AX)(R11*4), Z2, Z2
+	MOVL   12(R10), R11
+	VADDPS (AX)(R11*4), Z3, Z3
+	MOVL   16(R10), R11
+	VADDPS (AX)(R11*4), Z4, Z4
+	MOVL   20(R10), R11
+	VADDPS (AX)(R11*4), Z5, Z5
+	MOVL   24(R10), R11
+	VADDPS (AX)(R11*4), Z6, Z6
+	MOVL   28(R10), R11
+	VADDPS (AX)(R11*4), Z7, Z7
+	MOVL   32(R10), R11
+	VADDPS (AX)(R11*4), Z8, Z8
+	MOVL   36(R10), R11
+	VADDPS (AX)(R11*4), Z9, Z9
+	MOVL   40(R10), R11
+	VADDPS (AX)(R11*4), Z10, Z10
+	MOVL   44(R10), R11
+	VADDPS (AX)(R11*4), Z11, Z11
+	MOVL   48(R10), R11
+	VADDPS (AX)(R11*4), Z12, Z12
+	MOVL   52(R10), R11
+	VADDPS (AX)(R11*4), Z13, Z13
+	MOVL   56(R10), R11
+	VADDPS (AX)(R11*4), Z14, Z14
+	MOVL   60(R10), R11
+	VADDPS (AX)(R11*4), Z15, Z15
+	ADDQ   $+64, R10
+	CMPQ   R10, R8
+	JL     loop3
+
+done4:
+	VUNPCKLPS  Z2, Z0, Z16
+	VUNPCKHPS  Z2, Z0, Z0
+	VUNPCKLPS  Z3, Z1, Z2
+	VUNPCKHPS  Z3, Z1, Z1
+	VUNPCKLPS  Z6, Z4, Z3
+	VUNPCKHPS  Z6, Z4, Z4
+	VUNPCKLPS  Z7, Z5, Z6
+	VUNPCKHPS  Z7, Z5, Z5
+	VUNPCKLPS  Z10, Z8, Z7
+	VUNPCKHPS  Z10, Z8, Z8
+	VUNPCKLPS  Z11, Z9, Z10
+	VUNPCKHPS  Z11, Z9, Z9
+	VUNPCKLPS  Z14, Z12, Z11
+	VUNPCKHPS  Z14, Z12, Z12
+	VUNPCKLPS  Z15, Z13, Z14
+	VUNPCKHPS  Z15, Z13, Z13
+	VUNPCKLPS  Z2, Z16, Z15
+	VUNPCKHPS  Z2, Z16, Z2
+	VUNPCKLPS  Z1, Z0, Z16
+	VUNPCKHPS  Z1, Z0, Z0
+	VUNPCKLPS  Z6, Z3, Z1
+	VUNPCKHPS  Z6, Z3, Z3
+	VUNPCKLPS  Z5, Z4, Z6
+	VUNPCKHPS  Z5, Z4, Z4
+	VUNPCKLPS  Z10, Z7, Z5
+	VUNPCKHPS  Z10, Z7, Z7
+	VUNPCKLPS  Z9, Z8, Z10
+	VUNPCKHPS  Z9, Z8, Z8
+	VUNPCKLPS  Z14, Z11, Z9
+	VUNPCKHPS  Z14, Z11, Z11
+	VUNPCKLPS  Z13, Z12, Z14
+	VUNPCKHPS  Z13, Z12, Z12
+	VSHUFF32X4 $0x88, Z1, Z15, Z13
+	VSHUFF32X4 $0xdd, Z1, Z15, Z1
+	VSHUFF32X4 $0x88, Z3, Z2, Z15
+	VSHUFF32X4 $0xdd, Z3, Z2, Z2
+	VSHUFF32X4 $0x88, Z6, Z16, Z3
+	VSHUFF32X4 $0xdd, Z6, Z16, Z6
+	VSHUFF32X4 $0x88, Z4, Z0, Z16
+	VSHUFF32X4 $0xdd, Z4, Z0, Z0
+	VSHUFF32X4 $0x88, Z9, Z5, Z4
+	VSHUFF32X4 $0xdd, Z9, Z5, Z5
+	VSHUFF32X4 $0x88, Z11, Z7, Z9
+	VSHUFF32X4 $0xdd, Z11, Z7, Z7
+	VSHUFF32X4 $0x88, Z14, Z10, Z11
+	VSHUFF32X4 $0xdd, Z14, Z10, Z10
+	VSHUFF32X4 $0x88, Z12, Z8, Z14
+	VSHUFF32X4 $0xdd, Z12, Z8, Z8
+	VSHUFF32X4 $0x88, Z4, Z13, Z12
+	VSHUFF32X4 $0xdd, Z4, Z13, Z4
+	VSHUFF32X4 $0x88, Z9, Z15, Z13
+	VSHUFF32X4 $0xdd, Z9, Z15, Z9
+	VSHUFF32X4 $0x88, Z11, Z3, Z15
+	VSHUFF32X4 $0xdd, Z11, Z3, Z3
+	VSHUFF32X4 $0x88, Z14, Z16, Z11
+	VSHUFF32X4 $0xdd, Z14, Z16, Z14
+	VSHUFF32X4 $0x88, Z5, Z1, Z16
+	VSHUFF32X4 $0xdd, Z5, Z1, Z1
+	VSHUFF32X4 $0x88, Z7, Z2, Z5
+	VSHUFF32X4 $0xdd, Z7, Z2, Z2
+	VSHUFF32X4 $0x88, Z10, Z6, Z7
+	VSHUFF32X4 $0xdd, Z10, Z6, Z6
+	VSHUFF32X4 $0x88, Z8, Z0, Z10
+	VSHUFF32X4 $0xdd, Z8, Z0, Z0
+	VMOVUPS    Z12, (R9)
+	ADDQ       CX, R9
+	VMOVUPS    Z13, (R9)
+	ADDQ       CX, R9
+	VMOVUPS    Z15, (R9)
+	ADDQ       CX, R9
+	VMOVUPS    Z11, (R9)
+	ADDQ       CX, R9
+	VMOVUPS    Z16, (R9)
+	ADDQ       CX, R9
+	VMOVUPS    Z5, (R9)
+	ADDQ       CX, R9
+	VMOVUPS    Z7, (R9)
+	ADDQ       CX, R9
+	VMOVUPS    Z10, (R9)
+	ADDQ       CX, R9
+	VMOVUPS    Z4, (R9)
+	ADDQ       CX, R9
+	VMOVUPS    Z9, (R9)
+	ADDQ       CX, R9
+	VMOVUPS    Z3, (R9)
+	ADDQ       CX, R9
+	VMOVUPS    Z14, (R9)
+	ADDQ       CX, R9
+	VMOVUPS    Z1, (R9)
+	ADDQ       CX, R9
+	VMOVUPS    Z2, (R9)
+	ADDQ       CX, R9
+	VMOVUPS    Z6, (R9)
+	ADDQ       CX, R9
+	VMOVUPS    Z0, (R9)
+	ADDQ       CX, R9
+	ADDQ       $+64, DX
+	ADDQ       DI, BX
+	CMPQ       BX, SI
+	JL         loop1
+
+done2:
+	VZEROUPPER
+	RET
+
+// func multiplyAVX512(x []float32, by []float32)
+// Requires: AVX, AVX512F
+TEXT ·multiplyAVX512(SB), NOSPLIT, $0-48
+	MOVQ x_base+0(FP), AX
+	MOVQ by_base+24(FP), CX
+	MOVQ x_len+8(FP), DX
+	XORQ BX, BX
+	CMPQ BX, DX
+	JGE  done2
+
+loop1:
+	VMOVUPS (AX)(BX*4), Z0
+	VMULPS  (CX)(BX*4), Z0, Z0
+	VMOVUPS Z0, (AX)(BX*4)
+	ADDQ    $+16, BX
+	CMPQ    BX, DX
+	JL      loop1
+
+done2:
+	VZEROUPPER
+	RET
+
+// func butterflyAVX512(a []float32, b []float32)
+// Requires: AVX, AVX512F
+TEXT ·butterflyAVX512(SB), NOSPLIT, $0-48
+	MOVQ a_base+0(FP), AX
+	MOVQ b_base+24(FP), CX
+	MOVQ a_len+8(FP), DX
+	XORQ BX, BX
+	CMPQ BX, DX
+	JGE  done2
+
+loop1:
+	VMOVUPS (AX)(BX*4), Z0
+	VMOVUPS (CX)(BX*4), Z1
+	VADDPS  Z1, Z0, Z2
+	VSUBPS  Z1, Z0, Z0
+	VMOVUPS Z2, (AX)(BX*4)
+	VMOVUPS Z0, (CX)(BX*4)
+	ADDQ    $+16, BX
+	CMPQ    BX, DX
+	JL      loop1
+
+done2:
+	VZEROUPPER
+	RET
+
+// func hadamardAVX512(x []float32)
+// Requires: AVX, AVX512F
+TEXT ·hadamardAVX512(SB), NOSPLIT, $0-24
+	MOVQ    x_base+0(FP), AX
+	MOVQ    x_len+8(FP), CX
+	VMOVUPS laneSigns0<>+0(SB), Z0
+	VMOVUPS laneSigns1<>+0(SB), Z1
+	VMOVUPS laneSigns2<>+0(SB), Z2
+	VMOVUPS laneSigns3<>+0(SB), Z3
+
+	// The stages that stay within four registers.
+	XORQ DX, DX
+	CMPQ DX, CX
+	JGE  done2
+
+loop1:
+	VMOVUPS     (AX)(DX*4), Z4
+	VPERMILPS   $0xb1, Z4, Z5
+	VFMADD213PS Z5, Z0, Z4
+	VPERMILPS   $0x4e, Z4, Z5
+	VFMADD213PS Z5, Z1, Z4
+	VSHUFF32X4  $0xb1, Z4, Z4, Z5
+	VFMADD213PS Z5, Z2, Z4
+	VSHUFF32X4  $0x4e, Z4, Z4, Z5
+	VFMADD213PS Z5, Z3, Z4
+	VMOVUPS     64(AX)(DX*4), Z5
+	VPERMILPS   $0xb1, Z5, Z6
+	VFMADD213PS Z6, Z0, Z5
+	VPERMILPS   $0x4e, Z5, Z6
+	VFMADD213PS Z6, Z1, Z5
+	VSHUFF32X4  $0xb1, Z5, Z5, Z6
+	VFMADD213PS Z6, Z2, Z5
+	VSHUFF32X4  $0x4e, Z5, Z5, Z6
+	VFMADD213PS Z6, Z3, Z5
+	VMOVUPS     128(AX)(DX*4), Z6
+	VPERMILPS   $0xb1, Z6, Z7
+	VFMADD213PS Z7, Z0, Z6
+	VPERMILPS   $0x4e, Z6, Z7
+	VFMADD213PS Z7, Z1, Z6
+	VSHUFF32X4  $0xb1, Z6, Z6, Z7
+	VFMADD213PS Z7, Z2, Z6
+	VSHUFF32X4  $0x4e, Z6, Z6, Z7
+	VFMADD213PS Z7, Z3, Z6
+	VMOVUPS     192(AX)(DX*4), Z7
+	VPERMILPS   $0xb1, Z7, Z8
+	VFMADD213PS Z8, Z0, Z7
+	VPERMILPS   $0x4e, Z7, Z8
+	VFMADD213PS Z8, Z1, Z7
+	VSHUFF32X4  $0xb1, Z7, Z7, Z8
+	VFMADD213PS Z8, Z2, Z7
+	VSHUFF32X4  $0x4e, Z7, Z7, Z8
+	VFMADD213PS Z8, Z3, Z7
+	VADDPS      Z5, Z4, Z8
+	VSUBPS      Z5, Z4, Z4
+	VADDPS      Z7, Z6, Z5
+	VSUBPS      Z7, Z6, Z6
+	VADDPS      Z5, Z8, Z7
+	VSUBPS      Z5, Z8, Z5
+	VADDPS      Z6, Z4, Z8
+	VSUBPS      Z6, Z4, Z4
+	VMOVUPS     Z7, (AX)(DX*4)
+	VMOVUPS     Z8, 64(AX)(DX*4)
+	VMOVUPS     Z5, 128(AX)(DX*4)
+	VMOVUPS     Z4, 192(AX)(DX*4)
+	ADDQ        $+64, DX
+	CMPQ        DX, CX
+	JL          loop1
+
+done2:
+	// The wider stages.
+	MOVQ $+64, DX
+	CMPQ DX, CX
+	JGE  done4
+
+loop3:
+	XORQ BX, BX
+	CMPQ BX, CX
+	JGE  done6
+
+loop5:
+	LEAQ (AX)(BX*4), SI
+	ADDQ DX, BX
+	LEAQ (AX)(BX*4), DI
+	XORQ R8, R8
+	CMPQ R8, DX
+	JGE  done8
+
+loop7:
+	VMOVUPS (SI)(R8*4), Z0
+	VMOVUPS (DI)(R8*4), Z1
+	VADDPS  Z1, Z0, Z2
+	VSUBPS  Z1, Z0, Z0
+	VMOVUPS Z2, (SI)(R8*4)
+	VMOVUPS Z0, (DI)(R8*4)
+	ADDQ    $+16, R8
+	CMPQ    R8, DX
+	JL      loop7
+
+done8:
+	ADDQ DX, BX
+	CMPQ BX, CX
+	JL   loop5
+
+done6:
+	ADDQ DX, DX
+	CMPQ DX, CX
+	JL   loop3
+
+done4:
 	VZEROUPPER
 	RET
 
@@ -1712,610 +2317,5 @@ done2:
 
 done3:
 	MOVQ SI, ret+104(FP)
-	VZEROUPPER
-	RET
-
-// func signsAVX512(code []byte, y []float32, centre []float32) (squares float32, sizes float32, along float32)
-// Requires: AVX, AVX512DQ, AVX512F, AVX512VL
-TEXT ·signsAVX512(SB), NOSPLIT, $0-84
-	MOVQ         code_base+0(FP), AX
-	MOVQ         y_base+24(FP), CX
-	MOVQ         centre_base+48(FP), DX
-	VBROADCASTSS absMask<>+0(SB), Z0
-	VXORPS       Z1, Z1, Z1
-	VXORPS       Z2, Z2, Z2
-	VXORPS       Z3, Z3, Z3
-	MOVQ         y_len+32(FP), BX
-	XORQ         SI, SI
-	CMPQ         SI, BX
-	JGE          done2
-
-loop1:
-	VMOVUPS     (DX)(SI*4), Z4
-	VMOVUPS     (CX)(SI*4), Z5
-	VSUBPS      Z4, Z5, Z5
-	VPMOVD2M    Z5, K1
-	KMOVW       K1, (AX)
-	ADDQ        $+2, AX
-	VFMADD231PS Z5, Z5, Z1
-	VANDPS      Z5, Z0, Z6
-	VADDPS      Z6, Z2, Z2
-	VANDNPS     Z5, Z0, Z5
-	VXORPS      Z5, Z4, Z4
-	VADDPS      Z4, Z3, Z3
-	ADDQ        $+16, SI
-	CMPQ        SI, BX
-	JL          loop1
-
-done2:
-	VEXTRACTF64X4 $0x01, Z1, Y0
-	VADDPS        Y0, Y1, Y1
-	VEXTRACTF32X4 $0x01, Y1, X0
-	VADDPS        X0, X1, X1
-	VPERMILPS     $0x4e, X1, X0
-	VADDPS        X0, X1, X1
-	VPERMILPS     $0xb1, X1, X0
-	VADDPS        X0, X1, X1
-	VMOVSS        X1, squares+72(FP)
-	VEXTRACTF64X4 $0x01, Z2, Y0
-	VADDPS        Y0, Y2, Y2
-	VEXTRACTF32X4 $0x01, Y2, X0
-	VADDPS        X0, X2, X2
-	VPERMILPS     $0x4e, X2, X0
-	VADDPS        X0, X2, X2
-	VPERMILPS     $0xb1, X2, X0
-	VADDPS        X0, X2, X2
-	VMOVSS        X2, sizes+76(FP)
-	VEXTRACTF64X4 $0x01, Z3, Y0
-	VADDPS        Y0, Y3, Y3
-	VEXTRACTF32X4 $0x01, Y3, X0
-	VADDPS        X0, X3, X3
-	VPERMILPS     $0x4e, X3, X0
-	VADDPS        X0, X3, X3
-	VPERMILPS     $0xb1, X3, X0
-	VADDPS        X0, X3, X3
-	VMOVSS        X3, along+80(FP)
-	VZEROUPPER
-	RET
-
-// func tablesAVX512(dst []byte, query []float32) float32
-// Requires: AVX, AVX512DQ, AVX512F, AVX512VL
-TEXT ·tablesAVX512(SB), NOSPLIT, $0-52
-	MOVQ         dst_base+0(FP), AX
-	MOVQ         query_base+24(FP), CX
-	MOVQ         query_len+32(FP), DX
-	VBROADCASTSS absMask<>+0(SB), Z0
-	VBROADCASTSS tableFloor<>+0(SB), Z1
-	XORQ         BX, BX
-	CMPQ         BX, DX
-	JGE          done2
-
-loop1:
-	VANDPS    (CX)(BX*4), Z0, Z2
-	VPERMILPS $0xb1, Z2, Z3
-	VADDPS    Z3, Z2, Z2
-	VPERMILPS $0x4e, Z2, Z3
-	VADDPS    Z3, Z2, Z2
-	VMAXPS    Z2, Z1, Z1
-	ADDQ      $+16, BX
-	CMPQ      BX, DX
-	JL        loop1
-
-done2:
-	VEXTRACTF64X4 $0x01, Z1, Y0
-	VMAXPS        Y0, Y1, Y1
-	VEXTRACTF32X4 $0x01, Y1, X0
-	VMAXPS        X0, X1, X1
-	VPERMILPS     $0x4e, X1, X0
-	VMAXPS        X0, X1, X1
-	VPERMILPS     $0xb1, X1, X0
-	VMAXPS        X0, X1, X1
-	VBROADCASTSS  X1, Z0
-	VBROADCASTSS  maxInt8<>+0(SB), Z1
-	VDIVPS        Z1, Z0, Z2
-	VMOVSS        X2, ret+48(FP)
-	VDIVPS        Z0, Z1, Z0
-	VBROADCASTSS  dword128<>+0(SB), Z1
-	VMULPS        laneSigns0<>+0(SB), Z0, Z2
-	VMULPS        laneSigns1<>+0(SB), Z0, Z3
-	VMULPS        laneSigns2<>+0(SB), Z0, Z4
-	VMULPS        laneSigns3<>+0(SB), Z0, Z0
-	XORQ          BX, BX
-	CMPQ          BX, DX
-	JGE           done4
-
-loop3:
-	VXORPS       Z5, Z5, Z5
-	VBROADCASTSS (CX)(BX*4), Z6
-	VFMADD231PS  Z6, Z2, Z5
-	VBROADCASTSS 4(CX)(BX*4), Z6
-	VFMADD231PS  Z6, Z3, Z5
-	VBROADCASTSS 8(CX)(BX*4), Z6
-	VFMADD231PS  Z6, Z4, Z5
-	VBROADCASTSS 12(CX)(BX*4), Z6
-	VFMADD231PS  Z6, Z0, Z5
-	VCVTPS2DQ    Z5, Z5
-	VPADDD       Z1, Z5, Z5
-	VPMOVDB      Z5, (AX)(BX*4)
-	VXORPS       Z5, Z5, Z5
-	VBROADCASTSS 16(CX)(BX*4), Z6
-	VFMADD231PS  Z6, Z2, Z5
-	VBROADCASTSS 20(CX)(BX*4), Z6
-	VFMADD231PS  Z6, Z3, Z5
-	VBROADCASTSS 24(CX)(BX*4), Z6
-	VFMADD231PS  Z6, Z4, Z5
-	VBROADCASTSS 28(CX)(BX*4), Z6
-	VFMADD231PS  Z6, Z0, Z5
-	VCVTPS2DQ    Z5, Z5
-	VPADDD       Z1, Z5, Z5
-	VPMOVDB      Z5, 64(AX)(BX*4)
-	VXORPS       Z5, Z5, Z5
-	VBROADCASTSS 32(CX)(BX*4), Z6
-	VFMADD231PS  Z6, Z2, Z5
-	VBROADCASTSS 36(CX)(BX*4), Z6
-	VFMADD231PS  Z6, Z3, Z5
-	VBROADCASTSS 40(CX)(BX*4), Z6
-	VFMADD231PS  Z6, Z4, Z5
-	VBROADCASTSS 44(CX)(BX*4), Z6
-	VFMADD231PS  Z6, Z0, Z5
-	VCVTPS2DQ    Z5, Z5
-	VPADDD       Z1, Z5, Z5
-	VPMOVDB      Z5, 16(AX)(BX*4)
-	VXORPS       Z5, Z5, Z5
-	VBROADCASTSS 48(CX)(BX*4), Z6
-	VFMADD231PS  Z6, Z2, Z5
-	VBROADCASTSS 52(CX)(BX*4), Z6
-	VFMADD231PS  Z6, Z3, Z5
-	VBROADCASTSS 56(CX)(BX*4), Z6
-	VFMADD231PS  Z6, Z4, Z5
-	VBROADCASTSS 60(CX)(BX*4), Z6
-	VFMADD231PS  Z6, Z0, Z5
-	VCVTPS2DQ    Z5, Z5
-	VPADDD       Z1, Z5, Z5
-	VPMOVDB      Z5, 80(AX)(BX*4)
-	VXORPS       Z5, Z5, Z5
-	VBROADCASTSS 64(CX)(BX*4), Z6
-	VFMADD231PS  Z6, Z2, Z5
-	VBROADCASTSS 68(CX)(BX*4), Z6
-	VFMADD231PS  Z6, Z3, Z5
-	VBROADCASTSS 72(CX)(BX*4), Z6
-	VFMADD231PS  Z6, Z4, Z5
-	VBROADCASTSS 76(CX)(BX*4), Z6
-	VFMADD231PS  Z6, Z0, Z5
-	VCVTPS2DQ    Z5, Z5
-	VPADDD       Z1, Z5, Z5
-	VPMOVDB      Z5, 32(AX)(BX*4)
-	VXORPS       Z5, Z5, Z5
-	VBROADCASTSS 80(CX)(BX*4), Z6
-	VFMADD231PS  Z6, Z2, Z5
-	VBROADCASTSS 84(CX)(BX*4), Z6
-	VFMADD231PS  Z6, Z3, Z5
-	VBROADCASTSS 88(CX)(BX*4), Z6
-	VFMADD231PS  Z6, Z4, Z5
-	VBROADCASTSS 92(CX)(BX*4), Z6
-	VFMADD231PS  Z6, Z0, Z5
-	VCVTPS2DQ    Z5, Z5
-	VPADDD       Z1, Z5, Z5
-	VPMOVDB      Z5, 96(AX)(BX*4)
-	VXORPS       Z5, Z5, Z5
-	VBROADCASTSS 96(CX)(BX*4), Z6
-	VFMADD231PS  Z6, Z2, Z5
-	VBROADCASTSS 100(CX)(BX*4), Z6
-	VFMADD231PS  Z6, Z3, Z5
-	VBROADCASTSS 104(CX)(BX*4), Z6
-	VFMADD231PS  Z6, Z4, Z5
-	VBROADCASTSS 108(CX)(BX*4), Z6
-	VFMADD231PS  Z6, Z0, Z5
-	VCVTPS2DQ    Z5, Z5
-	VPADDD       Z1, Z5, Z5
-	VPMOVDB      Z5, 48(AX)(BX*4)
-	VXORPS       Z5, Z5, Z5
-	VBROADCASTSS 112(CX)(BX*4), Z6
-	VFMADD231PS  Z6, Z2, Z5
-	VBROADCASTSS 116(CX)(BX*4), Z6
-	VFMADD231PS  Z6, Z3, Z5
-	VBROADCASTSS 120(CX)(BX*4), Z6
-	VFMADD231PS  Z6, Z4, Z5
-	VBROADCASTSS 124(CX)(BX*4), Z6
-	VFMADD231PS  Z6, Z0, Z5
-	VCVTPS2DQ    Z5, Z5
-	VPADDD       Z1, Z5, Z5
-	VPMOVDB      Z5, 112(AX)(BX*4)
-	ADDQ         $+32, BX
-	CMPQ         BX, DX
-	JL           loop3
-
-done4:
-	VZEROUPPER
-	RET
-
-DATA tableFloor<>+0(SB)/4, $0x0da24260
-GLOBL tableFloor<>(SB), RODATA|NOPTR, $4
-
-DATA dword128<>+0(SB)/4, $0x00000080
-GLOBL dword128<>(SB), RODATA|NOPTR, $4
-
-// func scanAVX512(keys []float32, slots []uint32, tables []byte, rows []byte, which []uint32, bases []float32, shifts []float32, step float32, limit float32, ahead int) int
-// Requires: AVX, AVX512BW, AVX512DQ, AVX512F, AVX512VBMI, AVX512VNNI, MMX+, POPCNT
-TEXT ·scanAVX512(SB), NOSPLIT, $0-192
-	MOVQ         tables_base+48(FP), AX
-	MOVQ         tables_len+56(FP), CX
-	XORQ         BX, BX
-	SHRQ         $0x01, CX
-	LEAQ         64(CX), DX
-	VMOVUPS      transpose<>+0(SB), Z0
-	VBROADCASTSS nibbles<>+0(SB), Z1
-	VBROADCASTSS quarters<>+0(SB), Z2
-	VBROADCASTSS byteOnes<>+0(SB), Z3
-	MOVQ         which_base+96(FP), SI
-	MOVQ         which_len+104(FP), DI
-	MOVQ         rows_base+72(FP), R8
-	XORQ         R9, R9
-	MOVQ         ahead+176(FP), R10
-	NEGQ         R10
-	CMPQ         R10, DI
-	JGE          done2
-
-loop1:
-	CMPQ  R9, DI
-	JGE   fetched3
-	MOVL  (SI)(R9*4), R11
-	IMULQ DX, R11
-	ADDQ  R8, R11
-	LEAQ  (R11)(DX*1), R12
-	ANDQ  $-64, R11
-	CMPQ  R11, R12
-	JGE   done6
-
-loop5:
-	PREFETCHT0 (R11)
-	ADDQ       $+64, R11
-	CMPQ       R11, R12
-	JL         loop5
-
-done6:
-	INCQ R9
-
-fetched3:
-	TESTQ  R10, R10
-	JS     next4
-	MOVL   (SI)(R10*4), R11
-	IMULQ  DX, R11
-	ADDQ   R8, R11
-	VXORPS Z4, Z4, Z4
-	VXORPS Z5, Z5, Z5
-	VXORPS Z6, Z6, Z6
-	VXORPS Z7, Z7, Z7
-	XORQ   R12, R12
-	CMPQ   R12, CX
-	JGE    done8
-
-loop7:
-	VPERMB     (R11)(R12*1), Z0, Z8
-	VPSRLW     $0x04, Z8, Z9
-	VPTERNLOGD $0xea, Z2, Z1, Z8
-	VPERMB     (AX)(R12*2), Z8, Z8
-	VPDPBUSD   Z3, Z8, Z4
-	VPTERNLOGD $0xea, Z2, Z1, Z9
-	VPERMB     64(AX)(R12*2), Z9, Z9
-	VPDPBUSD   Z3, Z9, Z5
-	VPERMB     64(R11)(R12*1), Z0, Z8
-	VPSRLW     $0x04, Z8, Z9
-	VPTERNLOGD $0xea, Z2, Z1, Z8
-	VPERMB     128(AX)(R12*2), Z8, Z8
-	VPDPBUSD   Z3, Z8, Z6
-	VPTERNLOGD $0xea, Z2, Z1, Z9
-	VPERMB     192(AX)(R12*2), Z9, Z9
-	VPDPBUSD   Z3, Z9, Z7
-	ADDQ       $+128, R12
-	CMPQ       R12, CX
-	JL         loop7
-
-done8:
-	VPADDD        Z4, Z5, Z4
-	VPADDD        Z6, Z7, Z5
-	VPADDD        Z4, Z5, Z4
-	VCVTDQ2PS     Z4, Z4
-	MOVQ          shifts_base+144(FP), R12
-	VBROADCASTSS  (R12)(R10*4), Z5
-	VBROADCASTSS  step+168(FP), Z6
-	VFMADD213PS   Z5, Z6, Z4
-	VMOVUPS       (R11)(CX*1), Z5
-	VPSLLD        $0x10, Z5, Z6
-	VFMADD213PS   Z5, Z6, Z4
-	MOVQ          bases_base+120(FP), R11
-	VBROADCASTSS  (R11)(R10*4), Z5
-	VADDPS        Z5, Z4, Z4
-	MOVQ          which_base+96(FP), R11
-	VBROADCASTSS  (R11)(R10*4), Z5
-	VPSLLD        $0x04, Z5, Z5
-	VPADDD        laneNumbers<>+0(SB), Z5, Z5
-	VBROADCASTSS  limit+172(FP), Z6
-	VCMPPS        $0x12, Z6, Z4, K1
-	MOVQ          keys_base+0(FP), R11
-	MOVQ          slots_base+24(FP), R12
-	KMOVW         K1, R13
-	VCOMPRESSPS.Z Z4, K1, Z4
-	VMOVUPS       Z4, (R11)(BX*4)
-	VCOMPRESSPS.Z Z5, K1, Z4
-	VMOVUPS       Z4, (R12)(BX*4)
-	POPCNTQ       R13, R13
-	ADDQ          R13, BX
-
-next4:
-	ADDQ $+1, R10
-	CMPQ R10, DI
-	JL   loop1
-
-done2:
-	MOVQ BX, ret+184(FP)
-	VZEROUPPER
-	RET
-
-DATA transpose<>+0(SB)/4, $0x30201000
-DATA transpose<>+4(SB)/4, $0x31211101
-DATA transpose<>+8(SB)/4, $0x32221202
-DATA transpose<>+12(SB)/4, $0x33231303
-DATA transpose<>+16(SB)/4, $0x34241404
-DATA transpose<>+20(SB)/4, $0x35251505
-DATA transpose<>+24(SB)/4, $0x36261606
-DATA transpose<>+28(SB)/4, $0x37271707
-DATA transpose<>+32(SB)/4, $0x38281808
-DATA transpose<>+36(SB)/4, $0x39291909
-DATA transpose<>+40(SB)/4, $0x3a2a1a0a
-DATA transpose<>+44(SB)/4, $0x3b2b1b0b
-DATA transpose<>+48(SB)/4, $0x3c2c1c0c
-DATA transpose<>+52(SB)/4, $0x3d2d1d0d
-DATA transpose<>+56(SB)/4, $0x3e2e1e0e
-DATA transpose<>+60(SB)/4, $0x3f2f1f0f
-GLOBL transpose<>(SB), RODATA|NOPTR, $64
-
-DATA nibbles<>+0(SB)/4, $0x0f0f0f0f
-GLOBL nibbles<>(SB), RODATA|NOPTR, $4
-
-DATA quarters<>+0(SB)/4, $0x30201000
-GLOBL quarters<>(SB), RODATA|NOPTR, $4
-
-DATA byteOnes<>+0(SB)/4, $0x01010101
-GLOBL byteOnes<>(SB), RODATA|NOPTR, $4
-
-DATA laneNumbers<>+0(SB)/4, $0x00000000
-DATA laneNumbers<>+4(SB)/4, $0x00000001
-DATA laneNumbers<>+8(SB)/4, $0x00000002
-DATA laneNumbers<>+12(SB)/4, $0x00000003
-DATA laneNumbers<>+16(SB)/4, $0x00000004
-DATA laneNumbers<>+20(SB)/4, $0x00000005
-DATA laneNumbers<>+24(SB)/4, $0x00000006
-DATA laneNumbers<>+28(SB)/4, $0x00000007
-DATA laneNumbers<>+32(SB)/4, $0x00000008
-DATA laneNumbers<>+36(SB)/4, $0x00000009
-DATA laneNumbers<>+40(SB)/4, $0x0000000a
-DATA laneNumbers<>+44(SB)/4, $0x0000000b
-DATA laneNumbers<>+48(SB)/4, $0x0000000c
-DATA laneNumbers<>+52(SB)/4, $0x0000000d
-DATA laneNumbers<>+56(SB)/4, $0x0000000e
-DATA laneNumbers<>+60(SB)/4, $0x0000000f
-GLOBL laneNumbers<>(SB), RODATA|NOPTR, $64
-
-// func projectOneAVX512(out []float32, offsets []uint32, fanIn int, x []float32)
-// Requires: AVX, AVX512DQ, AVX512F
-TEXT ·projectOneAVX512(SB), NOSPLIT, $0-80
-	MOVQ x_base+56(FP), AX
-	MOVQ out_base+0(FP), CX
-	MOVQ offsets_base+24(FP), DX
-	MOVQ offsets_len+32(FP), BX
-	MOVQ fanIn+48(FP), SI
-	LEAQ (DX)(BX*4), BX
-	SHLQ $0x06, SI
-	CMPQ DX, BX
-	JGE  done2
-
-loop1:
-	LEAQ   (DX)(SI*1), DI
-	VXORPS Z0, Z0, Z0
-	MOVQ   DX, R8
-	CMPQ   R8, DI
-	JGE    done4
-
-loop3:
-	VMOVUPS    (R8), Z1
-	VPSRLD     $0x04, Z1, Z1
-	VXORPS     Z2, Z2, Z2
-	KXNORW     K1, K1, K1
-	VGATHERDPS (AX)(Z1*4), K1, Z2
-	VADDPS     Z2, Z0, Z0
-	ADDQ       $+64, R8
-	CMPQ       R8, DI
-	JL         loop3
-
-done4:
-	VMOVUPS Z0, (CX)
-	ADDQ    $+64, CX
-	ADDQ    SI, DX
-	CMPQ    DX, BX
-	JL      loop1
-
-done2:
-	VZEROUPPER
-	RET
-
-// func projectBlockAVX512(out []float32, offsets []uint32, fanIn int, x []float32)
-// Requires: AVX, AVX512DQ, AVX512F
-TEXT ·projectBlockAVX512(SB), NOSPLIT, $0-80
-	MOVQ x_base+56(FP), AX
-	MOVQ out_len+8(FP), CX
-	SHRQ $0x02, CX
-	MOVQ out_base+0(FP), DX
-	MOVQ offsets_base+24(FP), BX
-	MOVQ offsets_len+32(FP), SI
-	MOVQ fanIn+48(FP), DI
-	LEAQ (BX)(SI*4), SI
-	SHLQ $0x06, DI
-	CMPQ BX, SI
-	JGE  done2
-
-loop1:
-	LEAQ   (BX)(DI*1), R8
-	MOVQ   DX, R9
-	VXORPS Z0, Z0, Z0
-	VXORPS Z1, Z1, Z1
-	VXORPS Z2, Z2, Z2
-	VXORPS Z3, Z3, Z3
-	VXORPS Z4, Z4, Z4
-	VXORPS Z5, Z5, Z5
-	VXORPS Z6, Z6, Z6
-	VXORPS Z7, Z7, Z7
-	VXORPS Z8, Z8, Z8
-	VXORPS Z9, Z9, Z9
-	VXORPS Z10, Z10, Z10
-	VXORPS Z11, Z11, Z11
-	VXORPS Z12, Z12, Z12
-	VXORPS Z13, Z13, Z13
-	VXORPS Z14, Z14, Z14
-	VXORPS Z15, Z15, Z15
-	MOVQ   BX, R10
-	CMPQ   R10, R8
-	JGE    done4
-
-loop3:
-	MOVL   (R10), R11
-	VADDPS (AX)(R11*4), Z0, Z0
-	MOVL   4(R10), R11
-	VADDPS (AX)(R11*4), Z1, Z1
-	MOVL   8(R10), R11
-	VADDPS (AX)(R11*4), Z2, Z2
-	MOVL   12(R10), R11
-	VADDPS (AX)(R11*4), Z3, Z3
-	MOVL   16(R10), R11
-	VADDPS (AX)(R11*4), Z4, Z4
-	MOVL   20(R10), R11
-	VADDPS (AX)(R11*4), Z5, Z5
-	MOVL   24(R10), R11
-	VADDPS (AX)(R11*4), Z6, Z6
-	MOVL   28(R10), R11
-	VADDPS (AX)(R11*4), Z7, Z7
-	MOVL   32(R10), R11
-	VADDPS (AX)(R11*4), Z8, Z8
-	MOVL   36(R10), R11
-	VADDPS (AX)(R11*4), Z9, Z9
-	MOVL   40(R10), R11
-	VADDPS (AX)(R11*4), Z10, Z10
-	MOVL   44(R10), R11
-	VADDPS (AX)(R11*4), Z11, Z11
-	MOVL   48(R10), R11
-	VADDPS (AX)(R11*4), Z12, Z12
-	MOVL   52(R10), R11
-	VADDPS (AX)(R11*4), Z13, Z13
-	MOVL   56(R10), R11
-	VADDPS (AX)(R11*4), Z14, Z14
-	MOVL   60(R10), R11
-	VADDPS (AX)(R11*4), Z15, Z15
-	ADDQ   $+64, R10
-	CMPQ   R10, R8
-	JL     loop3
-
-done4:
-	VUNPCKLPS  Z2, Z0, Z16
-	VUNPCKHPS  Z2, Z0, Z0
-	VUNPCKLPS  Z3, Z1, Z2
-	VUNPCKHPS  Z3, Z1, Z1
-	VUNPCKLPS  Z6, Z4, Z3
-	VUNPCKHPS  Z6, Z4, Z4
-	VUNPCKLPS  Z7, Z5, Z6
-	VUNPCKHPS  Z7, Z5, Z5
-	VUNPCKLPS  Z10, Z8, Z7
-	VUNPCKHPS  Z10, Z8, Z8
-	VUNPCKLPS  Z11, Z9, Z10
-	VUNPCKHPS  Z11, Z9, Z9
-	VUNPCKLPS  Z14, Z12, Z11
-	VUNPCKHPS  Z14, Z12, Z12
-	VUNPCKLPS  Z15, Z13, Z14
-	VUNPCKHPS  Z15, Z13, Z13
-	VUNPCKLPS  Z2, Z16, Z15
-	VUNPCKHPS  Z2, Z16, Z2
-	VUNPCKLPS  Z1, Z0, Z16
-	VUNPCKHPS  Z1, Z0, Z0
-	VUNPCKLPS  Z6, Z3, Z1
-	VUNPCKHPS  Z6, Z3, Z3
-	VUNPCKLPS  Z5, Z4, Z6
-	VUNPCKHPS  Z5, Z4, Z4
-	VUNPCKLPS  Z10, Z7, Z5
-	VUNPCKHPS  Z10, Z7, Z7
-	VUNPCKLPS  Z9, Z8, Z10
-	VUNPCKHPS  Z9, Z8, Z8
-	VUNPCKLPS  Z14, Z11, Z9
-	VUNPCKHPS  Z14, Z11, Z11
-	VUNPCKLPS  Z13, Z12, Z14
-	VUNPCKHPS  Z13, Z12, Z12
-	VSHUFF32X4 $0x88, Z1, Z15, Z13
-	VSHUFF32X4 $0xdd, Z1, Z15, Z1
-	VSHUFF32X4 $0x88, Z3, Z2, Z15
-	VSHUFF32X4 $0xdd, Z3, Z2, Z2
-	VSHUFF32X4 $0x88, Z6, Z16, Z3
-	VSHUFF32X4 $0xdd, Z6, Z16, Z6
-	VSHUFF32X4 $0x88, Z4, Z0, Z16
-	VSHUFF32X4 $0xdd, Z4, Z0, Z0
-	VSHUFF32X4 $0x88, Z9, Z5, Z4
-	VSHUFF32X4 $0xdd, Z9, Z5, Z5
-	VSHUFF32X4 $0x88, Z11, Z7, Z9
-	VSHUFF32X4 $0xdd, Z11, Z7, Z7
-	VSHUFF32X4 $0x88, Z14, Z10, Z11
-	VSHUFF32X4 $0xdd, Z14, Z10, Z10
-	VSHUFF32X4 $0x88, Z12, Z8, Z14
-	VSHUFF32X4 $0xdd, Z12, Z8, Z8
-	VSHUFF32X4 $0x88, Z4, Z13, Z12
-	VSHUFF32X4 $0xdd, Z4, Z13, Z4
-	VSHUFF32X4 $0x88, Z9, Z15, Z13
-	VSHUFF32X4 $0xdd, Z9, Z15, Z9
-	VSHUFF32X4 $0x88, Z11, Z3, Z15
-	VSHUFF32X4 $0xdd, Z11, Z3, Z3
-	VSHUFF32X4 $0x88, Z14, Z16, Z11
-	VSHUFF32X4 $0xdd, Z14, Z16, Z14
-	VSHUFF32X4 $0x88, Z5, Z1, Z16
-	VSHUFF32X4 $0xdd, Z5, Z1, Z1
-	VSHUFF32X4 $0x88, Z7, Z2, Z5
-	VSHUFF32X4 $0xdd, Z7, Z2, Z2
-	VSHUFF32X4 $0x88, Z10, Z6, Z7
-	VSHUFF32X4 $0xdd, Z10, Z6, Z6
-	VSHUFF32X4 $0x88, Z8, Z0, Z10
-	VSHUFF32X4 $0xdd, Z8, Z0, Z0
-	VMOVUPS    Z12, (R9)
-	ADDQ       CX, R9
-	VMOVUPS    Z13, (R9)
-	ADDQ       CX, R9
-	VMOVUPS    Z15, (R9)
-	ADDQ       CX, R9
-	VMOVUPS    Z11, (R9)
-	ADDQ       CX, R9
-	VMOVUPS    Z16, (R9)
-	ADDQ       CX, R9
-	VMOVUPS    Z5, (R9)
-	ADDQ       CX, R9
-	VMOVUPS    Z7, (R9)
-	ADDQ       CX, R9
-	VMOVUPS    Z10, (R9)
-	ADDQ       CX, R9
-	VMOVUPS    Z4, (R9)
-	ADDQ       CX, R9
-	VMOVUPS    Z9, (R9)
-	ADDQ       CX, R9
-	VMOVUPS    Z3, (R9)
-	ADDQ       CX, R9
-	VMOVUPS    Z14, (R9)
-	ADDQ       CX, R9
-	VMOVUPS    Z1, (R9)
-	ADDQ       CX, R9
-	VMOVUPS    Z2, (R9)
-	ADDQ       CX, R9
-	VMOVUPS    Z6, (R9)
-	ADDQ       CX, R9
-	VMOVUPS    Z0, (R9)
-	ADDQ       CX, R9
-	ADDQ       $+64, DX
-	ADDQ       DI, BX
-	CMPQ       BX, SI
-	JL         loop1
-
-done2:
 	VZEROUPPER
 	RET

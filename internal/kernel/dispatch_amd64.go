@@ -5,6 +5,125 @@
 package kernel
 
 //go:noescape
+func signsAVX512(code []byte, y, centre []float32) (squares, sizes, along float32)
+
+//go:noescape
+func signsAVX2(code []byte, y, centre []float32) (squares, sizes, along float32)
+
+func signs(code []byte, y, centre []float32) (squares, sizes, along float32) {
+	switch active {
+	case AVX512:
+		return signsAVX512(code, y, centre)
+	case AVX2:
+		return signsAVX2(code, y, centre)
+	default:
+		return signsGo(code, y, centre)
+	}
+}
+
+//go:noescape
+func tablesAVX512(dst []byte, query []float32) float32
+
+//go:noescape
+func tablesAVX2(dst []byte, query []float32) float32
+
+func tables(dst []byte, query []float32) float32 {
+	switch active {
+	case AVX512:
+		return tablesAVX512(dst, query)
+	case AVX2:
+		return tablesAVX2(dst, query)
+	default:
+		return tablesGo(dst, query)
+	}
+}
+
+//go:noescape
+func scanAVX512(keys []float32, slots []uint32, tables, rows []byte, which []uint32, bases, shifts []float32, step, limit float32, ahead int) int
+
+//go:noescape
+func scanAVX2(keys []float32, slots []uint32, tables, rows []byte, which []uint32, bases, shifts []float32, step, limit float32, ahead int) int
+
+func scan(keys []float32, slots []uint32, tables, rows []byte, which []uint32, bases, shifts []float32, step, limit float32, ahead int) int {
+	switch active {
+	case AVX512:
+		return scanAVX512(keys, slots, tables, rows, which, bases, shifts, step, limit, ahead)
+	case AVX2:
+		return scanAVX2(keys, slots, tables, rows, which, bases, shifts, step, limit, ahead)
+	default:
+		return scanGo(keys, slots, tables, rows, which, bases, shifts, step, limit, ahead)
+	}
+}
+
+//go:noescape
+func distancesAVX512(out, query, known []float64, rows []float32, dim int, which []uint32, ahead int)
+
+//go:noescape
+func distancesAVX2(out, query, known []float64, rows []float32, dim int, which []uint32, ahead int)
+
+func distances(out, query, known []float64, rows []float32, dim int, which []uint32, ahead int) {
+	switch active {
+	case AVX512:
+		distancesAVX512(out, query, known, rows, dim, which, ahead)
+	case AVX2:
+		distancesAVX2(out, query, known, rows, dim, which, ahead)
+	default:
+		distancesGo(out, query, known, rows, dim, which, ahead)
+	}
+}
+
+//go:noescape
+func productsAVX512(dots, squares, query, known []float64, rows []float32, dim int, which []uint32, ahead int)
+
+//go:noescape
+func productsAVX2(dots, squares, query, known []float64, rows []float32, dim int, which []uint32, ahead int)
+
+func products(dots, squares, query, known []float64, rows []float32, dim int, which []uint32, ahead int) {
+	switch active {
+	case AVX512:
+		productsAVX512(dots, squares, query, known, rows, dim, which, ahead)
+	case AVX2:
+		productsAVX2(dots, squares, query, known, rows, dim, which, ahead)
+	default:
+		productsGo(dots, squares, query, known, rows, dim, which, ahead)
+	}
+}
+
+//go:noescape
+func byteDistancesAVX512(out, query, steps []float32, rows []int8, which []uint32, ahead int)
+
+//go:noescape
+func byteDistancesAVX2(out, query, steps []float32, rows []int8, which []uint32, ahead int)
+
+func byteDistances(out, query, steps []float32, rows []int8, which []uint32, ahead int) {
+	switch active {
+	case AVX512:
+		byteDistancesAVX512(out, query, steps, rows, which, ahead)
+	case AVX2:
+		byteDistancesAVX2(out, query, steps, rows, which, ahead)
+	default:
+		byteDistancesGo(out, query, steps, rows, which, ahead)
+	}
+}
+
+//go:noescape
+func byteDotsAVX512(out, query []float32, rows []int8, which []uint32, ahead int)
+
+//go:noescape
+func byteDotsAVX2(out, query []float32, rows []int8, which []uint32, ahead int)
+
+func byteDots(out, query []float32, rows []int8, which []uint32, ahead int) {
+	switch active {
+	case AVX512:
+		byteDotsAVX512(out, query, rows, which, ahead)
+	case AVX2:
+		byteDotsAVX2(out, query, rows, which, ahead)
+	default:
+		byteDotsGo(out, query, rows, which, ahead)
+	}
+}
+
+//go:noescape
 func affineAVX512(dst, x []float32, factor float32, shift, scale []float32)
 
 //go:noescape
@@ -124,6 +243,40 @@ func addScaled(sum []float32, x []int8, scale float32) {
 }
 
 //go:noescape
+func projectOneAVX512(out []float32, offsets []uint32, fanIn int, x []float32)
+
+//go:noescape
+func projectOneAVX2(out []float32, offsets []uint32, fanIn int, x []float32)
+
+func projectOne(out []float32, offsets []uint32, fanIn int, x []float32) {
+	switch active {
+	case AVX512:
+		projectOneAVX512(out, offsets, fanIn, x)
+	case AVX2:
+		projectOneAVX2(out, offsets, fanIn, x)
+	default:
+		projectOneGo(out, offsets, fanIn, x)
+	}
+}
+
+//go:noescape
+func projectBlockAVX512(out []float32, offsets []uint32, fanIn int, x []float32)
+
+//go:noescape
+func projectBlockAVX2(out []float32, offsets []uint32, fanIn int, x []float32)
+
+func projectBlock(out []float32, offsets []uint32, fanIn int, x []float32) {
+	switch active {
+	case AVX512:
+		projectBlockAVX512(out, offsets, fanIn, x)
+	case AVX2:
+		projectBlockAVX2(out, offsets, fanIn, x)
+	default:
+		projectBlockGo(out, offsets, fanIn, x)
+	}
+}
+
+//go:noescape
 func multiplyAVX512(x, by []float32)
 
 //go:noescape
@@ -171,74 +324,6 @@ func hadamard(x []float32) {
 		hadamardAVX2(x)
 	default:
 		hadamardGo(x)
-	}
-}
-
-//go:noescape
-func distancesAVX512(out, query, known []float64, rows []float32, dim int, which []uint32, ahead int)
-
-//go:noescape
-func distancesAVX2(out, query, known []float64, rows []float32, dim int, which []uint32, ahead int)
-
-func distances(out, query, known []float64, rows []float32, dim int, which []uint32, ahead int) {
-	switch active {
-	case AVX512:
-		distancesAVX512(out, query, known, rows, dim, which, ahead)
-	case AVX2:
-		distancesAVX2(out, query, known, rows, dim, which, ahead)
-	default:
-		distancesGo(out, query, known, rows, dim, which, ahead)
-	}
-}
-
-//go:noescape
-func productsAVX512(dots, squares, query, known []float64, rows []float32, dim int, which []uint32, ahead int)
-
-//go:noescape
-func productsAVX2(dots, squares, query, known []float64, rows []float32, dim int, which []uint32, ahead int)
-
-func products(dots, squares, query, known []float64, rows []float32, dim int, which []uint32, ahead int) {
-	switch active {
-	case AVX512:
-		productsAVX512(dots, squares, query, known, rows, dim, which, ahead)
-	case AVX2:
-		productsAVX2(dots, squares, query, known, rows, dim, which, ahead)
-	default:
-		productsGo(dots, squares, query, known, rows, dim, which, ahead)
-	}
-}
-
-//go:noescape
-func byteDistancesAVX512(out, query, steps []float32, rows []int8, which []uint32, ahead int)
-
-//go:noescape
-func byteDistancesAVX2(out, query, steps []float32, rows []int8, which []uint32, ahead int)
-
-func byteDistances(out, query, steps []float32, rows []int8, which []uint32, ahead int) {
-	switch active {
-	case AVX512:
-		byteDistancesAVX512(out, query, steps, rows, which, ahead)
-	case AVX2:
-		byteDistancesAVX2(out, query, steps, rows, which, ahead)
-	default:
-		byteDistancesGo(out, query, steps, rows, which, ahead)
-	}
-}
-
-//go:noescape
-func byteDotsAVX512(out, query []float32, rows []int8, which []uint32, ahead int)
-
-//go:noescape
-func byteDotsAVX2(out, query []float32, rows []int8, which []uint32, ahead int)
-
-func byteDots(out, query []float32, rows []int8, which []uint32, ahead int) {
-	switch active {
-	case AVX512:
-		byteDotsAVX512(out, query, rows, which, ahead)
-	case AVX2:
-		byteDotsAVX2(out, query, rows, which, ahead)
-	default:
-		byteDotsGo(out, query, rows, which, ahead)
 	}
 }
 
@@ -341,90 +426,5 @@ func between(toKeys []float32, toIDs []uint32, keys []float32, ids []uint32, lo,
 		return betweenAVX2(toKeys, toIDs, keys, ids, lo, hi)
 	default:
 		return betweenGo(toKeys, toIDs, keys, ids, lo, hi)
-	}
-}
-
-//go:noescape
-func signsAVX512(code []byte, y, centre []float32) (squares, sizes, along float32)
-
-//go:noescape
-func signsAVX2(code []byte, y, centre []float32) (squares, sizes, along float32)
-
-func signs(code []byte, y, centre []float32) (squares, sizes, along float32) {
-	switch active {
-	case AVX512:
-		return signsAVX512(code, y, centre)
-	case AVX2:
-		return signsAVX2(code, y, centre)
-	default:
-		return signsGo(code, y, centre)
-	}
-}
-
-//go:noescape
-func tablesAVX512(dst []byte, query []float32) float32
-
-//go:noescape
-func tablesAVX2(dst []byte, query []float32) float32
-
-func tables(dst []byte, query []float32) float32 {
-	switch active {
-	case AVX512:
-		return tablesAVX512(dst, query)
-	case AVX2:
-		return tablesAVX2(dst, query)
-	default:
-		return tablesGo(dst, query)
-	}
-}
-
-//go:noescape
-func scanAVX512(keys []float32, slots []uint32, tables, rows []byte, which []uint32, bases, shifts []float32, step, limit float32, ahead int) int
-
-//go:noescape
-func scanAVX2(keys []float32, slots []uint32, tables, rows []byte, which []uint32, bases, shifts []float32, step, limit float32, ahead int) int
-
-func scan(keys []float32, slots []uint32, tables, rows []byte, which []uint32, bases, shifts []float32, step, limit float32, ahead int) int {
-	switch active {
-	case AVX512:
-		return scanAVX512(keys, slots, tables, rows, which, bases, shifts, step, limit, ahead)
-	case AVX2:
-		return scanAVX2(keys, slots, tables, rows, which, bases, shifts, step, limit, ahead)
-	default:
-		return scanGo(keys, slots, tables, rows, which, bases, shifts, step, limit, ahead)
-	}
-}
-
-//go:noescape
-func projectOneAVX512(out []float32, offsets []uint32, fanIn int, x []float32)
-
-//go:noescape
-func projectOneAVX2(out []float32, offsets []uint32, fanIn int, x []float32)
-
-func projectOne(out []float32, offsets []uint32, fanIn int, x []float32) {
-	switch active {
-	case AVX512:
-		projectOneAVX512(out, offsets, fanIn, x)
-	case AVX2:
-		projectOneAVX2(out, offsets, fanIn, x)
-	default:
-		projectOneGo(out, offsets, fanIn, x)
-	}
-}
-
-//go:noescape
-func projectBlockAVX512(out []float32, offsets []uint32, fanIn int, x []float32)
-
-//go:noescape
-func projectBlockAVX2(out []float32, offsets []uint32, fanIn int, x []float32)
-
-func projectBlock(out []float32, offsets []uint32, fanIn int, x []float32) {
-	switch active {
-	case AVX512:
-		projectBlockAVX512(out, offsets, fanIn, x)
-	case AVX2:
-		projectBlockAVX2(out, offsets, fanIn, x)
-	default:
-		projectBlockGo(out, offsets, fanIn, x)
 	}
 }

@@ -4,6 +4,34 @@
 
 package kernel
 
+func signs(code []byte, y, centre []float32) (squares, sizes, along float32) {
+	return signsGo(code, y, centre)
+}
+
+func tables(dst []byte, query []float32) float32 {
+	return tablesGo(dst, query)
+}
+
+func scan(keys []float32, slots []uint32, tables, rows []byte, which []uint32, bases, shifts []float32, step, limit float32, ahead int) int {
+	return scanGo(keys, slots, tables, rows, which, bases, shifts, step, limit, ahead)
+}
+
+func distances(out, query, known []float64, rows []float32, dim int, which []uint32, ahead int) {
+	distancesGo(out, query, known, rows, dim, which, ahead)
+}
+
+func products(dots, squares, query, known []float64, rows []float32, dim int, which []uint32, ahead int) {
+	productsGo(dots, squares, query, known, rows, dim, which, ahead)
+}
+
+func byteDistances(out, query, steps []float32, rows []int8, which []uint32, ahead int) {
+	byteDistancesGo(out, query, steps, rows, which, ahead)
+}
+
+func byteDots(out, query []float32, rows []int8, which []uint32, ahead int) {
+	byteDotsGo(out, query, rows, which, ahead)
+}
+
 func affine(dst, x []float32, factor float32, shift, scale []float32) {
 	affineGo(dst, x, factor, shift, scale)
 }
@@ -32,6 +60,14 @@ func addScaled(sum []float32, x []int8, scale float32) {
 	addScaledGo(sum, x, scale)
 }
 
+func projectOne(out []float32, offsets []uint32, fanIn int, x []float32) {
+	projectOneGo(out, offsets, fanIn, x)
+}
+
+func projectBlock(out []float32, offsets []uint32, fanIn int, x []float32) {
+	projectBlockGo(out, offsets, fanIn, x)
+}
+
 func multiply(x, by []float32) {
 	multiplyGo(x, by)
 }
@@ -42,22 +78,6 @@ func butterfly(a, b []float32) {
 
 func hadamard(x []float32) {
 	hadamardGo(x)
-}
-
-func distances(out, query, known []float64, rows []float32, dim int, which []uint32, ahead int) {
-	distancesGo(out, query, known, rows, dim, which, ahead)
-}
-
-func products(dots, squares, query, known []float64, rows []float32, dim int, which []uint32, ahead int) {
-	productsGo(dots, squares, query, known, rows, dim, which, ahead)
-}
-
-func byteDistances(out, query, steps []float32, rows []int8, which []uint32, ahead int) {
-	byteDistancesGo(out, query, steps, rows, which, ahead)
-}
-
-func byteDots(out, query []float32, rows []int8, which []uint32, ahead int) {
-	byteDotsGo(out, query, rows, which, ahead)
 }
 
 func scoreOne(out []float32, weights []uint8, scales, biases []float32, x []int8, xScales []float32, xSums []int32) {
@@ -82,24 +102,4 @@ func bisect(keys []float32, least, most int) float32 {
 
 func between(toKeys []float32, toIDs []uint32, keys []float32, ids []uint32, lo, hi float32) int {
 	return betweenGo(toKeys, toIDs, keys, ids, lo, hi)
-}
-
-func signs(code []byte, y, centre []float32) (squares, sizes, along float32) {
-	return signsGo(code, y, centre)
-}
-
-func tables(dst []byte, query []float32) float32 {
-	return tablesGo(dst, query)
-}
-
-func scan(keys []float32, slots []uint32, tables, rows []byte, which []uint32, bases, shifts []float32, step, limit float32, ahead int) int {
-	return scanGo(keys, slots, tables, rows, which, bases, shifts, step, limit, ahead)
-}
-
-func projectOne(out []float32, offsets []uint32, fanIn int, x []float32) {
-	projectOneGo(out, offsets, fanIn, x)
-}
-
-func projectBlock(out []float32, offsets []uint32, fanIn int, x []float32) {
-	projectBlockGo(out, offsets, fanIn, x)
 }
