@@ -61,7 +61,7 @@ func (r *Reader) parseHeader(header []byte, kind string, newestVersion int) erro
 // Version returns the version that the file was written with.
 func (r *Reader) Version() int { return r.version }
 
-// ReadSlice reads one section into memory from raw.Make. It returns nil after an error.
+// ReadSlice reads one section into memory from raw.MakeHot. It returns nil after an error.
 func ReadSlice[T raw.Number](r *Reader) []T {
 	var word [lengthSize]byte
 	if !r.summed(word[:]) {
@@ -72,7 +72,7 @@ func ReadSlice[T raw.Number](r *Reader) []T {
 		r.damaged("a section claims %d bytes of %d-byte numbers, and %d bytes are left", length, width, r.left)
 		return nil
 	}
-	s := raw.Make[T](int(length / width))
+	s := raw.MakeHot[T](int(length / width))
 	if !r.summed(raw.Bytes(s)) || !r.read(word[:sumSize]) {
 		return nil
 	}

@@ -98,7 +98,7 @@ func (b *builder) survey(ctx context.Context, metric Metric, sample [][]float32)
 	for j := range dim {
 		lo[j], hi[j] = lo[j]*b.space.Scale, hi[j]*b.space.Scale
 	}
-	values := raw.Make[int8](b.part.Len * b.space.width())
+	values := raw.MakeHot[int8](b.part.Len * b.space.width())
 	for {
 		b.grid = newGrid(&b.space, lo, hi, whole)
 		b.grid.values = values

@@ -139,7 +139,7 @@ func (b *builder) shelve(ctx context.Context, f *filings) ([]uint32, error) {
 		next[cell] = b.starts[cell] * kernel.BlockRows
 	}
 	blocks, codeSize, blockSize := int(b.starts[b.cells()]), b.space.width()/8, kernel.BlockSize(b.space.width())
-	b.blocks, b.rows = raw.Make[byte](blocks*blockSize), raw.Make[uint32](blocks*kernel.BlockRows)
+	b.blocks, b.rows = raw.MakeHot[byte](blocks*blockSize), raw.MakeHot[uint32](blocks*kernel.BlockRows)
 	slots := f.cells // each is read just before it is overwritten
 	for filing, cell := range f.cells {
 		slots[filing] = next[cell]

@@ -14,12 +14,18 @@ const (
 	hugePage  = 2 << 20
 )
 
-// Make returns n zeros that start on a cache line. A large array gets huge pages where the
-// system has them, which makes it quicker both to fill and to read at random.
+// Make returns n zeros that start on a cache line.
 func Make[T Number](n int) []T {
 	size := n * int(unsafe.Sizeof(T(0)))
-	if size < hugePage/8 || !hasHugePages {
-		return As[T](aligned(make([]byte, size+cacheLine), cacheLine)[:size:size])
+	return As[T](aligned(make([]byte, size+cacheLine), cacheLine)[:size:size])
+}
+
+// MakeHot is Make for an array that is read at random, again and again. A large one gets huge pages
+// where the system has them. In a virtual machine those can be several times slower to fill.
+func MakeHot[T Number](n int) []T {
+	size := n * int(unsafe.Sizeof(T(0)))
+	if size < hugePage || !hasHugePages {
+		return Make[T](n)
 	}
 	pages := (size + hugePage - 1) &^ (hugePage - 1)
 	b := aligned(make([]byte, pages+hugePage), hugePage)
