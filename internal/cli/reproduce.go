@@ -1,0 +1,71 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"fmt"
+
+	"github.com/spf13/cobra"
+
+	"github.com/flymem/flymem/experiment"
+)
+
+func init() { register((*app).reproduceCommand) }
+
+func (a *app) reproduceCommand() *cobra.Command {
+	var (
+		chosen  experiment.Reproduction
+		options experiment.Options
+		picture string
+	)
+	command := &cobra.Command{
+		Use:   "reproduce NAME",
+		Short: "Repeat an experiment from a paper",
+		Long: `Repeat an experiment, and print its protocol and the published figures beside the
+measured ones. Nothing is downloaded: public data come from a folder that you name.
+
+NAME is one of:
+`,
+		Example: `  flymem reproduce flyhash --data datasets -o flyhash.png`,
+		Args: func(command *cobra.Command, args []string) (err error) {
+			if err = operands(command, args); err == nil {
+				chosen, err = experiment.Find(args[0])
+			}
+			return err
+		},
+		RunE: a.run(func(ctx context.Context, _ []string) error {
+			options.Threads = a.threads
+			return a.reproduce(ctx, chosen, options, picture)
+		}),
+	}
+	for _, r := range experiment.Reproductions() {
+		command.Long += fmt.Sprintf("\n  %-10s %s", r.Name, r.About)
+		command.ValidArgs = append(command.ValidArgs, r.Name)
+	}
+	command.Flags().StringVar(&options.Data, "data", "", "read data sets from the folder `PATH` (default: $FLYMEM_DATA)")
+	command.Flags().VarP(checked(&picture, parsePicturePath), "output", "o", "also draw the result in `FILE`, a .png or .svg")
+	return command
+}
+
+func parsePicturePath(path string) (string, error) { return path, experiment.CheckPicturePath(path) }
+
+func (a *app) reproduce(ctx context.Context, r experiment.Reproduction, options experiment.Options, picture string) error {
+	report, err := r.Run(ctx, options)
+	if err != nil {
+		return err
+	}
+	text := []byte(report.String())
+	if a.json {
+		if text, err = json.Marshal(report); err != nil {
+			return err
+		}
+		text = append(text, '\n')
+	}
+	// The picture comes first, since a closed pipe ends the command without complaint.
+	var unsaved error
+	if picture != "" {
+		unsaved = report.Picture.Save(picture)
+	}
+	return cmp.Or(unsaved, a.write(ctx, text))
+}
