@@ -4,12 +4,15 @@ import (
 	"errors"
 	"fmt"
 
+	"github.com/flymem/flymem/internal/filter"
 	"github.com/flymem/flymem/internal/store"
 )
 
 var (
 	// ErrNotFound is returned by Get for an id that is not stored.
 	ErrNotFound = errors.New("no such record")
+	// ErrUnknownField is returned by CheckWhere for a field that no record has.
+	ErrUnknownField = filter.ErrUnknownField
 	// ErrNotStore is returned by Open for a file, for a folder that holds other things and, when
 	// read-only, for a folder that is missing or empty.
 	ErrNotStore = store.ErrNotStore

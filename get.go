@@ -37,11 +37,15 @@ func recordAt(part *store.Part, row int) (Record, error) {
 }
 
 // RecordsOptions say which records to go through.
-type RecordsOptions struct{}
+type RecordsOptions struct {
+	// Where and Params choose them, as in SearchOptions.
+	Where  string
+	Params map[string]any
+}
 
 // Records yields a copy of each record, oldest first, as they all were when the loop began.
 // An error is the last thing yielded. The loop may write to the Memory, but Close waits for it.
-func (m *Memory) Records(ctx context.Context, _ RecordsOptions) iter.Seq2[Record, error] {
+func (m *Memory) Records(ctx context.Context, options RecordsOptions) iter.Seq2[Record, error] {
 	return func(yield func(Record, error) bool) {
 		view, err := m.pin(ctx)
 		if err != nil {
@@ -49,7 +53,11 @@ func (m *Memory) Records(ctx context.Context, _ RecordsOptions) iter.Seq2[Record
 			return
 		}
 		defer view.Release()
-		for _, part := range view.Parts {
+		parts, err := m.filters.Apply(ctx, view, options.Where, options.Params)
+		if err != nil {
+			yield(Record{}, err)
+		}
+		for _, part := range parts {
 			for row := range part.LiveRows(0) {
 				record, err := recordAt(part, row)
 				if err = cmp.Or(err, ctx.Err()); !yield(record, err) || err != nil {

@@ -8,6 +8,9 @@ import (
 	"sync"
 	"time"
 
+	"golang.org/x/sync/semaphore"
+
+	"github.com/flymem/flymem/internal/filter"
 	"github.com/flymem/flymem/internal/index"
 	"github.com/flymem/flymem/internal/store"
 	"github.com/flymem/flymem/internal/vfs"
@@ -36,6 +39,8 @@ type Memory struct {
 	metric  Metric
 	threads int
 
+	commits   *semaphore.Weighted // shared by commits, and held alone by writeAlone
+	filters   filter.Cache
 	searchers sync.Pool // of *index.Searcher
 	yardstick yardstickCache
 }
@@ -62,7 +67,7 @@ func open(dir string, options Options, base store.Options) (*Memory, error) {
 	if err != nil {
 		return nil, err
 	}
-	m := &Memory{store: s, threads: options.Threads}
+	m := &Memory{store: s, threads: options.Threads, commits: semaphore.NewWeighted(alone)}
 	m.searchers.New = func() any { return new(index.Searcher) }
 	info, err := m.Info()
 	if err == nil {

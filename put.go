@@ -39,16 +39,18 @@ func (m *Memory) Put(ctx context.Context, records ...Record) error {
 	return err
 }
 
-// Batch is a Put that takes its records one by one. A large one streams to disk, so it need not
+// Batch is a list of puts and deletes that take effect in order, and all together or not at all.
+// A large one streams to disk, so it need not
 // fit in memory. It must end with Commit or Abort, and is not safe for concurrent use.
 type Batch struct {
+	ctx    context.Context
 	memory *Memory
 	batch  *store.Batch
 }
 
 // Written says what a Batch did.
 type Written struct {
-	Added, Replaced int
+	Added, Replaced, Deleted int
 	// Numbers are what the records without an id were given, in order. The id is the number in decimal.
 	Numbers []uint64
 }
@@ -59,7 +61,7 @@ func (m *Memory) Begin(ctx context.Context) (*Batch, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &Batch{m, batch}, nil
+	return &Batch{ctx, m, batch}, nil
 }
 
 // Grow hints that this many more records will be put.
@@ -73,10 +75,22 @@ func (b *Batch) Put(record Record) error {
 	return b.batch.Put(record.ID, record.Vector, record.Meta)
 }
 
-// Commit stores the records, indexing them first if they are many, and ends the batch.
+// Delete adds the removal of the record with this id, if there is one by then.
+func (b *Batch) Delete(id string) { b.batch.Delete(id) }
+
+// Commit applies the batch, indexing its records first if they are many, and ends it.
 func (b *Batch) Commit() (Written, error) {
+	defer b.Abort()
+	if err := b.memory.commits.Acquire(b.ctx, 1); err != nil {
+		return Written{}, err
+	}
+	defer b.memory.commits.Release(1)
+	return b.commit()
+}
+
+func (b *Batch) commit() (Written, error) {
 	result, err := b.batch.Commit()
-	return Written{result.Added, result.Replaced, result.AutoIDs}, err
+	return Written{result.Added, result.Replaced, result.Deleted, result.AutoIDs}, err
 }
 
 // Abort ends the batch with nothing stored. After Commit it does nothing, so it can be deferred.

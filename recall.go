@@ -29,6 +29,9 @@ type RecallOptions struct {
 	Blend bool
 	// Exact compares the cue with every row.
 	Exact bool
+	// Where and Params choose the records that may answer, as in SearchOptions.
+	Where  string
+	Params map[string]any
 }
 
 // Answer is what a cue recalls. Its distances cover the cue's known entries alone: Cosine in a
@@ -67,11 +70,11 @@ func (m *Memory) Recall(ctx context.Context, cue []float32, options RecallOption
 	if err := m.checkCue(cue, view.Settings().Dim); err != nil {
 		return Answer{}, err
 	}
-	y, err := m.yardstickFor(ctx, view)
+	parts, y, err := m.prepareRecall(ctx, view, options)
 	if err != nil {
 		return Answer{}, err
 	}
-	return m.recall(ctx, view, y, cue, options)
+	return m.recall(ctx, parts, y, cue, options)
 }
 
 // RecallBatch is Recall for many cues, on all cores and on one state of the store.
@@ -85,13 +88,13 @@ func (m *Memory) RecallBatch(ctx context.Context, cues [][]float32, options Reca
 	if err := checkAll(cues, view.Settings().Dim, m.checkCue); err != nil {
 		return nil, err
 	}
-	y, err := m.yardstickFor(ctx, view)
+	parts, y, err := m.prepareRecall(ctx, view, options)
 	if err != nil {
 		return nil, err
 	}
 	answers := make([]Answer, len(cues))
 	err = m.each(ctx, len(cues), func(i int) (err error) {
-		answers[i], err = m.recall(ctx, view, y, cues[i], options)
+		answers[i], err = m.recall(ctx, parts, y, cues[i], options)
 		return err
 	})
 	if err != nil {
@@ -100,8 +103,17 @@ func (m *Memory) RecallBatch(ctx context.Context, cues [][]float32, options Reca
 	return answers, nil
 }
 
+func (m *Memory) prepareRecall(ctx context.Context, view *store.View, options RecallOptions) ([]*store.Part, *yardstick, error) {
+	parts, err := m.filters.Apply(ctx, view, options.Where, options.Params)
+	if err != nil {
+		return nil, nil, err
+	}
+	y, err := m.yardstickFor(ctx, view)
+	return parts, y, err
+}
+
 // recall gathers the rows nearest to a cue, and then settles on an answer.
-func (m *Memory) recall(ctx context.Context, view *store.View, y *yardstick, cue []float32, options RecallOptions) (Answer, error) {
+func (m *Memory) recall(ctx context.Context, parts []*store.Part, y *yardstick, cue []float32, options RecallOptions) (Answer, error) {
 	s := m.searchers.Get().(*index.Searcher)
 	defer m.searchers.Put(s)
 	s.Query.SetCue(index.Metric(m.metric), cue)
@@ -109,7 +121,7 @@ func (m *Memory) recall(ctx context.Context, view *store.View, y *yardstick, cue
 	if options.Blend {
 		k = blendRows
 	}
-	found, err := s.Gather(ctx, view.Parts, k, options.Exact)
+	found, err := s.Gather(ctx, parts, k, options.Exact)
 	if err != nil {
 		return Answer{}, err
 	}

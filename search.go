@@ -5,7 +5,6 @@ import (
 	"context"
 	"fmt"
 	"math"
-	"strings"
 
 	"github.com/flymem/flymem/internal/index"
 	"github.com/flymem/flymem/internal/parallel"
@@ -20,34 +19,49 @@ const (
 
 // SearchOptions say what a search returns.
 type SearchOptions struct {
-	// K is the number of hits. A store with fewer records returns them all.
+	// K is the most hits to return. Unless set it is DefaultK or, with Within, no limit.
 	K int
 	// Accuracy, up to 1, is the share of the true K nearest that searches should find on average.
 	// Lower is faster.
 	Accuracy float64
 	// Exact finds the true K nearest, whatever Accuracy is.
 	Exact bool
+	// Within, if not nil, leaves out records at a greater distance. Write it as new(0.5).
+	Within *float64
+	// Where, if not empty, leaves out records whose metadata do not satisfy it: see [Memory.CheckWhere].
+	Where string
+	// Params gives the value of each $name in Where.
+	Params map[string]any
 }
 
-// Hit is a record that a search found.
-type Hit struct {
-	ID string
-	// Distance is worked out in float64 from the stored vector, whether or not the search is exact.
-	Distance float64
-	Meta     map[string]any
+// A search is SearchOptions made ready for one view.
+type search struct {
+	index.Request
+	*Memory
+	parts  []*store.Part
+	within float64
 }
 
-// resolve returns the k and accuracy of a search among count records.
-func (o SearchOptions) resolve(count int) (k int, accuracy float64, err error) {
+func (m *Memory) prepare(ctx context.Context, view *store.View, o SearchOptions) (s search, err error) {
+	s = search{Request: index.Request{K: cmp.Or(o.K, DefaultK), Accuracy: cmp.Or(o.Accuracy, DefaultAccuracy)}, Memory: m, within: math.Inf(1)}
+	if o.Within != nil {
+		s.K, s.within = cmp.Or(o.K, math.MaxInt), *o.Within
+	}
 	switch {
 	case o.K < 0:
-		err = fmt.Errorf("k is %d, and must be at least 1", o.K)
+		return s, fmt.Errorf("k is %d, and must be at least 1", o.K)
 	case o.Accuracy < 0 || o.Accuracy > 1 || math.IsNaN(o.Accuracy):
-		err = fmt.Errorf("accuracy is %v, and must be above 0 and at most 1", o.Accuracy)
+		return s, fmt.Errorf("accuracy is %v, and must be above 0 and at most 1", o.Accuracy)
+	case math.IsNaN(s.within) || s.within < 0 && m.metric != Dot:
+		return s, fmt.Errorf("within is %v, which is not a distance under %s", s.within, m.metric)
 	case o.Exact:
-		o.Accuracy = 1
+		s.Accuracy = 1
 	}
-	return min(cmp.Or(o.K, DefaultK), max(count, 1)), cmp.Or(o.Accuracy, DefaultAccuracy), err
+	if s.K, s.Within = min(s.K, max(view.Count(), 1)), s.within; m.metric == L2 {
+		s.Within = s.within * s.within * (1 + 1e-15) // hits has the last word
+	}
+	s.parts, err = m.filters.Apply(ctx, view, o.Where, o.Params)
+	return s, err
 }
 
 // Search returns the records nearest to query, nearest first. Ties go to the smaller id, where ids
@@ -58,11 +72,11 @@ func (m *Memory) Search(ctx context.Context, query []float32, options SearchOpti
 		return nil, err
 	}
 	defer view.Release()
-	k, accuracy, err := options.resolve(view.Count())
+	s, err := m.prepare(ctx, view, options)
 	if err = cmp.Or(err, m.checkVector(query, view.Settings().Dim)); err != nil {
 		return nil, err
 	}
-	return m.search(ctx, view, query, k, accuracy)
+	return s.one(ctx, query)
 }
 
 // SearchBatch is Search for many queries, on all cores and on one state of the store.
@@ -73,19 +87,23 @@ func (m *Memory) SearchBatch(ctx context.Context, queries [][]float32, options S
 		return nil, err
 	}
 	defer view.Release()
-	k, accuracy, err := options.resolve(view.Count())
+	s, err := m.prepare(ctx, view, options)
 	if err = cmp.Or(err, checkAll(queries, view.Settings().Dim, m.checkVector)); err != nil {
 		return nil, err
 	}
-	hits := make([][]Hit, len(queries))
-	if len(queries) >= index.MinScanBatch && index.Scans(view.Parts, k, accuracy) {
-		err = index.ScanBatch(ctx, view.Parts, index.Metric(m.metric), queries, k, m.threads, func(i int, found []index.Neighbour) (err error) {
-			hits[i], err = toHits(found, m.metric)
+	return s.many(ctx, queries)
+}
+
+func (s *search) many(ctx context.Context, queries [][]float32) (hits [][]Hit, err error) {
+	hits = make([][]Hit, len(queries))
+	if len(queries) >= index.MinScanBatch && index.Scans(s.parts, s.Request) {
+		err = index.ScanBatch(ctx, s.parts, index.Metric(s.metric), queries, s.Request, s.threads, func(i int, found []index.Neighbour) (err error) {
+			hits[i], err = s.hits(found)
 			return err
 		})
 	} else {
-		err = m.each(ctx, len(queries), func(i int) (err error) {
-			hits[i], err = m.search(ctx, view, queries[i], k, accuracy)
+		err = s.each(ctx, len(queries), func(i int) (err error) {
+			hits[i], err = s.one(ctx, queries[i])
 			return err
 		})
 	}
@@ -106,54 +124,20 @@ func (m *Memory) each(ctx context.Context, n int, work func(i int) error) error 
 	})
 }
 
-func (m *Memory) search(ctx context.Context, view *store.View, query []float32, k int, accuracy float64) ([]Hit, error) {
-	s := m.searchers.Get().(*index.Searcher)
-	defer m.searchers.Put(s)
-	s.Query.Set(index.Metric(m.metric), query)
-	found, err := s.Search(ctx, view.Parts, k, accuracy)
+func (s *search) one(ctx context.Context, query []float32) ([]Hit, error) {
+	searcher := s.searchers.Get().(*index.Searcher)
+	defer s.searchers.Put(searcher)
+	searcher.Query.Set(index.Metric(s.metric), query)
+	found, err := searcher.Search(ctx, s.parts, s.Request)
 	if err != nil {
 		return nil, err
 	}
-	return toHits(found, m.metric)
+	return s.hits(found)
 }
 
-// toHits copies what users see of some rows out of the store. The ids share one allocation.
-func toHits(found []index.Neighbour, metric Metric) ([]Hit, error) {
-	size := 0
-	for _, n := range found {
-		size += n.Part.IDSize(n.Row)
+func (s *search) hits(found []index.Neighbour) ([]Hit, error) {
+	for len(found) > 0 && s.metric.distance(found[len(found)-1]) > s.within {
+		found = found[:len(found)-1]
 	}
-	var ids strings.Builder
-	ids.Grow(size)
-	hits := make([]Hit, len(found))
-	for i, n := range found {
-		id, meta, err := n.Part.Describe(n.Row)
-		if err != nil {
-			return nil, err
-		}
-		ids.Write(id)
-		hits[i] = Hit{ids.String()[ids.Len()-len(id):], metric.distance(n), meta}
-	}
-	return hits, nil
-}
-
-// Accuracy returns the share of the hits of exact searches that other searches, for the same
-// queries and k, found. A hit counts if it is no farther than the last exact one, so ties are fair.
-func Accuracy(found, exact [][]Hit) float64 {
-	right, total := 0, 0
-	for i, truth := range exact {
-		total += len(truth)
-		if i >= len(found) {
-			continue
-		}
-		for _, hit := range found[i][:min(len(found[i]), len(truth))] {
-			if hit.Distance <= truth[len(truth)-1].Distance {
-				right++
-			}
-		}
-	}
-	if total == 0 {
-		return 1
-	}
-	return float64(right) / float64(total)
+	return toHits(found, s.metric)
 }

@@ -3,6 +3,7 @@ package index
 import (
 	"context"
 	"iter"
+	"math"
 	"math/rand/v2"
 	"slices"
 
@@ -52,7 +53,7 @@ func (b *builder) calibrate(ctx context.Context, rows [][]float32, slots []uint3
 	start := func(query int, q *Query, n *nearest) {
 		for _, r := range usable {
 			if query%r.everyQuery == 0 {
-				n.reset(r.k + 1)
+				n.reset(r.k+1, math.Inf(1))
 			}
 		}
 		n.nameless, n.ignored = true, q.distances(queries[query], firstRow)[0]

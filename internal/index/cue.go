@@ -56,7 +56,7 @@ func (c *cueQuery) score(keys []float32, values []int8, rows []uint32, least boo
 // limit returns the largest key that score gives a row within a true distance.
 func (c *cueQuery) limit(distance float64) float32 {
 	key := c.gauge.key(distance)
-	if c.cosine || key == infinity {
+	if c.cosine {
 		return key
 	}
 	return key + 2*c.cue.slack(key)

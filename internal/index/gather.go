@@ -13,10 +13,10 @@ import (
 //
 // Sign codes cannot leave columns out, so cells and their rows are scored on the grid.
 func (s *Searcher) Gather(ctx context.Context, parts []*store.Part, k int, exact bool) ([]Neighbour, error) {
-	s.nearest.reset(max(k, watched))
+	s.nearest.reset(max(k, watched), math.Inf(1))
 	s.nearest.distinct = true
 	for _, part := range parts {
-		if x, _ := part.Derived.(*Index); x == nil || exact || !s.gatherIndex(x, part) {
+		if x, _ := part.Derived.(*Index); x == nil || exact || part.Live < part.Len/20 || !s.gatherIndex(x, part) {
 			s.scan(ctx, part)
 		}
 		s.nearest.sort()

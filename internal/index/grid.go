@@ -118,8 +118,11 @@ func (p *gridQuery) score(keys []float32, values []int8, rows []uint32) {
 
 // slack returns how far from key the true key of its row may be.
 func (p *gridQuery) slack(key float32) float32 {
-	if p.dot {
+	switch {
+	case p.dot:
 		return p.doubt
+	case key == infinity:
+		return 0
 	}
 	return 2*p.grid.reach*sqrt(key) + p.grid.blur + 1e-5*key + 1e-30
 }

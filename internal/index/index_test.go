@@ -110,7 +110,7 @@ func TestSearchScoresFewRowsAndAllocatesNothing(t *testing.T) {
 	var s Searcher
 	allocations := testing.AllocsPerRun(3, func() {
 		s.Query.Set(L2, query)
-		if found, err := s.Search(t.Context(), parts, 10, 0.95); len(found) != 10 || err != nil {
+		if found, err := s.Search(t.Context(), parts, Request{10, 0.95, math.Inf(1)}); len(found) != 10 || err != nil {
 			t.Fatal(found, err)
 		}
 	})

@@ -16,28 +16,26 @@ func missAt(level int) float64 { return 0.5 * math.Exp2(-float64(level)/2) }
 // margin is the share of the misses allowed that a search aims for, since calibration sees a sample.
 const margin = 0.85
 
-// effort returns what finds the given share of the k nearest, unless that is beyond the ladder.
+// covers reports whether k is within the ladder, or so little past it that the trend goes on.
+func (l ladder) covers(k float64) bool { return len(l) > 0 && k <= 2*float64(l[len(l)-1].K) }
+
+// effort returns what finds the given share of the k nearest, unless that share is more than was
+// measured. The ladder covers k.
 func (l ladder) effort(k, accuracy float64) (effort, bool) {
-	if len(l) == 0 || accuracy >= 1 {
-		return effort{}, false
-	}
 	level := max(-2*math.Log2(2*margin*(1-accuracy)), 0)
-	if k <= float64(l[0].K) {
+	if len(l) == 1 || k <= float64(l[0].K) {
 		return l[0].effort(level)
 	}
-	for i, upper := range l[1:] {
-		// A little past the top rung, the trend goes on.
-		if k <= float64(upper.K) || i == len(l)-2 && k <= 2*float64(upper.K) {
-			a, okA := l[i].effort(level)
-			b, okB := upper.effort(level)
-			step := math.Log10(k / float64(l[i].K))
-			if step > 1 {
-				a.Cells, a.Codes = min(a.Cells, b.Cells), min(a.Codes, b.Codes)
-			}
-			return a.towards(b, step), okA && okB
-		}
+	for len(l) > 2 && k > float64(l[1].K) {
+		l = l[1:]
 	}
-	return effort{}, false
+	a, okA := l[0].effort(level)
+	b, okB := l[1].effort(level)
+	step := math.Log10(k / float64(l[0].K))
+	if step > 1 {
+		a.Cells, a.Codes = min(a.Cells, b.Cells), min(a.Codes, b.Codes)
+	}
+	return a.towards(b, step), okA && okB
 }
 
 func (r rung) effort(level float64) (effort, bool) {

@@ -30,8 +30,8 @@ type nearest struct {
 	err   error // the first damage met
 }
 
-func (n *nearest) reset(k int) {
-	*n = nearest{k: k, ignored: math.NaN(), bound: math.Inf(1), found: n.found[:0], keys: n.keys}
+func (n *nearest) reset(k int, bound float64) {
+	*n = nearest{k: k, ignored: math.NaN(), bound: bound, found: n.found[:0], keys: n.keys}
 }
 
 func (n *nearest) fail(err error) {

@@ -10,6 +10,9 @@ import (
 // maxKey is a limit that only padding exceeds.
 const maxKey = math.MaxFloat32
 
+// everyCell is an effort that probes each cell that is wide enough to matter.
+const everyCell = maxKey
+
 // An effort says how far a search goes.
 type effort struct {
 	// Cells sets which cells are probed: see route.limit.
@@ -63,7 +66,7 @@ func (r *route) set(x *Index, q *Query, e effort, selector *kernel.Selector, g *
 	if r.keys = r.scores[:x.cells()]; r.dot {
 		r.radiusKeys = raw.Resize(r.radiusKeys, x.cells())
 		for cell, radius := range x.radii {
-			r.radiusKeys[cell] = r.scores[cell] - e.Cells*radius
+			r.radiusKeys[cell] = r.scores[cell] - min(e.Cells, 1.05)*radius
 		}
 		r.keys = r.radiusKeys
 	}

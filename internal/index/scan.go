@@ -1,6 +1,7 @@
 package index
 
 import (
+	"cmp"
 	"context"
 
 	"github.com/flymem/flymem/internal/kernel"
@@ -11,20 +12,10 @@ import (
 // scanRows is how many rows a scan takes at a time.
 const scanRows = 512
 
-// liveRows appends to rows the live ones of a part from lo, up to scanRows of them.
-func liveRows(rows []uint32, part *store.Part, lo int) []uint32 {
-	for row := lo; row < min(lo+scanRows, part.Len); row++ {
-		if !part.IsDead(row) {
-			rows = append(rows, uint32(row))
-		}
-	}
-	return rows
-}
-
 // scan offers every live row of a part.
 func (s *Searcher) scan(ctx context.Context, part *store.Part) {
-	for lo := 0; lo < part.Len && s.nearest.err == nil; lo += scanRows {
-		s.blocks = liveRows(s.blocks[:0], part, lo)
+	for row := 0; row < part.Len && s.nearest.err == nil; {
+		s.blocks, row = part.AppendLive(s.blocks[:0], row, scanRows)
 		s.nearest.measure(&s.Query, part, s.blocks)
 		s.nearest.fail(ctx.Err())
 	}
@@ -34,22 +25,23 @@ func (s *Searcher) scan(ctx context.Context, part *store.Part) {
 const MinScanBatch = 8
 
 // Scans reports whether Search would scan most of the rows.
-func Scans(parts []*store.Part, k int, accuracy float64) bool {
+func Scans(parts []*store.Part, r Request) bool {
 	balance := 0
 	for _, part := range parts {
-		if _, _, ok := plan(part, k, accuracy); ok {
-			balance -= 100 * part.Live // an index reads about one in a hundred
-		} else {
-			balance += part.Live
+		balance += part.Live
+		if x, _ := part.Derived.(*Index); x != nil && r.Accuracy < 1 && part.Live > 0 {
+			if e, ok := x.plan(part, expectedDepth(part, r.firstK()), r.Accuracy); ok && e.Cells != everyCell {
+				balance -= 100 * part.Live // cells lead to about one in a hundred
+			}
 		}
 	}
 	return balance > 0
 }
 
-// ScanBatch calls found, from any goroutine, with the exact k nearest rows to each query.
-func ScanBatch(ctx context.Context, parts []*store.Part, metric Metric, queries [][]float32, k, threads int, found func(query int, rows []Neighbour) error) error {
+// ScanBatch calls found, from any goroutine, with the exact answer to each query.
+func ScanBatch(ctx context.Context, parts []*store.Part, metric Metric, queries [][]float32, r Request, threads int, found func(query int, rows []Neighbour) error) error {
 	return scanBatch(ctx, parts, metric, queries, threads,
-		func(_ int, _ *Query, n *nearest) { n.reset(k) }, found, func(int) {})
+		func(_ int, _ *Query, n *nearest) { n.reset(r.K, r.Within) }, found, func(int) {})
 }
 
 // scanBatch is ScanBatch with start to set up each query's collector, and advance to count the rows
@@ -65,14 +57,12 @@ func scanBatch(ctx context.Context, parts []*store.Part, metric Metric, queries 
 			start(lo+i, &b.queries[i], &b.nearest[i])
 		}
 		for _, part := range parts {
-			for row := 0; row < part.Len; row += scanRows {
-				if err := ctx.Err(); err != nil {
+			for row, next := 0, 0; row < part.Len; row = next {
+				b.rows, next = part.AppendLive(b.rows[:0], row, scanRows)
+				if err := cmp.Or(ctx.Err(), b.scan(part)); err != nil {
 					return err
 				}
-				if err := b.scan(part, row); err != nil {
-					return err
-				}
-				advance((hi - lo) * min(scanRows, part.Len-row))
+				advance((hi - lo) * (next - row))
 			}
 		}
 		for i := range b.nearest {
@@ -124,9 +114,8 @@ func newScanner(metric Metric, queries [][]float32) *scanner {
 	return b
 }
 
-// scan offers each query the rows from lo that may be among its nearest.
-func (b *scanner) scan(part *store.Part, lo int) error {
-	b.rows = liveRows(b.rows[:0], part, lo)
+// scan offers each query those of the listed rows that may be among its nearest.
+func (b *scanner) scan(part *store.Part) error {
 	if len(b.rows) == 0 {
 		return nil
 	}

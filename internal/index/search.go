@@ -2,6 +2,7 @@ package index
 
 import (
 	"context"
+	"math"
 
 	"github.com/flymem/flymem/internal/kernel"
 	"github.com/flymem/flymem/internal/raw"
@@ -21,128 +22,136 @@ type Searcher struct {
 	cue      cueQuery
 	visited  visited
 
-	probes   kernel.List // cells to probe now
-	waiting  kernel.List // cells that may be worth probing
-	pool     kernel.List // slots that their codes leave in the running
-	batch    kernel.List // rows on their way to the next step
-	rescored kernel.List // rows that the grid leaves in the running
-	worst    float32     // the k-th key can be no larger
+	probes     kernel.List // cells to probe now
+	waiting    kernel.List // cells that may be worth probing
+	pool       kernel.List // slots that their codes leave in the running
+	batch      kernel.List // rows on their way to the next step
+	rescored   kernel.List // rows that the grid leaves in the running
+	dead, live kernel.List // the filings taken from the pool, in a part that has dead rows
+	worst      float32     // the k-th key can be no larger
 
 	blocks        []uint32
 	bases, shifts []float32
 	scratch       []float32
 }
 
-// Search returns the k live rows of parts that are nearest to the query, nearest first. It aims to
-// find the given share of the true ones; at 1 it is exact. The next call overwrites the result.
-func (s *Searcher) Search(ctx context.Context, parts []*store.Part, k int, accuracy float64) ([]Neighbour, error) {
-	s.nearest.reset(k)
-	for _, part := range parts {
-		if part.Live == 0 {
-			continue
-		}
-		if x, e, ok := plan(part, k, accuracy); !ok || !s.searchIndex(x, part, e) {
-			s.scan(ctx, part)
-		}
-		s.nearest.sort()
-	}
-	return s.nearest.found, s.nearest.err
+// Request says what a search must find.
+type Request struct {
+	K        int
+	Accuracy float64 // the share of the true K to aim for; 1 is exact
+	Within   float64 // no farther row counts
 }
 
-// plan returns a part's index and the effort that a search of it needs, unless it has to be scanned.
-func plan(part *store.Part, k int, accuracy float64) (*Index, effort, bool) {
+// firstK is the k that a search starts with. Within a radius, it grows with the rows found there.
+func (r Request) firstK() int {
+	if r.Accuracy < 1 && !math.IsInf(r.Within, 1) {
+		return min(r.K, 10)
+	}
+	return r.K
+}
+
+// Search returns the live rows of parts that are nearest to the query, nearest first.
+// The next call overwrites the result.
+func (s *Searcher) Search(ctx context.Context, parts []*store.Part, r Request) ([]Neighbour, error) {
+	for k := r.firstK(); ; k = min(10*k, r.K) {
+		s.nearest.reset(k, r.Within)
+		for _, part := range parts {
+			if part.Live > 0 {
+				s.searchPart(ctx, part, r.Accuracy)
+				s.nearest.sort()
+			}
+		}
+		if k == r.K || len(s.nearest.found) < k || s.nearest.err != nil {
+			return s.nearest.found, s.nearest.err
+		}
+	}
+}
+
+// searchPart offers the rows of a part that may be among the nearest, by the cheapest way that is
+// accurate enough: cells, else all of the grid, else all of the rows.
+func (s *Searcher) searchPart(ctx context.Context, part *store.Part, accuracy float64) {
 	x, _ := part.Derived.(*Index)
-	if x == nil || part.Live == 0 {
-		return nil, effort{}, false
-	}
-	// To find k live rows is to find that many more of all of them.
-	e, ok := x.ladder.effort(float64(k)*float64(part.Len)/float64(part.Live), accuracy)
-	return x, e, ok
-}
-
-// searchIndex offers the rows of a part that its index finds. It fails if the query is beyond the index.
-func (s *Searcher) searchIndex(x *Index, part *store.Part, e effort) bool {
-	gauge, ok := s.route.set(x, &s.Query, e, &s.selector, &s.grid)
-	if !ok {
-		return false
-	}
-	s.worst = gauge.key(s.nearest.bound)
-	s.pool.Resize(0)
-	s.rescored.Resize(0)
-	s.visited.reset(part.Len)
-
-	// The first cells give an idea of the k-th distance, which then says what else is worth probing.
-	cells := kernel.List{Keys: s.route.keys, IDs: s.selector.Places(x.cells())}
-	probed := s.route.front.limit(min(e.Cells, 1), 0)
-	s.probes.AtMost(&cells, probed)
-	from := &cells
-	for round := 8; s.probes.Len() > 0; round *= 3 {
-		s.probe(x, e)
-		s.rescore(x, part, s.nearest.k*3/2)
-		for s.worst == infinity && s.pool.Len() > 0 {
-			s.rescore(x, part, s.nearest.k)
-		}
-		limit := s.route.limit(e, s.worst)
-		if limit <= probed {
-			break
-		}
-		s.waiting.Filter(from, probed, limit)
-		from = &s.waiting
-		probed = s.selector.Threshold(s.waiting.Keys, round)
-		s.probes.AtMost(&s.waiting, probed)
-	}
-	for want := 2 * s.nearest.k; s.pool.Len() > 0; want *= 3 {
-		s.rescore(x, part, want)
-	}
-	s.settle(x, part, s.rescored.IDs)
-	return true
-}
-
-// probe scans the codes of the cells in probes, and pools the slots that may be among the k.
-func (s *Searcher) probe(x *Index, e effort) {
-	n := 0
-	for _, cell := range s.probes.IDs {
-		n += int(x.starts[cell+1] - x.starts[cell])
-	}
-	s.blocks, s.bases, s.shifts = raw.Resize(s.blocks, n), raw.Resize(s.bases, n), raw.Resize(s.shifts, n)
-	blocks, bases, shifts := s.blocks[:n], s.bases[:n], s.shifts[:n]
-	i := 0
-	for _, cell := range s.probes.IDs {
-		base := s.route.base(cell)
-		if !s.route.reaches(cell, base, s.worst) {
-			continue
-		}
-		shift := s.route.shift(e.Codes, base, s.worst)
-		for block, end := x.starts[cell], x.starts[cell+1]; block < end; block, i = block+1, i+1 {
-			blocks[i], bases[i], shifts[i] = block, base, shift
-		}
-	}
-	s.route.tables.Scan(&s.pool, x.blocks, blocks[:i], bases, shifts, min(s.worst, maxKey))
-}
-
-// rescore scores the best of the pool, at least want slots, on the grid, and tightens worst.
-func (s *Searcher) rescore(x *Index, part *store.Part, want int) {
-	if s.pool.Len() == 0 {
+	if x == nil || accuracy >= 1 {
+		s.scan(ctx, part)
 		return
 	}
-	taken := s.selector.Threshold(s.pool.Keys, want)
-	s.batch.AtMost(&s.pool, taken)
-	for i, slot := range s.batch.IDs {
-		s.batch.IDs[i] = x.rows[slot]
+	// Dead rows push the k-th live one deeper. If it proves to be deeper than their share would put
+	// it, the search starts again with more effort. If far deeper, as when a filter is opposed to the
+	// query, the best cells say nothing about where the live rows are.
+	for depth := expectedDepth(part, s.nearest.k); ; depth = 3 * s.depth() {
+		e, planned := x.plan(part, depth, accuracy)
+		planned = planned && depth <= 3*misled*expectedDepth(part, s.nearest.k)
+		if !s.start(x, part, e) {
+			s.scan(ctx, part)
+			return
+		}
+		if !planned {
+			s.sweep(ctx, x, part)
+			break
+		}
+		if s.searchCells(x, part, e); s.depth() <= 1.5*depth {
+			break
+		}
 	}
-	had := s.rescored.Len()
-	s.rescored.Resize(had + s.batch.Len())
-	s.rescored.Resize(had + s.visited.fresh(s.rescored.IDs[had:], s.batch.IDs, part))
-	s.grid.score(s.rescored.Keys[had:], x.grid.values, s.rescored.IDs[had:])
+	s.settle(x, part, s.rescored.IDs)
+}
 
-	if s.rescored.Len() >= s.nearest.k {
-		kth := kernel.Kth(s.rescored.Keys, s.nearest.k)
-		s.worst = min(s.worst, kth+s.grid.slack(kth))
+// misled is how many times the expected depth shows that the best cells are no guide.
+const misled = 4
+
+// expectedDepth returns how many of a part's rows, live or dead, it takes to hold k live ones.
+func expectedDepth(part *store.Part, k int) float64 {
+	return float64(k) * float64(part.Len) / float64(part.Live)
+}
+
+// depth estimates how many rows, live or dead, are nearer than the k-th that has been found.
+func (s *Searcher) depth() float64 {
+	if s.dead.Len() == 0 {
+		return 0
 	}
-	if s.worst < infinity {
-		s.rescored.AtMost(&s.rescored, s.worst+s.grid.slack(s.worst))
+	s.dead.AtMost(&s.dead, s.worst)
+	s.live.AtMost(&s.live, s.worst)
+	return float64(s.nearest.k) * (1 + float64(s.dead.Len())/float64(max(s.live.Len(), s.nearest.k)))
+}
+
+// plan returns the effort for searching a part to some depth, unless cells are no help.
+func (x *Index) plan(part *store.Part, depth, accuracy float64) (effort, bool) {
+	if float64(part.Live) < 8*depth || !x.ladder.covers(depth) {
+		return effort{}, false
 	}
-	s.pool.Filter(&s.pool, taken, s.worst)
+	if e, ok := x.ladder.effort(depth, accuracy); ok {
+		return e, true
+	}
+	return effort{Cells: everyCell, Codes: 6}, true // which all but never misses
+}
+
+// start readies a search of a part. It fails if the query is beyond the index.
+func (s *Searcher) start(x *Index, part *store.Part, e effort) bool {
+	gauge, ok := s.route.set(x, &s.Query, e, &s.selector, &s.grid)
+	s.worst = infinity
+	// Under Dot, the rows that beat a bound from elsewhere stick out of their cells further than
+	// those that calibration saw, so the bound would stop the search too soon.
+	if ok && (!s.route.dot || e.Cells == everyCell) {
+		s.worst = gauge.key(s.nearest.bound)
+		s.worst += 2 * s.grid.slack(s.worst)
+	}
+	for _, list := range []*kernel.List{&s.pool, &s.rescored, &s.dead, &s.live} {
+		list.Resize(0)
+	}
+	s.visited.reset(part.Len)
+	return ok
+}
+
+// sweep scores every live row on the grid.
+func (s *Searcher) sweep(ctx context.Context, x *Index, part *store.Part) {
+	for row := 0; row < part.Len && s.nearest.err == nil; {
+		s.blocks, row = part.AppendLive(s.blocks[:0], row, max(scanRows, s.rescored.Len()))
+		had := s.rescored.Len()
+		s.rescored.Resize(had + len(s.blocks))
+		copy(s.rescored.IDs[had:], s.blocks)
+		s.scoreFrom(x, had)
+		s.nearest.fail(ctx.Err())
+	}
 }
 
 // settle offers rows at their true distances.

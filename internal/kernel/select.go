@@ -43,6 +43,13 @@ func (l *List) Resize(n int) {
 	l.Keys, l.IDs = l.Keys[:n], l.IDs[:n]
 }
 
+// Add appends an entry.
+func (l *List) Add(key float32, id uint32) {
+	n := l.Len()
+	l.Resize(n + 1)
+	l.Keys[n], l.IDs[n] = key, id
+}
+
 // Filter sets l to the entries of from with lo < key ≤ hi, in their order. from may be l.
 func (l *List) Filter(from *List, lo, hi float32) {
 	l.Resize(from.Len())

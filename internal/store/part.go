@@ -2,6 +2,7 @@ package store
 
 import (
 	"iter"
+	"math/bits"
 
 	"github.com/flymem/flymem/internal/format"
 	"github.com/flymem/flymem/internal/raw"
@@ -91,9 +92,27 @@ func (p *Part) Describe(row int) (id []byte, meta map[string]any, err error) {
 	}
 	meta, ok := decodeMeta(r.meta)
 	if !ok {
-		return nil, nil, damaged(p.rows.path, "the metadata of row %d is malformed", row)
+		return nil, nil, p.malformed(row)
 	}
 	return r.id, meta, nil
+}
+
+// Field returns one value of a row's metadata, or nil.
+func (p *Part) Field(row int, name string) (any, error) {
+	r, err := p.rows.row(row)
+	for d := (decoder{rest: r.meta}); len(d.rest) > 0 && err == nil; {
+		found := string(d.text()) == name
+		if value := decodeValue(&d); d.bad {
+			err = p.malformed(row)
+		} else if found {
+			return value, nil
+		}
+	}
+	return nil, err
+}
+
+func (p *Part) malformed(row int) error {
+	return damaged(p.rows.path, "the metadata of row %d is malformed", row)
 }
 
 // Token names a part's segment. It is 0 for the log's rows.
@@ -123,12 +142,30 @@ func (p *Part) find(id []byte) (row int, err error) {
 // LiveRows yields the live rows that are not below from.
 func (p *Part) LiveRows(from int) iter.Seq[int] {
 	return func(yield func(int) bool) {
-		for row := from; row < p.Len; row++ {
-			if !p.IsDead(row) && !yield(row) {
+		for row := p.nextLive(from); row < p.Len; row = p.nextLive(row + 1) {
+			if !yield(row) {
 				return
 			}
 		}
 	}
+}
+
+// AppendLive appends live rows, from the given one on, until rows holds n. It returns where to go on.
+func (p *Part) AppendLive(rows []uint32, from, n int) ([]uint32, int) {
+	for from = p.nextLive(from); from < p.Len && len(rows) < n; from = p.nextLive(from + 1) {
+		rows = append(rows, uint32(from))
+	}
+	return rows, from
+}
+
+// nextLive returns the first live row that is not below row, or Len.
+func (p *Part) nextLive(row int) int {
+	for ; row/64 < len(p.Dead); row = row&^63 + 64 {
+		if live := ^p.Dead[row/64] >> (row % 64); live != 0 {
+			return min(row+bits.TrailingZeros64(live), p.Len)
+		}
+	}
+	return min(row, p.Len)
 }
 
 // kill marks a row dead, and reports whether it was live. No View may have the part yet.

@@ -1,0 +1,141 @@
+// Package filter turns an expression over metadata into the rows of a view that satisfy it.
+//
+// An expression is parsed by expr-lang/expr, and compiled to a tree of tests. The first filter to
+// name a field sorts that field's values in each part, once. A comparison is then a binary search,
+// which gives a bitmap of rows, and and, or and not combine bitmaps. The result is a copy of each
+// part in which the rows that fail are dead, so whatever reads parts needs to know nothing of filters.
+package filter
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"sync"
+
+	"github.com/flymem/flymem/internal/store"
+)
+
+// ErrUnknownField is returned by Check for a field that no record has.
+var ErrUnknownField = errors.New("no record has the field")
+
+// remembered is how many compiled filters a Cache keeps, and how many results for each part.
+const remembered = 64
+
+// Cache applies filters to the views of one store. The zero value is ready to use.
+// It is safe for concurrent use.
+type Cache struct {
+	mu       sync.Mutex
+	compiled map[string]*compiled
+	tables   map[tableKey]*table
+}
+
+// tableKey names some rows whose metadata never change: a segment, or the log as of one commit.
+type tableKey struct {
+	token, commit uint64
+	rows          int
+}
+
+func keyOf(view *store.View, part *store.Part) tableKey {
+	if token := part.Token(); token != 0 {
+		return tableKey{token: token}
+	}
+	return tableKey{commit: view.Commit(), rows: part.Len}
+}
+
+// Apply returns the parts of a view with only the rows alive that satisfy where. In it, $name stands
+// for params[name].
+func (c *Cache) Apply(ctx context.Context, view *store.View, where string, params map[string]any) ([]*store.Part, error) {
+	if where == "" {
+		return view.Parts, nil
+	}
+	f, err := c.compile(where, params)
+	if err != nil {
+		return nil, err
+	}
+	parts := make([]*store.Part, len(view.Parts))
+	for i, part := range view.Parts {
+		if parts[i] = part; part.Live == 0 {
+			continue
+		}
+		s, err := c.table(view, part).selection(ctx, part, f)
+		if err != nil {
+			return nil, fmt.Errorf("where: %w", err)
+		}
+		narrowed := *part
+		narrowed.Dead, narrowed.Live = s.dead, s.live
+		parts[i] = &narrowed
+	}
+	return parts, nil
+}
+
+// Check returns ErrUnknownField if where names a field that no record of the view has.
+func (c *Cache) Check(ctx context.Context, view *store.View, where string, params map[string]any) error {
+	f, err := c.compile(where, params)
+	if err != nil {
+		return err
+	}
+	for _, name := range f.fields {
+		has, stored := &compiled{test: present(name)}, false
+		for _, part := range view.Parts {
+			s, err := c.table(view, part).selection(ctx, part, has)
+			if err != nil {
+				return err
+			}
+			stored = stored || s.live > 0
+		}
+		if !stored {
+			return fmt.Errorf("where: %w %q (text needs quotes around it)", ErrUnknownField, name)
+		}
+	}
+	return nil
+}
+
+func (c *Cache) compile(where string, params map[string]any) (*compiled, error) {
+	key, err := describe(where, params)
+	if err != nil {
+		return nil, fmt.Errorf("where: %w", err)
+	}
+	c.mu.Lock()
+	f := c.compiled[key]
+	c.mu.Unlock()
+	if f != nil {
+		return f, nil
+	}
+	if f, err = compile(where, params); err != nil {
+		return nil, fmt.Errorf("where: %w", err)
+	}
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	remember(&c.compiled, key, f)
+	return f, nil
+}
+
+// table returns the table of a part, and forgets those of parts that are gone.
+func (c *Cache) table(view *store.View, part *store.Part) *table {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	key := keyOf(view, part)
+	if c.tables[key] == nil {
+		current := map[tableKey]*table{}
+		for _, p := range view.Parts {
+			current[keyOf(view, p)] = c.tables[keyOf(view, p)]
+		}
+		current[key] = &table{fields: map[string]*field{}}
+		c.tables = current
+	}
+	return c.tables[key]
+}
+
+// remember adds to a map, after dropping any one entry if it is full.
+func remember[K comparable, V any](m *map[K]V, key K, value V) {
+	if *m == nil {
+		*m = map[K]V{}
+	}
+	for old := range *m {
+		if len(*m) < remembered {
+			break
+		}
+		delete(*m, old)
+	}
+	(*m)[key] = value
+}
