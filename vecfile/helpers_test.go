@@ -61,7 +61,7 @@ func deliveries(content []byte) map[string]io.Reader {
 }
 
 func readAll(in io.Reader) (rows [][]float32, _ error) {
-	r, err := NewReader("f", in)
+	r, err := NewReader("f", in, Options{})
 	for err == nil {
 		var record Record
 		if record, err = r.Read(); err == nil {

@@ -7,6 +7,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"reflect"
 	"runtime"
 	"slices"
 	"strings"
@@ -17,17 +18,17 @@ var sample = npy("<f4", "False", "(3, 2)", little([]float32{1, 2, 3, 4, 5, 6}))
 
 func TestOpen(t *testing.T) {
 	path := filepath.Join(t.TempDir(), "any name")
-	if _, err := Open(path); !errors.Is(err, fs.ErrNotExist) || strings.Count(err.Error(), path) != 1 {
+	if _, err := Open(path, Options{}); !errors.Is(err, fs.ErrNotExist) || strings.Count(err.Error(), path) != 1 {
 		t.Errorf("a missing file gives %v", err)
 	}
 	if err := os.WriteFile(path, gzipped(sample), 0o600); err != nil {
 		t.Fatal(err)
 	}
-	r, err := Open(path)
+	r, err := Open(path, Options{})
 	if err != nil {
 		t.Fatal(err)
 	}
-	if got, want := r.Layout(), (Layout{Format: "npy", Dim: 2, Rows: 3, Confirmed: true}); got != want || r.Name() != path {
+	if got, want := r.Layout(), (Layout{Format: "npy", Dim: 2, Rows: 3, Confirmed: true}); !reflect.DeepEqual(got, want) || r.Name() != path {
 		t.Errorf("%s has layout %+v, want %+v", r.Name(), got, want)
 	}
 	for row := range 5 {
@@ -86,7 +87,7 @@ func TestDamage(t *testing.T) {
 	}{
 		{seekable(nil), "f: the file is empty"},
 		{seekable(gzipped(nil)), "f: the file is empty"},
-		{seekable([]byte("1,2,3\n")), "f: not an npy or IDX file"},
+		{seekable([]byte("\x01\x00\x02\x00")), "f: the format is not recognised"},
 		{seekable(cut), "f: the header claims 3 rows of 2 values, but the file is truncated: it holds 23 of 24 bytes"},
 		{piped(cut), "f: row 2: the file is truncated"},
 		{seekable(longer), "unexpected bytes follow the last row: it holds 25 bytes, not 24"},
@@ -106,7 +107,7 @@ func TestFalseClaimsAllocateNothing(t *testing.T) {
 			for way, in := range deliveries(npy("<f4", order, shape, make([]byte, 20))) {
 				var before, after runtime.MemStats
 				runtime.ReadMemStats(&before)
-				r, err := NewReader("f", in)
+				r, err := NewReader("f", in, Options{})
 				if err == nil && strings.HasSuffix(way, "pipe") && !r.Layout().Confirmed {
 					_, err = r.Read()
 				}
@@ -126,7 +127,7 @@ func BenchmarkRead(b *testing.B) {
 		b.Run(c[0]+",fortran="+c[1], func(b *testing.B) {
 			b.SetBytes(int64(len(content)))
 			for b.Loop() {
-				r, err := NewReader("f", seekable(content))
+				r, err := NewReader("f", seekable(content), Options{})
 				for err == nil {
 					_, err = r.Read()
 				}

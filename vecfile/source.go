@@ -6,11 +6,15 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"path/filepath"
+	"slices"
+	"strings"
+	"sync/atomic"
 )
 
 const (
 	bufferSize = 128 << 10
-	headSize   = 8 // enough to recognise any format
+	headSize   = 16 // enough to recognise any format
 )
 
 var (
@@ -20,28 +24,59 @@ var (
 
 // source is the content of a file: its bytes, decompressed if need be.
 type source struct {
+	name       string // without the suffix of its compression
+	options    Options
+	counter    counter
 	content    *bufio.Reader
 	offset     int64             // bytes of content taken so far
 	stored     *io.SectionReader // the file as it is stored; nil for a pipe
 	compressed bool
+	gzipped    bool
 	long       bytes.Buffer // the last take, if it outgrew content's buffer
 }
 
-func newSource(in io.Reader) (*source, error) {
+// counter counts the bytes that pass through it.
+type counter struct {
+	in io.Reader
+	n  atomic.Int64
+}
+
+func (c *counter) Read(p []byte) (int, error) {
+	n, err := c.in.Read(p)
+	c.n.Add(int64(n))
+	return n, err
+}
+
+func newSource(name string, in io.Reader, options Options) (*source, error) {
 	stored, err := section(in)
 	if err != nil {
 		return nil, err
 	}
-	s := &source{content: bufio.NewReaderSize(in, bufferSize), stored: stored}
+	options.Columns, options.Expected = slices.Clone(options.Columns), slices.Clone(options.Expected)
+	s := &source{name: name, options: options, counter: counter{in: in}, stored: stored}
+	s.content = bufio.NewReaderSize(&s.counter, bufferSize)
+	if slices.Contains([]string{".gz", ".gzip", ".zst", ".zstd"}, s.extension()) {
+		s.name = strings.TrimSuffix(name, filepath.Ext(name))
+	}
 	head, err := s.head()
 	if err != nil {
 		return nil, err
 	}
-	if isGzip(head) {
-		s.content, s.compressed = bufio.NewReaderSize(&gunzip{in: s.content}, bufferSize), true
+	var plain io.Reader
+	switch {
+	case isGzip(head):
+		plain, s.gzipped = &gunzip{in: s.content}, true
+	case isZstd(head):
+		plain, err = newUnzstd(s.content)
+	default:
+		return s, nil
 	}
-	return s, nil
+	s.content, s.compressed = bufio.NewReaderSize(plain, bufferSize), true
+	return s, err
 }
+
+// extension returns that of the name, in lower case and with its dot.
+func (s *source) extension() string { return strings.ToLower(filepath.Ext(s.name)) }
 
 // section returns the unread part of in for random access, or nil if in does not allow that.
 func section(in io.Reader) (*io.SectionReader, error) {
@@ -102,10 +137,10 @@ func (s *source) takeAt(n int) (io.ReaderAt, error) {
 // expect compares a header's claim that n bytes remain with the length of the file. It fails if
 // that rules the claim out, and reports whether it bears the claim out.
 func (s *source) expect(n int64) (confirmed bool, err error) {
-	if s.stored == nil {
+	if s.stored == nil || s.compressed && !s.gzipped {
 		return false, nil
 	}
-	if s.compressed {
+	if s.gzipped {
 		return gzipHolds(s.stored, s.offset+n)
 	}
 	switch left := s.stored.Size() - s.offset; {

@@ -21,6 +21,9 @@ import (
 	"io/fs"
 )
 
+// MaxDim is the most values that a row may hold.
+const MaxDim = 1 << 16
+
 // Record is one row of a file. It converts to flymem.Record.
 type Record struct {
 	ID     string // empty if the file names no rows
@@ -28,14 +31,48 @@ type Record struct {
 	Meta   map[string]any // nil if the file holds only vectors
 }
 
+// Options say how to read a file where that cannot be told from the file. The zero value suits most.
+type Options struct {
+	// Format is one of Formats, and overrides recognition.
+	Format string
+	// ID is the column that names the rows, or NoID. By default it is the one called id.
+	ID string
+	// Columns are the vector's columns in order, or the one column that holds whole vectors.
+	Columns []string
+	// Expected are a store's column names. A table with named columns is matched to them by name, in
+	// any order, and must have them all.
+	Expected []string
+	// Array is the array to read from an npz or safetensors file.
+	Array string
+	// Transpose reads each column as a record.
+	Transpose bool
+	// Header is "yes" or "no": whether the first row of a table names its columns.
+	Header string
+	// Decimal is "point" or "comma": what stands before the fraction of a number in a table.
+	Decimal string
+	// Threads bounds the goroutines that parse. By default there is one for each core.
+	Threads int
+}
+
+// NoID as Options.ID says that no column names the rows.
+const NoID = "none"
+
+// Picture is the shape of rows that are pictures: lines from the top, a pixel's channels together.
+type Picture struct{ Width, Height, Channels int }
+
 // Layout is what is known about a file before its rows are read.
 type Layout struct {
-	Format string // "npy" or "IDX"
+	Format string // as people write it, such as "npy" or "CSV"
 	Dim    int    // values in each row
-	Rows   int    // rows that the file claims to hold
+	Rows   int    // rows that the file claims to hold, or 0 if it does not say
 	// Confirmed says that the file's length agrees with Rows, so that it is reasonable to set memory
 	// aside for them. The length of a pipe is not known beforehand.
 	Confirmed bool
+	Columns   []string // names of the vector's values; nil if the file has none, or only counts 0, 1, 2
+	ID        string   // the column that names the rows, if any
+	Meta      []string // the columns kept as metadata
+	Picture   Picture  // zero unless the rows are pictures
+	Notes     []string // short phrases on anything else about how the file is read
 }
 
 // NoRow is the Row of an Error that concerns a file as a whole.
@@ -45,22 +82,38 @@ const NoRow = -1
 type Error struct {
 	File string
 	Row  int // from 0, or NoRow
+	Line int // from 1 in a text file, or else 0
 	Err  error
 }
 
 func (e *Error) Error() string {
-	if e.Row == NoRow {
+	switch {
+	case e.Row == NoRow && e.Line == 0:
 		return fmt.Sprintf("%s: %v", e.File, e.Err)
+	case e.Row == NoRow:
+		return fmt.Sprintf("%s: line %d: %v", e.File, e.Line, e.Err)
+	case e.Line == 0:
+		return fmt.Sprintf("%s: row %d: %v", e.File, e.Row, e.Err)
 	}
-	return fmt.Sprintf("%s: row %d: %v", e.File, e.Row, e.Err)
+	return fmt.Sprintf("%s: row %d (line %d): %v", e.File, e.Row, e.Line, e.Err)
 }
 
 func (e *Error) Unwrap() error { return e.Err }
 
+// lineError is how a text decoder says which line is wrong.
+type lineError struct {
+	line int
+	error
+}
+
 // errorAt places err in a file, without repeating the name that the system puts in its own errors.
 func errorAt(file string, row int, err error) error {
-	if pathErr, ok := errors.AsType[*fs.PathError](err); ok {
-		err = pathErr.Err
+	placed := &Error{File: file, Row: row, Err: err}
+	if onLine, ok := errors.AsType[lineError](err); ok {
+		placed.Line, placed.Err = onLine.line, onLine.error
 	}
-	return &Error{File: file, Row: row, Err: err}
+	if pathErr, ok := errors.AsType[*fs.PathError](err); ok {
+		placed.Err = pathErr.Err
+	}
+	return placed
 }

@@ -105,7 +105,7 @@ func (r request) search(ctx context.Context, memory *flymem.Memory) error {
 
 // read returns the rows of a file, side by side in memory as NumPy would hold them.
 func read(path string) ([]flymem.Record, error) {
-	reader, err := vecfile.Open(path)
+	reader, err := vecfile.Open(path, vecfile.Options{})
 	if err != nil {
 		return nil, err
 	}

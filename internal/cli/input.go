@@ -58,9 +58,9 @@ func (a *app) readChunks(ctx context.Context, path, stage string, rows int, use 
 
 func (a *app) openFile(path string) (*vecfile.Reader, error) {
 	if path == "-" {
-		return vecfile.NewReader("standard input", a.stdin)
+		return vecfile.NewReader("standard input", a.stdin, vecfile.Options{})
 	}
-	return vecfile.Open(path)
+	return vecfile.Open(path, vecfile.Options{})
 }
 
 // refill replaces the records with those that follow them, of which there are none at the end.

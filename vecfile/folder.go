@@ -1,0 +1,3 @@
+package vecfile
+
+func openFolder(string, Options) (decoder, error) { return nil, errUnknownFormat }
