@@ -46,6 +46,9 @@ type Options struct {
 	Array string
 	// Transpose reads each column as a record.
 	Transpose bool
+	// Picture is the shape that pictures must have. Grey and colour are converted to it, and another
+	// size is an error. By default it is the first picture's size, with one channel if all are grey.
+	Picture Picture
 	// Header is "yes" or "no": whether the first row of a table names its columns.
 	Header string
 	// Decimal is "point" or "comma": what stands before the fraction of a number in a table.
