@@ -20,7 +20,7 @@ func TestIDXLabelsAreRowsOfOneValue(t *testing.T) {
 }
 
 func TestIDXRefused(t *testing.T) {
-	wantError(t, seekable(idx(0x0a, []uint8{1}, 1)), "f: not an npy or IDX file")
+	wantError(t, seekable(idx(0x0a, []uint8{1}, 1)), "f: the format is not recognised")
 	wantError(t, seekable(idx(0x08, []uint8{1})), "f: holds a single number")
 	wantError(t, seekable(idx(0x08, []uint8{1}, 1<<32-1, 1<<32-1)), "which no file can hold")
 }
