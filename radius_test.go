@@ -70,7 +70,8 @@ func TestNeighboursOfEveryRecord(t *testing.T) {
 	if got := flymem.Accuracy(found, exact); got < 0.98 {
 		t.Errorf("accuracy %.3f", got)
 	}
-	for range m.Neighbours(t.Context(), flymem.SearchOptions{}) {
-		break
+	for _, err := range m.Neighbours(t.Context(), flymem.SearchOptions{}) {
+		check(t, err)
+		break // which must not panic, or keep Close waiting
 	}
 }

@@ -57,12 +57,13 @@ func scanBatch(ctx context.Context, parts []*store.Part, metric Metric, queries 
 			start(lo+i, &b.queries[i], &b.nearest[i])
 		}
 		for _, part := range parts {
-			for row, next := 0, 0; row < part.Len; row = next {
-				b.rows, next = part.AppendLive(b.rows[:0], row, scanRows)
+			for row := 0; row < part.Len; {
+				from := row
+				b.rows, row = part.AppendLive(b.rows[:0], from, scanRows)
 				if err := cmp.Or(ctx.Err(), b.scan(part)); err != nil {
 					return err
 				}
-				advance((hi - lo) * (next - row))
+				advance((hi - lo) * (row - from))
 			}
 		}
 		for i := range b.nearest {
