@@ -18,7 +18,8 @@ const (
 	Match Status = "match"
 	// Ambiguous means that the cue is like the stored vectors, but fits several about as well.
 	Ambiguous Status = "ambiguous"
-	// Unknown means that the cue is farther from every stored vector than they are from each other.
+	// Unknown means that the cue is farther from every stored vector than they are from each other,
+	// and none stands out.
 	Unknown Status = "unknown"
 )
 
@@ -145,7 +146,9 @@ func settle(found []index.Neighbour, metric Metric, limits limits) (Answer, erro
 			answer.Margin = metric.distance(found[1]) / answer.Distance
 		}
 	}
-	if best.Distance > limits.far {
+	// A row that is far nearer than the next few is no accident, even where rows lie unusually far apart.
+	last := found[min(len(found), 1+maxRivals)-1]
+	if best.Distance > limits.far && best.Distance >= min(limits.ratio, 0.5*0.5)*last.Distance {
 		return answer, nil
 	}
 	fitting := 1

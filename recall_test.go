@@ -68,7 +68,7 @@ func TestRecallAgreesWithAScanOnAwkwardData(t *testing.T) {
 				m := filled(t, metric, rows)
 				var cues [][]float32
 				for i, row := range rows[:100] {
-					cues = append(cues, damaged(i, row, 0, func(j int) bool { return j%2 == 0 }))
+					cues = append(cues, damaged(i, row, 0, func(j int) bool { return j%2 == i%2 }))
 				}
 				missed := 0
 				for _, answer := range must(m.RecallBatch(t.Context(), cues, flymem.RecallOptions{})) {
@@ -103,6 +103,24 @@ func TestRecallStatuses(t *testing.T) {
 		answer = must(m.Recall(t.Context(), damaged(1, rows[1], 5, firstHalf), flymem.RecallOptions{Blend: blend}))
 		if answer.Status != flymem.Unknown || answer.ID != "" || answer.Vector != nil {
 			t.Errorf("a cue of noise: %+v", answer)
+		}
+	}
+}
+
+func TestClearCuesAreNotUnknownInUnevenStores(t *testing.T) {
+	spread := func() [][]float32 { return clusters(1, 300, 64, 1, 0) }
+	for name, others := range map[string][][]float32{
+		"a wild value":     {append([]float32{-9999}, make([]float32, 63)...)},
+		"near-copies":      mapped(spread(), func(_, j int, v float32) float32 { return v + float32(j%2)/1000 }),
+		"a crowd far away": mapped(clusters(2, 9000, 64, 1, 0), func(_, _ int, v float32) float32 { return 5 + v/100 }),
+	} {
+		rows := spread()
+		m := filled(t, flymem.L2, slices.Concat(rows, others))
+		for i, row := range rows[:50] {
+			answer := must(m.Recall(t.Context(), damaged(i, row, 0.1, func(j int) bool { return j%2 == 1 }), flymem.RecallOptions{}))
+			if answer.Status == flymem.Unknown || distance(flymem.L2, answer.Vector, row) > 0.01 {
+				t.Fatalf("beside %s, cue %d gave %s %s", name, i, answer.Status, answer.ID)
+			}
 		}
 	}
 }

@@ -38,6 +38,28 @@ var dataKinds = map[string]func(n int) [][]float32{
 	"huge": func(n int) [][]float32 {
 		return mapped(clusters(10, n, 40, 30, 1), func(_, _ int, v float32) float32 { return v * 1e37 })
 	},
+	"sparse counts": func(n int) [][]float32 {
+		return mapped(clusters(12, n, 64, 1, 0), func(i, j int, v float32) float32 {
+			if j == i%64 || v > 1.6 {
+				return float32(1 + int(math.Exp(2*float64(v))))
+			}
+			return 0
+		})
+	},
+	"nearly all copies": func(n int) [][]float32 {
+		vectors := clusters(13, n, 32, 1, 0)
+		for i := 400; i < n; i++ {
+			vectors[i] = vectors[n-1]
+		}
+		return vectors
+	},
+	"sentinel values": func(n int) [][]float32 {
+		vectors := clusters(14, n, 40, 30, 1)
+		for i := 0; i < n; i += 997 {
+			vectors[i][i%2] = -9999
+		}
+		return vectors
+	},
 	"one wild value": func(n int) [][]float32 {
 		vectors := clusters(11, n, 40, 30, 1)
 		vectors[n-1][3] = 1e30
@@ -84,6 +106,17 @@ func TestAccuracyHoldsForAnyK(t *testing.T) {
 	for _, k := range []int{1, 3, 50, 400, 1500, 5000} {
 		if got := accuracy(t, m, all[:max(1000/k, 100)], flymem.SearchOptions{K: k, Accuracy: 0.9}); got < 0.89 {
 			t.Errorf("k = %d: accuracy %.3f", k, got)
+		}
+	}
+}
+
+func TestAccuracyOfTheBestDotProduct(t *testing.T) {
+	for _, all := range [][][]float32{clusters(1, 1530, 500, 1, 0), clusters(2, 1530, 500, 7, 1000)} {
+		m := filled(t, flymem.Dot, all[500:])
+		for _, k := range []int{1, 10} {
+			if got := accuracy(t, m, all[:500], flymem.SearchOptions{K: k}); got < 0.98 {
+				t.Errorf("k = %d: accuracy %.3f", k, got)
+			}
 		}
 	}
 }

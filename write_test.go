@@ -106,6 +106,22 @@ func TestPutIfNewMissesNothingAtTheEdge(t *testing.T) {
 	}
 }
 
+func TestAccuracyHoldsWhereAClassWasDeleted(t *testing.T) {
+	all := clusters(1, 12200, 32, 20, 2)
+	m := filled(t, flymem.L2, all)
+	class := must(m.Search(t.Context(), all[0], flymem.SearchOptions{K: 600, Exact: true}))
+	var queries [][]float32
+	for _, hit := range class[:100] {
+		queries = append(queries, must(m.Get(t.Context(), hit.ID)).Vector)
+	}
+	must(m.Delete(t.Context(), ids(class)...))
+	for _, k := range []int{10, 100} {
+		if got := accuracy(t, m, queries, flymem.SearchOptions{K: k}); got < 0.98 {
+			t.Errorf("k = %d: accuracy %.3f", k, got)
+		}
+	}
+}
+
 func TestAccuracyHoldsWhileEveryRowIsReplaced(t *testing.T) {
 	const n = 10000
 	old, newer := clusters(1, n+100, 48, 10, 1), clusters(2, n+100, 48, 10, 1)

@@ -9,6 +9,7 @@ import (
 
 	"github.com/flymem/flymem/internal/index"
 	"github.com/flymem/flymem/internal/kernel"
+	"github.com/flymem/flymem/internal/raw"
 	"github.com/flymem/flymem/internal/store"
 )
 
@@ -92,8 +93,10 @@ func (m *Memory) measure(ctx context.Context, view *store.View) (*yardstick, err
 		s := m.searchers.Get().(*index.Searcher)
 		defer m.searchers.Put(s)
 		s.Query.SetCue(index.Metric(m.metric), sample[i])
-		found, err := s.Gather(ctx, view.Parts, 3, false)
-		others[i] = slices.DeleteFunc(slices.Clone(found), func(n index.Neighbour) bool { return n.Distance == 0 })
+		found, err := s.Gather(ctx, view.Parts, 1+maxRivals, false)
+		// The row itself does not count, nor do copies of it that differ by a trace.
+		isCopy := func(n index.Neighbour) bool { return n.Distance <= found[len(found)-1].Distance/100 }
+		others[i] = slices.DeleteFunc(slices.Clone(found), isCopy)
 		return err
 	})
 	if err != nil {
@@ -108,7 +111,7 @@ func (m *Memory) measure(ctx context.Context, view *store.View) (*yardstick, err
 	for i, found := range others {
 		if len(found) > 0 {
 			distances = append(distances, found[0].Distance)
-			y.addPair(sample[i], found[0].Part.Vector(found[0].Row))
+			y.addPair(sample[i], found[0])
 		}
 		if len(found) > 1 {
 			ratios = append(ratios, found[0].Distance/found[1].Distance)
@@ -129,28 +132,33 @@ func (m *Memory) measure(ctx context.Context, view *store.View) (*yardstick, err
 	return y, nil
 }
 
-// addPair counts a row and its nearest other in gaps and sizes.
-func (y *yardstick) addPair(row, other []float32) {
-	rowScale, otherScale := 1.0, 1.0
+// addPair counts a row and its nearest other in gaps and sizes. Every pair weighs the same, however
+// far apart it is.
+func (y *yardstick) addPair(row []float32, nearest index.Neighbour) {
+	other, rowScale, otherScale := nearest.Part.Vector(nearest.Row), 1.0, 1.0
 	if y.sizes != nil {
 		rowScale, otherScale = 1/math.Sqrt(kernel.SumSquares(row)), 1/math.Sqrt(kernel.SumSquares(other))
 	}
 	for j := range row {
 		a, b := float64(row[j])*rowScale, float64(other[j])*otherScale
-		if y.gaps[j] += (a - b) * (a - b); y.sizes != nil {
+		if y.gaps[j] += (a - b) * (a - b) / nearest.Distance; y.sizes != nil {
 			y.sizes[j] += a * a
 		}
 	}
 }
 
 // sampleRows returns the live vectors of a view or, if there are more than n, about n of them.
+// Copies count once.
 func sampleRows(view *store.View, n int) (sample [][]float32) {
 	random := rand.New(rand.NewPCG(1, 1))
+	seen := map[string]bool{}
 	stride := 1 + (view.Count()-1)/n
 	for _, part := range view.Parts {
 		for start := 0; start < part.Len; start += stride {
 			if row := start + random.IntN(stride); row < part.Len && !part.IsDead(row) {
-				sample = append(sample, part.Vector(row))
+				if key := string(raw.Bytes(part.Vector(row))); !seen[key] {
+					seen[key], sample = true, append(sample, part.Vector(row))
+				}
 			}
 		}
 	}

@@ -2,10 +2,9 @@ package index
 
 import (
 	"context"
-	"errors"
+	"hash/maphash"
 	"math"
 	"math/rand/v2"
-	"slices"
 
 	"github.com/flymem/flymem/internal/kernel"
 	"github.com/flymem/flymem/internal/kmeans"
@@ -38,11 +37,14 @@ func Build(ctx context.Context, vectors []float32, dim int, metric Metric, threa
 	root := int(math.Sqrt(float64(n)))
 	cells := kernel.Pad(min(max(n/140, root), 4*root))
 	// Rows that calibrate the index do not teach its cells, since no query will have.
-	probeCount := min(probeRows, n/4)
-	sample := b.sample(min(n, probeCount+lessonsPerCell*cells))
-	probes, lessons := sample[:probeCount], sample[probeCount:]
+	sample := b.sample(probeRows + lessonsPerCell*cells)
+	split := min(probeRows, len(sample)/4)
+	probes, lessons := sample[:split], b.vectors(sample[split:])
+	for len(lessons) < cells { // nearly all rows are copies
+		lessons = append(lessons, lessons...)
+	}
 
-	if err := b.survey(ctx, metric, probes); err != nil {
+	if err := b.survey(ctx, metric, lessons[:min(len(lessons), 1000)]); err != nil {
 		return nil, err
 	}
 	if err := b.learn(ctx, lessons, cells); err != nil {
@@ -56,73 +58,31 @@ func Build(ctx context.Context, vectors []float32, dim int, metric Metric, threa
 	return b.Index, b.calibrate(ctx, probes, slots)
 }
 
-// sample returns count different rows in random order.
-func (b *builder) sample(count int) [][]float32 {
-	random := rand.New(rand.NewPCG(uint64(b.part.Len), 1))
-	taken, rows := make([]bool, b.part.Len), make([][]float32, 0, count)
-	for len(rows) < count {
-		if row := random.IntN(b.part.Len); !taken[row] {
-			taken[row], rows = true, append(rows, b.part.Vector(row))
+// sample returns up to count rows in random order, no two with the same vector.
+func (b *builder) sample(count int) []int {
+	random, seed := rand.New(rand.NewPCG(uint64(b.part.Len), 1)), maphash.MakeSeed()
+	order, seen := make([]int32, b.part.Len), make(map[uint64]bool, min(count, b.part.Len))
+	for i := range order {
+		order[i] = int32(i)
+	}
+	var rows []int
+	for ; len(rows) < count && len(order) > 0; order = order[1:] {
+		pick := random.IntN(len(order))
+		row := int(order[pick])
+		order[pick] = order[0]
+		if hash := maphash.Bytes(seed, raw.Bytes(b.part.Vector(row))); !seen[hash] {
+			seen[hash], rows = true, append(rows, row)
 		}
 	}
 	return rows
 }
 
-// survey finds the range of each column, and from those makes the space and an empty grid.
-func (b *builder) survey(ctx context.Context, metric Metric, sample [][]float32) error {
-	dim, workers := len(sample[0]), parallel.Workers(b.threads)
-	unscaled := space{Metric: metric, Scale: 1}
-	los, his := make([][]float32, workers), make([][]float32, workers)
-	for w := range workers {
-		los[w], his[w] = slices.Repeat([]float32{infinity}, dim), slices.Repeat([]float32{-infinity}, dim)
+func (b *builder) vectors(rows []int) [][]float32 {
+	vectors := make([][]float32, len(rows))
+	for i, row := range rows {
+		vectors[i] = b.part.Vector(row)
 	}
-	err := parallel.For(ctx, b.threads, b.part.Len, 4096, func(w, from, to int) error {
-		scratch := make([]float32, dim)
-		for row := from; row < to; row++ {
-			v, factor := unscaled.scaled(scratch, b.part.Vector(row))
-			kernel.Extend(los[w], his[w], v, factor)
-		}
-		return nil
-	})
-	if err != nil {
-		return err
-	}
-	lo, hi, whole := los[0], his[0], metric != Cosine
-	for j := range dim {
-		for w := range workers {
-			lo[j], hi[j] = min(lo[j], los[w][j]), max(hi[j], his[w][j])
-		}
-		whole = whole && hi[j]-lo[j] <= math.MaxUint8
-	}
-	b.space = newSpace(metric, sample, max(kernel.MaxAbs(lo), kernel.MaxAbs(hi)))
-	for j := range dim {
-		lo[j], hi[j] = lo[j]*b.space.Scale, hi[j]*b.space.Scale
-	}
-	values := raw.MakeHot[int8](b.part.Len * b.space.width())
-	for {
-		b.grid = newGrid(&b.space, lo, hi, whole)
-		b.grid.values = values
-		if err := b.fillGrid(ctx); !errors.Is(err, errNotWhole) {
-			return err
-		}
-		whole = false
-	}
-}
-
-var errNotWhole = errors.New("a row is not on the grid")
-
-func (b *builder) fillGrid(ctx context.Context) error {
-	return parallel.For(ctx, b.threads, b.part.Len, 4096, func(_, lo, hi int) error {
-		scratch := raw.Make[float32](b.space.width())
-		for row := lo; row < hi; row++ {
-			v, factor := b.space.scaled(scratch, b.part.Vector(row))
-			b.grid.encode(b.grid.row(row), scratch, v, factor)
-			if b.grid.Whole && !b.grid.holds(scratch, row, v) {
-				return errNotWhole
-			}
-		}
-		return nil
-	})
+	return vectors
 }
 
 // rotate sets dst to v as the cells see it.

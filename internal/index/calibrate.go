@@ -29,7 +29,7 @@ const (
 // A sampling says how a rung is measured: from every few queries, and every few of their neighbours.
 type sampling struct{ k, everyQuery, everyNeighbour int }
 
-var rungs = []sampling{{10, 1, 1}, {100, 4, 2}, {1000, 16, 5}}
+var rungs = []sampling{{1, 1, 1}, {10, 1, 1}, {100, 4, 2}, {1000, 16, 5}}
 
 // A probe is a query with its true neighbours, nearest first.
 type probe struct {
@@ -43,10 +43,15 @@ type calibrator struct {
 	slots []uint32 // of each filing
 }
 
-func (b *builder) calibrate(ctx context.Context, rows [][]float32, slots []uint32) error {
+func (b *builder) calibrate(ctx context.Context, sample []int, slots []uint32) error {
+	if len(sample) == 0 {
+		return nil
+	}
+	rows := b.vectors(sample)
 	queries := slices.Concat(rows, makeStrangers(rows))
+	b.ladder.CueDepths = b.cueDepths(sample, slots)
 	c, probes := calibrator{builder: b, slots: slots}, make([]probe, len(queries))
-	usable := rungs[:1]
+	usable := rungs[:2]
 	for len(usable) < len(rungs) && 10*rungs[len(usable)].k <= b.part.Len { // beyond that, a scan is as good
 		usable = rungs[:len(usable)+1]
 	}
@@ -68,21 +73,27 @@ func (b *builder) calibrate(ctx context.Context, rows [][]float32, slots []uint3
 	}
 	like, unlike := probes[:len(rows)], probes[len(rows):]
 	c.sizeFront(like)
+	c.checkGrid(like)
 	for _, r := range usable {
-		b.ladder = append(b.ladder, rung{r.k, efforts(c.needs(like, r), c.needs(unlike, r))})
+		b.ladder.Rungs = append(b.ladder.Rungs, rung{r.k, efforts(c.needs(like, r), c.needs(unlike, r))})
 	}
+	b.ladder.Rungs[0].atLeast(b.ladder.Rungs[1])
 	return nil
 }
 
-// makeStrangers returns queries that lie between two rows, or take each column from another.
+// makeStrangers returns queries that take each column from another row, or are the mean of two or
+// of many.
 func makeStrangers(rows [][]float32) [][]float32 {
 	random, made := rand.New(rand.NewPCG(2, 2)), make([][]float32, strangers)
 	for i := range made {
-		a, b := rows[i%len(rows)], rows[random.IntN(len(rows))]
-		made[i] = make([]float32, len(a))
-		for j := range a {
-			if made[i][j] = a[j]/2 + b[j]/2; i < strangers/2 {
-				made[i][j] = rows[random.IntN(len(rows))][j]
+		made[i] = make([]float32, len(rows[0]))
+		parents := []int{0, 2, 16}[i%3]
+		for j := 0; parents == 0 && j < len(made[i]); j++ {
+			made[i][j] = rows[random.IntN(len(rows))][j]
+		}
+		for range parents {
+			for j, v := range rows[random.IntN(len(rows))] {
+				made[i][j] += v / float32(parents)
 			}
 		}
 	}
@@ -96,6 +107,25 @@ func (c *calibrator) needs(probes []probe, r sampling) (needs []need) {
 	return needs
 }
 
+func (c *calibrator) route(p probe) (gauge, bool) {
+	c.s.Query.Set(c.space.Metric, p.vector)
+	return c.s.route.set(c.Index, &c.s.Query, effort{}, &c.s.selector, &c.s.grid)
+}
+
+// checkGrid sets the grid's Excess from the keys of each probe's nearest row.
+func (c *calibrator) checkGrid(probes []probe) {
+	var errors []float32 // in slacks
+	for _, p := range probes {
+		if gauge, ok := c.route(p); ok && len(p.truth) > 0 && !c.grid.isWild(uint32(p.truth[0].Row)) {
+			key := []float32{0}
+			c.s.grid.score(key, c.grid.values, []uint32{uint32(p.truth[0].Row)})
+			off := key[0] - gauge.key(p.truth[0].Distance)
+			errors = append(errors, max(off, -off)/max(c.s.grid.slack(key[0]), 1e-30))
+		}
+	}
+	c.grid.Excess = min(max(1.3*quantile(errors, 0.005)-1, 0), tooLarge)
+}
+
 // neighbours routes each probe that has enough of them, and yields the slots of each neighbour
 // together with the probe's (k+1)-th key.
 func (c *calibrator) neighbours(probes []probe, r sampling) iter.Seq2[[]uint32, float32] {
@@ -104,8 +134,7 @@ func (c *calibrator) neighbours(probes []probe, r sampling) iter.Seq2[[]uint32, 
 			if len(p.truth) <= r.k {
 				continue
 			}
-			c.s.Query.Set(c.space.Metric, p.vector)
-			gauge, ok := c.s.route.set(c.Index, &c.s.Query, effort{Cells: 0.2}, &c.s.selector, &c.s.grid)
+			gauge, ok := c.route(p)
 			for i := 0; ok && i < r.k; i += r.everyNeighbour {
 				if !yield(c.slots[filingsPerRow*p.truth[i].Row:][:filingsPerRow], gauge.key(p.truth[r.k].Distance)) {
 					return
@@ -115,8 +144,8 @@ func (c *calibrator) neighbours(probes []probe, r sampling) iter.Seq2[[]uint32, 
 	}
 }
 
-func (c *calibrator) cellOf(slot uint32) uint32 {
-	after, _ := slices.BinarySearch(c.starts, slot/kernel.BlockRows+1)
+func (x *Index) cellOf(slot uint32) uint32 {
+	after, _ := slices.BinarySearch(x.starts, slot/kernel.BlockRows+1)
 	return uint32(after - 1)
 }
 
@@ -126,11 +155,15 @@ func (c *calibrator) sizeFront(probes []probe) {
 	c.front = 2
 	var ranks []float32
 	for slots := range c.neighbours(probes, sampling{k: 10, everyNeighbour: 3}) {
-		keys := c.s.route.keys
-		c.s.waiting.AtMost(&kernel.List{Keys: keys, IDs: c.s.selector.Places(len(keys))}, min(keys[c.cellOf(slots[0])], keys[c.cellOf(slots[1])]))
-		ranks = append(ranks, float32(c.s.waiting.Len()))
+		ranks = append(ranks, c.s.rank(c.Index, c.s.route.keys, slots))
 	}
 	c.front = min(max(int(0.8*sqrt(quantile(ranks, 0.04))+0.5), 2), 16)
+}
+
+// rank returns how many cells have a key as good as the better of those that hold some slots.
+func (s *Searcher) rank(x *Index, keys []float32, slots []uint32) float32 {
+	s.probes.AtMost(&kernel.List{Keys: keys, IDs: s.selector.Places(len(keys))}, min(keys[x.cellOf(slots[0])], keys[x.cellOf(slots[1])]))
+	return float32(s.probes.Len())
 }
 
 // need returns what it takes to reach the given slots when the k-th key is worst.

@@ -1,6 +1,9 @@
 package index
 
 import (
+	"math"
+	"math/rand/v2"
+
 	"github.com/flymem/flymem/internal/kernel"
 	"github.com/flymem/flymem/internal/raw"
 )
@@ -60,4 +63,30 @@ func (c *cueQuery) limit(distance float64) float32 {
 		return key
 	}
 	return key + 2*c.cue.slack(key)
+}
+
+// cueDepths measures ladder.CueDepths with some rows as cues, each under a mask of its own: a
+// block of columns, or scattered ones.
+func (b *builder) cueDepths(sample []int, slots []uint32) (depths []float32) {
+	var s Searcher
+	dim, random := b.space.Dim, rand.New(rand.NewPCG(3, 3))
+	cue, keys := make([]float32, dim), make([]float32, b.cells())
+	for oneIn := 1; oneIn <= min(8, dim); oneIn *= 2 {
+		var ranks []float32
+		for i, row := range sample[:min(len(sample), 300)] {
+			start := random.IntN(dim)
+			for j, v := range b.part.Vector(row) {
+				if cue[j] = v; i%2 == 0 && (j+start)%dim >= dim/oneIn || i%2 == 1 && random.Uint32()&uint32(oneIn-1) != 0 {
+					cue[j] = float32(math.NaN())
+				}
+			}
+			s.Query.SetCue(b.space.Metric, cue)
+			if s.Query.count > 0 && (s.Query.metric != Cosine || s.Query.length > 0) && s.cue.set(b.Index, &s.Query) {
+				s.cue.score(keys, b.gridded, s.selector.Places(b.cells()), false)
+				ranks = append(ranks, s.rank(b.Index, keys, slots[filingsPerRow*row:]))
+			}
+		}
+		depths = append(depths, quantile(ranks, 0.01))
+	}
+	return depths
 }

@@ -22,7 +22,7 @@ func newFront(keys []float32, size int, selector *kernel.Selector) front {
 // key to the mean of the best few, and more takes it on by that many units.
 func (f front) limit(effort, unit float32) float32 {
 	switch {
-	case unit == infinity || effort == everyCell:
+	case unit == infinity:
 		return maxKey
 	case effort <= 1:
 		return f.best + effort*(f.mean-f.best)

@@ -24,14 +24,16 @@ func (s *Searcher) Gather(ctx context.Context, parts []*store.Part, k int, exact
 	return s.nearest.found[:min(k, len(s.nearest.found))], s.nearest.err
 }
 
-// watched is how many of the nearest rows a gathering watches for change.
-const watched = 6
+const (
+	watched     = 6 // how many of the nearest rows a gathering watches for change
+	fewestCells = 8 // and the fewest cells that it probes
+)
 
 // gatherIndex offers the rows of a part that its index finds. It fails if the cue is beyond the index.
 //
 // Cells are probed in order of key, in growing rounds, until two tests agree that the rest can be
-// left: their keys are behind the front, and the later and larger part of the cells probed so far
-// changed nothing. The second holds good where keys say little, as when few columns are known.
+// left: as many have been probed as calibration found that cues need, and the later and larger part
+// of them changed nothing. The second holds good for masks and noise that calibration did not see.
 func (s *Searcher) gatherIndex(x *Index, part *store.Part) bool {
 	if !s.cue.set(x, &s.Query) {
 		return false
@@ -40,8 +42,7 @@ func (s *Searcher) gatherIndex(x *Index, part *store.Part) bool {
 	s.waiting.Resize(x.cells())
 	copy(s.waiting.IDs, s.selector.Places(x.cells()))
 	s.cue.score(s.waiting.Keys, x.gridded, s.waiting.IDs, false)
-	front, n := newFront(s.waiting.Keys, x.front, &s.selector), &s.nearest
-	effort := 1 + 0.1*float32(len(s.Query.vector))/float32(s.Query.count)
+	n, depth := &s.nearest, x.ladder.cueDepth(float64(s.Query.count)/float64(len(s.Query.vector)))
 	// A row stands out if it is this much nearer than the next, which chance alone seldom makes it.
 	standsOut := min(0.55, math.Pow(0.01, 2/float64(s.Query.count)))
 
@@ -63,7 +64,7 @@ func (s *Searcher) gatherIndex(x *Index, part *store.Part) bool {
 		if n.distance(0) < standsOut*n.distance(1) { // it is the cue's own, and only a rival could matter
 			patience = 3 * pairChanged
 		}
-		if probed >= patience && reached >= front.limit(effort, s.cue.gauge.key(n.distance(1))) {
+		if probed >= patience && float32(probed) >= max(depth, fewestCells) {
 			break
 		}
 	}
@@ -78,6 +79,7 @@ func (s *Searcher) gatherCells(x *Index, part *store.Part) {
 		s.pool.Resize(had + len(slots))
 		s.pool.Resize(had + s.visited.fresh(s.pool.IDs[had:], slots, part))
 	}
+	s.pool.Resize(len(s.measureWild(x, part, s.pool.IDs)))
 	s.cue.score(s.pool.Keys, x.grid.values, s.pool.IDs, true)
 	s.pool.AtMost(&s.pool, s.cue.limit(s.nearest.bound))
 	for want := s.nearest.k; s.pool.Len() > 0; want *= 2 {

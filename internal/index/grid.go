@@ -3,6 +3,7 @@ package index
 import (
 	"bytes"
 	"math"
+	"slices"
 
 	"github.com/flymem/flymem/internal/kernel"
 	"github.com/flymem/flymem/internal/raw"
@@ -16,6 +17,12 @@ type grid struct {
 	// Whole means that the rows are integers, each column within a span of 255, so that the grid
 	// holds them exactly and stands in for them.
 	Whole bool
+	// Wild lists, in order, the rows with a value far outside the range of the rest. The grid does not
+	// stretch to hold them, so their keys mean nothing.
+	Wild []uint32
+	// Excess is how much further off keys proved to be than independent rounding errors would put
+	// them, as a share. Those of a tight cluster can all lean one way.
+	Excess float32
 
 	values  []int8
 	inverse []float32 // 1/Steps
@@ -44,7 +51,7 @@ func (g *grid) finish(s *space) {
 	}
 	if !g.Whole {
 		squares := float32(kernel.SumSquares(g.Steps))
-		g.reach, g.blur = min(sqrt(squares)/2, 0.6*kernel.MaxAbs(g.Steps)), squares/8
+		g.reach, g.blur = min(sqrt(squares)/2, kernel.MaxAbs(g.Steps)), squares/8
 	}
 	if s.Metric == Cosine {
 		g.reach += 2e-7 // scaling to unit length rounds too
@@ -52,13 +59,20 @@ func (g *grid) finish(s *space) {
 }
 
 // encode sets dst to v × factor on the grid. scratch has the grid's width, and may be v.
-func (g *grid) encode(dst []int8, scratch, v []float32, factor float32) {
+// It reports whether v is within the grid's range.
+func (g *grid) encode(dst []int8, scratch, v []float32, factor float32) bool {
 	kernel.Affine(scratch, v, factor, g.Middle, g.inverse)
 	clear(scratch[len(v):])
 	kernel.Round(dst, scratch, 1)
+	return g.Whole || kernel.MaxAbs(scratch) <= 127.5
 }
 
 func (g *grid) row(row int) []int8 { return g.values[row*len(g.Steps):][:len(g.Steps)] }
+
+func (g *grid) isWild(row uint32) bool {
+	_, wild := slices.BinarySearch(g.Wild, row)
+	return wild
+}
 
 // decode sets dst, which has the grid's width, to a row of a whole grid.
 func (g *grid) decode(dst []float32, row int) {
@@ -97,7 +111,7 @@ func (p *gridQuery) setDot(x *Index, q *Query, direction []float32) {
 	p.values = raw.Resize(p.values, x.space.width())
 	kernel.Affine(p.values, direction, -1, x.space.zeros, x.grid.Steps)
 	p.offset = float32((q.dot(x.space.Mean) - q.dot(x.grid.Middle)) / q.length)
-	share := float32(0.6)
+	share := float32(1.2) // four deviations
 	if x.grid.Whole {
 		share = 1e-3 // float32 sums round
 	}
@@ -120,9 +134,9 @@ func (p *gridQuery) score(keys []float32, values []int8, rows []uint32) {
 func (p *gridQuery) slack(key float32) float32 {
 	switch {
 	case p.dot:
-		return p.doubt
+		return p.doubt * (1 + p.grid.Excess)
 	case key == infinity:
 		return 0
 	}
-	return 2*p.grid.reach*sqrt(key) + p.grid.blur + 1e-5*key + 1e-30
+	return (2*p.grid.reach*sqrt(key) + p.grid.blur + 1e-5*key + 1e-30) * (1 + p.grid.Excess)
 }

@@ -9,8 +9,7 @@ type need [filingsPerRow]effort
 func efforts(like, unlike []need) (found []effort) {
 	const fewestMisses = 4
 	for level := 0; missAt(level)*float64(len(like)) >= fewestMisses; level++ {
-		a, b := meet(like, missAt(level)), meet(unlike, missAt(level)+leeway)
-		e := effort{max(a.Cells, b.Cells), max(a.Codes, b.Codes)}
+		e := meet(like, missAt(level)).atLeast(meet(unlike, missAt(level)+leeway))
 		if max(e.Cells, e.Codes) > tooLarge {
 			break
 		}

@@ -83,12 +83,13 @@ func (s *Searcher) rescore(x *Index, part *store.Part, want int) {
 	had := s.rescored.Len()
 	s.rescored.Resize(had + s.batch.Len())
 	s.rescored.Resize(had + s.visited.fresh(s.rescored.IDs[had:], s.batch.IDs, part))
-	s.scoreFrom(x, had)
+	s.scoreFrom(x, part, had)
 	s.pool.Filter(&s.pool, taken, s.worst)
 }
 
 // scoreFrom gives keys to the rescored rows from had on, and tightens worst.
-func (s *Searcher) scoreFrom(x *Index, had int) {
+func (s *Searcher) scoreFrom(x *Index, part *store.Part, had int) {
+	s.rescored.Resize(had + len(s.measureWild(x, part, s.rescored.IDs[had:])))
 	s.grid.score(s.rescored.Keys[had:], x.grid.values, s.rescored.IDs[had:])
 
 	if s.rescored.Len() >= s.nearest.k {
@@ -96,4 +97,22 @@ func (s *Searcher) scoreFrom(x *Index, had int) {
 		s.worst = min(s.worst, kth+s.grid.slack(kth))
 	}
 	s.rescored.AtMost(&s.rescored, s.worst+s.grid.slack(s.worst))
+}
+
+// measureWild offers the rows that the grid does not hold, and returns the others in their place.
+func (s *Searcher) measureWild(x *Index, part *store.Part, rows []uint32) []uint32 {
+	if len(x.grid.Wild) == 0 {
+		return rows
+	}
+	kept := rows[:0]
+	s.wild = s.wild[:0]
+	for _, row := range rows {
+		if x.grid.isWild(row) {
+			s.wild = append(s.wild, row)
+		} else {
+			kept = append(kept, row)
+		}
+	}
+	s.nearest.measure(&s.Query, part, s.wild)
+	return kept
 }

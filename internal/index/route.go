@@ -65,8 +65,12 @@ func (r *route) set(x *Index, q *Query, e effort, selector *kernel.Selector, g *
 	x.panel.Score(r.scores, &r.rounded, 0, 1)
 	if r.keys = r.scores[:x.cells()]; r.dot {
 		r.radiusKeys = raw.Resize(r.radiusKeys, x.cells())
+		share := e.Cells
+		if share == everyCell {
+			share = 1
+		}
 		for cell, radius := range x.radii {
-			r.radiusKeys[cell] = r.scores[cell] - min(e.Cells, 1.05)*radius
+			r.radiusKeys[cell] = r.scores[cell] - share*radius
 		}
 		r.keys = r.radiusKeys
 	}
@@ -76,7 +80,10 @@ func (r *route) set(x *Index, q *Query, e effort, selector *kernel.Selector, g *
 
 // limit returns the largest key of a cell to probe, when the k-th key is at most worst.
 func (r *route) limit(e effort, worst float32) float32 {
-	if r.dot {
+	switch {
+	case e.Cells == everyCell:
+		return maxKey
+	case r.dot:
 		return min(worst, maxKey)
 	}
 	return r.front.limit(e.Cells, worst)
@@ -100,8 +107,12 @@ func (r *route) base(cell uint32) float32 {
 
 // reaches reports whether a cell at base is wide enough to hold a row whose key is at most worst.
 func (r *route) reaches(cell uint32, base, worst float32) bool {
-	reach := r.index.radii[cell] + r.rounded.Errors[0] + sqrt(worst)
-	return r.dot || base <= reach*reach+1e-5*r.rounded.Squares[0]
+	radius, moved := r.index.radii[cell], r.rounded.Errors[0]
+	if r.dot {
+		return base-1.001*radius-moved*sqrt(r.index.centres.Squares[cell]) <= worst
+	}
+	reach := radius + moved + sqrt(worst)
+	return base <= reach*reach+1e-5*r.rounded.Squares[0]
 }
 
 // shift returns the shift for scanning a cell at base, which gives a row within worst of the query

@@ -16,6 +16,7 @@ type Searcher struct {
 	Query Query
 
 	nearest  nearest
+	earlier  []Neighbour // from the parts before this one
 	selector kernel.Selector
 	route    route
 	grid     gridQuery
@@ -30,7 +31,7 @@ type Searcher struct {
 	dead, live kernel.List // the filings taken from the pool, in a part that has dead rows
 	worst      float32     // the k-th key can be no larger
 
-	blocks        []uint32
+	blocks, wild  []uint32
 	bases, shifts []float32
 	scratch       []float32
 }
@@ -78,6 +79,8 @@ func (s *Searcher) searchPart(ctx context.Context, part *store.Part, accuracy fl
 	// Dead rows push the k-th live one deeper. If it proves to be deeper than their share would put
 	// it, the search starts again with more effort. If far deeper, as when a filter is opposed to the
 	// query, the best cells say nothing about where the live rows are.
+	bound := s.nearest.bound
+	s.earlier = append(s.earlier[:0], s.nearest.found...)
 	for depth := expectedDepth(part, s.nearest.k); ; depth = 3 * s.depth() {
 		e, planned := x.plan(part, depth, accuracy)
 		planned = planned && depth <= 3*misled*expectedDepth(part, s.nearest.k)
@@ -85,19 +88,20 @@ func (s *Searcher) searchPart(ctx context.Context, part *store.Part, accuracy fl
 			s.scan(ctx, part)
 			return
 		}
-		if !planned {
+		if !planned || s.bestCellIsDead(x, part) {
 			s.sweep(ctx, x, part)
 			break
 		}
 		if s.searchCells(x, part, e); s.depth() <= 1.5*depth {
 			break
 		}
+		s.nearest.bound, s.nearest.found = bound, append(s.nearest.found[:0], s.earlier...) // forget any wild rows
 	}
 	s.settle(x, part, s.rescored.IDs)
 }
 
 // misled is how many times the expected depth shows that the best cells are no guide.
-const misled = 4
+const misled = 2.5
 
 // expectedDepth returns how many of a part's rows, live or dead, it takes to hold k live ones.
 func expectedDepth(part *store.Part, k int) float64 {
@@ -112,6 +116,22 @@ func (s *Searcher) depth() float64 {
 	s.dead.AtMost(&s.dead, s.worst)
 	s.live.AtMost(&s.live, s.worst)
 	return float64(s.nearest.k) * (1 + float64(s.dead.Len())/float64(max(s.live.Len(), s.nearest.k)))
+}
+
+// bestCellIsDead reports whether the query's best cell has far fewer live rows than the part as a whole.
+func (s *Searcher) bestCellIsDead(x *Index, part *store.Part) bool {
+	if part.Live == part.Len {
+		return false
+	}
+	var rows, live float64
+	for _, row := range x.slots(uint32(kernel.ArgMin(s.route.keys))) {
+		if row != noRow {
+			if rows++; !part.IsDead(int(row)) {
+				live++
+			}
+		}
+	}
+	return misled*live < rows*float64(part.Live)/float64(part.Len)
 }
 
 // plan returns the effort for searching a part to some depth, unless cells are no help.
@@ -149,7 +169,7 @@ func (s *Searcher) sweep(ctx context.Context, x *Index, part *store.Part) {
 		had := s.rescored.Len()
 		s.rescored.Resize(had + len(s.blocks))
 		copy(s.rescored.IDs[had:], s.blocks)
-		s.scoreFrom(x, had)
+		s.scoreFrom(x, part, had)
 		s.nearest.fail(ctx.Err())
 	}
 }
