@@ -44,7 +44,7 @@ func TestMetaOfEveryType(t *testing.T) {
 		"s": `"`, "b": true, "i": int64(9007199254740993), "f": math.Pi,
 		"l": []string{"x", "y"}, "t": time.Date(2024, 5, 6, 7, 8, 9, 0, time.UTC),
 	})
-	want := `{"b":true,"f":3.141592653589793,"i":9007199254740993,"l":["x","y"],"s":"\"","t":"2024-05-06T07:08:09Z"}`
+	want := `{"b":true,"f":3.141592653589793,"i":9007199254740993,"l":["x","y"],"s":"\"","t":{"$time":"2024-05-06T07:08:09Z"}}`
 	if string(got) != want {
 		t.Errorf("got %s", got)
 	}

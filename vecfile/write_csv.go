@@ -1,0 +1,92 @@
+package vecfile
+
+import (
+	"context"
+	"io"
+	"math"
+	"slices"
+	"strconv"
+
+	"github.com/flymem/flymem/internal/encode"
+)
+
+// csvSink writes a header, and then the head, the vector and the metadata of each row.
+type csvSink struct {
+	*spool
+	out       io.Writer
+	separator byte
+}
+
+func (s csvSink) finish(ctx context.Context) (leftOut []string, err error) {
+	if err := s.rewind(); err != nil {
+		return nil, err
+	}
+	var b []byte
+	for _, name := range s.header() {
+		b = append(encode.Cell(b, name), s.separator)
+	}
+	if err := s.writeLine(b); err != nil {
+		return nil, err
+	}
+	if s.dim > 0 && slices.ContainsFunc(s.meta, func(c heldColumn) bool { return c.kinds != heldText }) {
+		leftOut = []string{"the types of metadata"}
+	}
+	return leftOut, s.each(ctx, func(row *heldRow) error {
+		b = s.appendCells(b[:0], row)
+		return s.writeLine(b)
+	})
+}
+
+// header gives every column its own name: one that is taken gets a prefix.
+func (s csvSink) header() (names []string) {
+	taken := map[string]bool{}
+	unique := func(prefix, name string) string {
+		for taken[name] {
+			name = prefix + name
+		}
+		taken[name] = true
+		return name
+	}
+	for _, column := range s.head {
+		names = append(names, unique("_", column.name))
+	}
+	for i := range s.dim {
+		name := "v" + strconv.Itoa(i)
+		if len(s.options.Columns) == s.dim {
+			name = s.options.Columns[i]
+		}
+		names = append(names, unique("vector.", name))
+	}
+	for _, column := range s.meta {
+		names = append(names, unique("meta.", column.name))
+	}
+	return names
+}
+
+func (s csvSink) appendCells(b []byte, row *heldRow) []byte {
+	for _, value := range row.head {
+		if v, ok := value.(float64); ok {
+			b = encode.Measure(b, v)
+		} else {
+			b = encode.Cell(b, value)
+		}
+		b = append(b, s.separator)
+	}
+	for _, v := range row.vector {
+		if !math.IsNaN(float64(v)) {
+			b = encode.Float(b, float64(v), 32)
+		}
+		b = append(b, s.separator)
+	}
+	for _, value := range row.meta {
+		b = append(encode.Cell(b, value), s.separator)
+	}
+	return b
+}
+
+// writeLine takes cells that each end in a separator.
+func (s csvSink) writeLine(cells []byte) error {
+	cells[len(cells)-1] = '\n'
+	_, err := s.out.Write(cells)
+	return err
+}

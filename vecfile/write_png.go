@@ -1,0 +1,146 @@
+package vecfile
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"image"
+	"image/color"
+	"image/png"
+	"io"
+	"math"
+	"slices"
+
+	"github.com/flymem/flymem/internal/encode"
+)
+
+const (
+	// sheetSide bounds a sheet's width and height in pixels, and sheetValues the values that it holds.
+	sheetSide   = 8192
+	sheetValues = 1 << 26
+	// sheetGap is the transparent space between pictures.
+	sheetGap = 1
+)
+
+// sheetSink draws one vector as a picture, or several as a contact sheet. An unknown value makes
+// its pixel transparent.
+type sheetSink struct {
+	out     io.Writer
+	options WriteOptions
+
+	shape      Picture
+	most       int // pictures across
+	room, rows int
+	pictures   [][]float32
+	hasMeta    bool
+}
+
+func (s *sheetSink) full() bool { return s.rows > 0 && len(s.pictures) == s.room }
+
+func (s *sheetSink) put(_ []any, vector []float32, meta map[string]any) error {
+	if s.rows == 0 {
+		if err := s.plan(len(vector)); err != nil {
+			return err
+		}
+	}
+	if !s.full() {
+		if dim := s.shape.Width * s.shape.Height * s.shape.Channels; len(vector) != dim {
+			return fmt.Errorf("the vector has %d values, but a picture has %d", len(vector), dim)
+		}
+		s.pictures = append(s.pictures, slices.Clone(vector))
+	}
+	s.rows, s.hasMeta = s.rows+1, s.hasMeta || len(meta) > 0
+	return nil
+}
+
+// plan settles the shape of a picture, and how many there is room for.
+func (s *sheetSink) plan(dim int) error {
+	side := int(math.Sqrt(float64(dim)))
+	s.shape = cmp.Or(s.options.Picture, Picture{Width: side, Height: side, Channels: 1})
+	switch p := s.shape; {
+	case dim == 0 || s.options.Picture == (Picture{}) && side*side != dim:
+		return fmt.Errorf("vectors of %d values did not come from pictures, and do not make a square", dim)
+	case min(p.Width, p.Height, p.Channels) < 1 || p.Channels > 4:
+		return fmt.Errorf("pictures cannot be %d × %d × %d", p.Width, p.Height, p.Channels)
+	}
+	most := max(sheetSide/(s.shape.Width+sheetGap), 1)
+	if s.options.Across > 0 {
+		most = min(most, s.options.Across)
+	}
+	s.room = most * max(min(sheetSide/(s.shape.Height+sheetGap), sheetValues/dim/most), 1)
+	s.most = most
+	return nil
+}
+
+func (s *sheetSink) finish(ctx context.Context) ([]string, error) {
+	n := len(s.pictures)
+	if n == 0 {
+		return nil, errors.New("there is nothing to draw")
+	}
+	width, height := s.shape.Width+sheetGap, s.shape.Height+sheetGap
+	across := min(s.most, n)
+	if s.options.Across <= 0 {
+		across = min(across, int(math.Ceil(math.Sqrt(float64(n*height)/float64(width)))))
+	}
+	sheet := image.NewNRGBA(image.Rect(0, 0, across*width-sheetGap, (n+across-1)/across*height-sheetGap))
+	black, white := s.levels()
+	for i, picture := range s.pictures {
+		if err := ctx.Err(); err != nil {
+			return nil, err
+		}
+		s.draw(sheet, image.Pt(i%across*width, i/across*height), picture, black, white)
+	}
+	leftOut := besideVectors(s.options.Head, s.hasMeta)
+	if n < s.rows {
+		leftOut = append(leftOut, fmt.Sprintf("the %d pictures after the first %d", s.rows-n, n))
+	}
+	var final image.Image = sheet
+	if s.shape.Channels == 1 && sheet.Opaque() {
+		grey := image.NewGray(sheet.Rect)
+		for i := range grey.Pix {
+			grey.Pix[i] = sheet.Pix[4*i]
+		}
+		final = grey
+	}
+	return leftOut, (&png.Encoder{CompressionLevel: png.BestSpeed}).Encode(s.out, final)
+}
+
+// levels returns the values to draw as black and white: 0 and 255 for bytes, 0 and 1 for shares,
+// and for anything else a range that holds every value and, if any is negative, has 0 in the middle.
+func (s *sheetSink) levels() (black, white float64) {
+	var low, high float32
+	for _, picture := range s.pictures {
+		for _, v := range picture {
+			if (v < low || v > high) && encode.Finite(float64(v)) {
+				low, high = min(low, v), max(high, v)
+			}
+		}
+	}
+	switch {
+	case low < 0:
+		return -float64(max(-low, high)), float64(max(-low, high))
+	case high <= 1:
+		return 0, 1
+	}
+	return 0, float64(max(high, 255))
+}
+
+func (s *sheetSink) draw(sheet *image.NRGBA, at image.Point, values []float32, black, white float64) {
+	channels, scale := s.shape.Channels, 255/(white-black)
+	for y := range s.shape.Height {
+		for x := range s.shape.Width {
+			level, known := [4]uint8{1: 255, 3: 255}, true
+			for c, v := range values[:channels] {
+				known = known && encode.Finite(float64(v))
+				level[c] = uint8((float64(v)-black)*scale + 0.5)
+			}
+			if values = values[channels:]; channels <= 2 { // grey, perhaps with opacity
+				level = [4]uint8{level[0], level[0], level[0], level[1]}
+			}
+			if known {
+				sheet.SetNRGBA(at.X+x, at.Y+y, color.NRGBA{level[0], level[1], level[2], level[3]})
+			}
+		}
+	}
+}
