@@ -9,12 +9,13 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/klauspost/compress/gzip"
 	"github.com/klauspost/compress/zstd"
 
-	"github.com/flymem/flymem/internal/format"
+	saved "github.com/flymem/flymem/internal/format"
 	"github.com/flymem/flymem/internal/vfs"
 )
 
@@ -43,6 +44,7 @@ type Writer struct {
 	heads        int
 	sink         rowSink
 	rows         int
+	leftOut      []string
 }
 
 var outputFormats = map[string]string{
@@ -88,7 +90,7 @@ func WriteFile(ctx context.Context, path string, options WriteOptions, fill func
 	if err != nil {
 		return nil, errorAt(path, NoRow, err)
 	}
-	err = format.Replace(vfs.OS, target, perm, func(file io.Writer) error {
+	err = saved.Replace(vfs.OS, target, perm, func(file io.Writer) error {
 		out, err := compressTo(file, path)
 		if err != nil {
 			return err
@@ -106,7 +108,7 @@ func WriteFile(ctx context.Context, path string, options WriteOptions, fill func
 		}
 		return ctx.Err()
 	})
-	return leftOut, err
+	return append(leftOut, w.leftOut...), err
 }
 
 // outputTarget follows a link to the file that it stands for, and keeps a private file private.
@@ -176,6 +178,13 @@ func (w *Writer) WriteJSON(object []byte) error {
 		return w.count(fmt.Errorf("%s cannot hold a JSON object", w.format))
 	}
 	return w.count(sink.putObject(object))
+}
+
+// LeaveOut adds to what WriteFile returns, for something that the caller could not put in a row.
+func (w *Writer) LeaveOut(what string) {
+	if !slices.Contains(w.leftOut, what) {
+		w.leftOut = append(w.leftOut, what)
+	}
 }
 
 // Format returns what OutputFormat says of the file.

@@ -13,8 +13,10 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/flymem/flymem"
 	"github.com/flymem/flymem/internal/kernel"
 	"github.com/flymem/flymem/internal/progress"
+	"github.com/flymem/flymem/vecfile"
 )
 
 // Exit statuses.
@@ -32,6 +34,9 @@ type app struct {
 
 	json    bool
 	threads int
+	input   vecfile.Options // from inputFlags
+	output  string          // from outputFlag
+	layout  flymem.Layout   // of the store in use
 
 	started bool // the arguments were accepted, so an error is not one of usage
 }
@@ -82,7 +87,8 @@ func (a *app) rootCommand() *cobra.Command {
 		Long: `flymem is an associative memory for vectors. It finds what is like a query, and
 restores the whole of a stored vector from a partial or noisy cue.
 
-It reads npy and IDX files, gzipped or not. A file named - is standard input.
+It reads NumPy, CSV, JSON, Parquet and other files of vectors, and pictures.
+A file named - is standard input.
 Exit status: 0 done, 1 failed, 2 wrong usage.`,
 		Example: `  flymem demo
   flymem add photos.fly vectors.npy
@@ -97,6 +103,7 @@ Exit status: 0 done, 1 failed, 2 wrong usage.`,
 	for _, command := range commands {
 		root.AddCommand(command(a))
 	}
+	a.equip(root)
 	return root
 }
 
@@ -109,6 +116,9 @@ func (a *app) run(body func(ctx context.Context, args []string) error) func(*cob
 		}
 		if a.threads > 0 && a.threads < runtime.GOMAXPROCS(0) {
 			runtime.GOMAXPROCS(a.threads) // which bounds the garbage collector too
+		}
+		if err := a.checkOutput(command, args); err != nil {
+			return err
 		}
 		return body(command.Context(), args)
 	}

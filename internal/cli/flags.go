@@ -3,10 +3,12 @@ package cli
 import (
 	"errors"
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 
 	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
 
 	"github.com/flymem/flymem"
 )
@@ -48,6 +50,22 @@ func (f checkedFlag[T]) String() string {
 }
 
 func (f checkedFlag[T]) Type() string { return fmt.Sprintf("%T", *f.value) }
+
+// choiceFlag is a flag with a few values, which a shell can complete.
+type choiceFlag struct {
+	pflag.Value
+	values []string
+}
+
+// choice takes one of values, in either case.
+func choice(value *string, values ...string) choiceFlag {
+	return choiceFlag{checked(value, func(text string) (string, error) {
+		if i := slices.IndexFunc(values, func(v string) bool { return strings.EqualFold(v, text) }); i >= 0 {
+			return values[i], nil
+		}
+		return "", fmt.Errorf("must be one of %s", strings.Join(values, ", "))
+	}), values}
+}
 
 func parseCount(text string) (int, error) {
 	n, err := strconv.Atoi(text)

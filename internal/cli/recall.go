@@ -2,12 +2,15 @@ package cli
 
 import (
 	"context"
+	"math"
+	"slices"
 	"strconv"
 	"strings"
 
 	"github.com/spf13/cobra"
 
 	"github.com/flymem/flymem"
+	"github.com/flymem/flymem/vecfile"
 )
 
 // previewItems is how much of a vector, or of a list of rivals, a table shows.
@@ -20,8 +23,9 @@ func (a *app) recallCommand() *cobra.Command {
 	command := &cobra.Command{
 		Use:   "recall STORE CUES",
 		Short: "Restore stored records from partial or noisy cues",
-		Long: `Restore a record of STORE from each row of the file CUES. In a cue, NaN means
-"unknown", and distances are measured over the known values only.
+		Long: `Restore a record of STORE from each row of the file CUES. In a cue, NaN, an empty
+cell, null or a transparent pixel means "unknown", and distances are measured over
+the known values only.
 
   match      one record is clearly the nearest
   ambiguous  others are almost as near; they are listed as rivals
@@ -29,8 +33,8 @@ func (a *app) recallCommand() *cobra.Command {
 
 The margin is the second nearest distance over the nearest. It is inf (null in
 JSON) if the cue fits exactly or there is no second record. The table shows how
-each vector starts; --json gives all of it.`,
-		Example: `  flymem recall fashion.fly torn.npy
+each vector starts; --json and -o give all of it.`,
+		Example: `  flymem recall fashion.fly torn.png -o whole.png
   flymem recall readings.fly gaps.npy --blend --json`,
 		Args: operands,
 		RunE: a.run(func(ctx context.Context, args []string) error {
@@ -39,21 +43,40 @@ each vector starts; --json gives all of it.`,
 	}
 	command.Flags().BoolVar(&options.Blend, "blend", false, "keep the known values; fill gaps from nearby records")
 	exactFlag(command, &options.Exact)
+	a.outputFlag(command)
 	return command
 }
 
 func (a *app) recall(ctx context.Context, memory *flymem.Memory, path string, options flymem.RecallOptions) error {
 	out := results[flymem.Answer]{
-		app: a, appendJSON: appendAnswer, addRows: addAnswer,
+		app: a, appendJSON: appendAnswer, addRows: addAnswer, addToFile: writeAnswer,
 		table: newTable("cue", "status", "id", "distance", "margin", "rivals", "vector", "meta"),
 	}
-	return a.readChunks(ctx, path, "recalling", chunkRows, func(c *chunk) error {
-		answers, err := memory.RecallBatch(ctx, c.vectors(), options)
-		if err != nil {
-			return err
-		}
-		return out.write(ctx, c, answers)
+	return out.during(ctx, a.writeOptions("cue", "status", "id", "distance", "margin", "rivals"), func() error {
+		return a.readChunks(ctx, path, "recalling", chunkRows, func(c *chunk) error {
+			answers, err := memory.RecallBatch(ctx, c.vectors(), options)
+			if err != nil {
+				return err
+			}
+			return out.write(ctx, c, answers)
+		})
 	})
+}
+
+// writeAnswer keeps a row for every cue, so one that recalls nothing gives a vector of unknowns.
+func writeAnswer(w *vecfile.Writer, c *chunk, i int, answer flymem.Answer) error {
+	head := []any{c.name(i), string(answer.Status), answer.ID, answer.Distance, answer.Margin, nil}
+	if len(answer.Rivals) > 0 {
+		rivals := make([]string, len(answer.Rivals))
+		for j, rival := range answer.Rivals {
+			rivals[j] = rival.ID
+		}
+		head[5] = rivals
+	}
+	if answer.Status == flymem.Unknown {
+		head[2], answer.Vector = nil, slices.Repeat([]float32{float32(math.NaN())}, len(c.records[i].Vector))
+	}
+	return w.WriteRow(head, answer.Vector, answer.Meta)
 }
 
 func appendAnswer(b []byte, cue string, answer flymem.Answer) []byte {

@@ -20,9 +20,13 @@ func (a *app) searchCommand() *cobra.Command {
 		Short: "Find the records nearest to each query",
 		Long: `Find the records in STORE that are nearest to each row of the file QUERIES.
 
-Queries are named by their rows, from 0. Hits come nearest first, and their
-distances are exact even when the search is not.`,
+A query without an id is named by its row, from 0. Hits come nearest first, and
+their distances are exact even when the search is not.
+
+With -o, CSV and Parquet have a row for each hit, npy has a row of ids for each
+query, and PNG shows each query beside its hits.`,
 		Example: `  flymem search fashion.fly t10k-images-idx3-ubyte.gz
+  flymem search notes.fly questions.csv -o hits.csv
   flymem search notes.fly - -k 3 --json < question.npy`,
 		Args: operands,
 		RunE: a.run(func(ctx context.Context, args []string) error {
@@ -31,6 +35,7 @@ distances are exact even when the search is not.`,
 	}
 	searchFlags(command, &options)
 	exactFlag(command, &options.Exact)
+	a.outputFlag(command)
 	return command
 }
 
@@ -39,12 +44,19 @@ func (a *app) search(ctx context.Context, memory *flymem.Memory, path string, op
 		app: a, appendJSON: appendHits, addRows: addHits,
 		table: newTable("query", "rank", "id", "distance", "meta"),
 	}
-	return a.readChunks(ctx, path, "searching", queriesAtOnce(options.K), func(c *chunk) error {
-		hits, err := memory.SearchBatch(ctx, c.vectors(), options)
-		if err != nil {
-			return err
-		}
-		return out.write(ctx, c, hits)
+	file, err := a.hitFile(ctx, memory, options.K)
+	if err != nil {
+		return err
+	}
+	out.addToFile = file.add
+	return out.during(ctx, file.options, func() error {
+		return a.readChunks(ctx, path, "searching", queriesAtOnce(options.K), func(c *chunk) error {
+			hits, err := memory.SearchBatch(ctx, c.vectors(), options)
+			if err != nil {
+				return err
+			}
+			return out.write(ctx, c, hits)
+		})
 	})
 }
 

@@ -2,7 +2,6 @@ package cli
 
 import (
 	"bytes"
-	"math"
 	"strconv"
 	"unicode/utf8"
 )
@@ -30,13 +29,7 @@ func (t *table) addText(text string) { t.endCell(appendVisible(t.text, text)) }
 
 func (t *table) addInt(n int) { t.endCell(strconv.AppendInt(t.text, int64(n), 10)) }
 
-func (t *table) addMeasure(v float64) {
-	if math.IsInf(v, 1) {
-		t.addText("inf")
-		return
-	}
-	t.endCell(appendMeasure(t.text, v))
-}
+func (t *table) addMeasure(v float64) { t.endCell(appendMeasure(t.text, v)) }
 
 func (t *table) addMeta(meta map[string]any) {
 	if len(meta) == 0 {

@@ -1,0 +1,54 @@
+package cli
+
+import (
+	"context"
+
+	"github.com/spf13/cobra"
+
+	"github.com/flymem/flymem"
+	"github.com/flymem/flymem/internal/progress"
+)
+
+func init() { register((*app).exportCommand) }
+
+func (a *app) exportCommand() *cobra.Command {
+	command := &cobra.Command{
+		Use:   "export STORE",
+		Short: "Write every record of a store",
+		Long: `Write the records of STORE, oldest first, to the file of -o or else to standard
+output as JSON Lines.
+
+Adding a .jsonl, .json or .parquet export gives the very same records. The other
+formats say what they leave out.`,
+		Example: `  flymem export notes.fly -o notes.parquet
+  flymem export notes.fly | flymem add copy.fly -`,
+		Args: operands,
+		RunE: a.run(func(ctx context.Context, args []string) error {
+			return a.reading(args[0], func(memory *flymem.Memory) error { return a.export(ctx, memory) })
+		}),
+	}
+	a.outputFlag(command)
+	return command
+}
+
+func (a *app) export(ctx context.Context, memory *flymem.Memory) error {
+	info, err := memory.Info()
+	if err != nil {
+		return err
+	}
+	return a.writeRecords(ctx, a.writeOptions(), func(put func(flymem.Record) error) error {
+		advance, done := progress.Start(ctx, "exporting", info.Count), 0
+		for record, err := range memory.Records(ctx, flymem.RecordsOptions{}) {
+			if err == nil {
+				err = put(record)
+			}
+			if err != nil {
+				return err
+			}
+			if done++; done%chunkRows == 0 {
+				advance(chunkRows)
+			}
+		}
+		return nil
+	})
+}
