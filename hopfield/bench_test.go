@@ -5,29 +5,37 @@ import (
 	"testing"
 )
 
-func eachSize(b *testing.B, bench func(b *testing.B, units int, patterns [][]int8)) {
+func eachSize(b *testing.B, name string, bench func(b *testing.B, units, count int)) {
 	for _, s := range [][2]int{{1024, 100}, {4096, 400}} {
-		b.Run(fmt.Sprintf("N=%d,P=%d", s[0], s[1]), func(b *testing.B) {
-			bench(b, s[0], randomPatterns(seeded(), s[1], s[0], PlusMinus))
-		})
+		b.Run(fmt.Sprintf("%s,N=%d", name, s[0]), func(b *testing.B) { bench(b, s[0], s[1]) })
 	}
 }
 
 func BenchmarkStore(b *testing.B) {
-	eachSize(b, func(b *testing.B, units int, patterns [][]int8) {
-		for b.Loop() {
-			trained(b, units, Options{}, patterns...)
-		}
-	})
+	for _, rule := range Rules() {
+		eachSize(b, string(rule), func(b *testing.B, units, count int) {
+			patterns := patternsFor(rule, count, units)
+			for b.Loop() {
+				trained(b, Options{Rule: rule}, patterns...)
+			}
+		})
+	}
 }
 
 func BenchmarkRecall(b *testing.B) {
-	eachSize(b, func(b *testing.B, units int, patterns [][]int8) {
-		n, cue := trained(b, units, Options{}, patterns...), noisy(patterns[0])
-		for b.Loop() {
-			recall(b, n, cue, 0)
-		}
-	})
+	for name, order := range map[string]Order{"random": Random, "synchronous": Synchronous} {
+		eachSize(b, name, func(b *testing.B, units, count int) {
+			cues, random := patternsFor(Hebb, count, units), seeded()
+			n := trained(b, Options{Rule: Hebb}, cues...)
+			for p, pattern := range cues {
+				cues[p] = Corrupt(random, pattern, 0.1, Hebb)
+			}
+			for b.Loop() {
+				_, err := n.RecallAll(b.Context(), cues, RecallOptions{Order: order, Threads: 1})
+				must(b, err)
+			}
+		})
+	}
 }
 
 func BenchmarkUpdate(b *testing.B) {

@@ -1,72 +1,255 @@
 package hopfield
 
 import (
+	"cmp"
+	"context"
+	"errors"
+	"math"
 	"math/rand/v2"
 	"slices"
+
+	"github.com/flymem/flymem/internal/kernel"
+	"github.com/flymem/flymem/internal/raw"
 )
 
-// descent is a state on its way down the energy. Its user holds the network's
-// read lock throughout.
+var infinity = float32(math.Inf(1))
+
+// descent is a binary state on its way down the energy, with the scratch space that models need.
 type descent struct {
-	network  *Network
-	state    []int8
-	fields   []int64 // Σ T_ij Vⱼ for each unit i, kept exact as units flip
-	unstable []int   // scratch space for step
+	*memory
+	how    RecallOptions
+	source rand.PCG
+	random *rand.Rand
+
+	state, free, unstable bitset
+	everyUnit             bitset
+	fields                []float32 // each less its unit's threshold
+	slack                 float32   // a field within this of zero is a tie
+	written               float32   // how the cue wrote off
+	steps                 int
+	visited               []uint32 // earlier states, one after another
+
+	known, notUp, notDown, column bitset
+	overlaps, set, unset, tables  []float32
+	spare                         []float32
+	flips, candidates             []int
+	selector                      kernel.Selector
 }
 
-// start begins a descent from a copy of state.
-func (n *Network) start(state []int8) *descent {
-	d := &descent{network: n, state: slices.Clone(state), fields: make([]int64, len(state))}
-	for unit, v := range state {
-		d.spread(unit, v)
+func (m *memory) newDescent() *descent {
+	d, patterns := &descent{memory: m, fields: raw.Make[float32](kernel.Pad(m.units))}, kernel.Pad(m.table.count)
+	for _, b := range []*bitset{&d.state, &d.free, &d.unstable, &d.everyUnit, &d.known, &d.notUp, &d.notDown} {
+		*b = newBitset(m.units)
 	}
+	d.overlaps, d.set, d.unset = raw.Make[float32](patterns), raw.Make[float32](patterns), raw.Make[float32](patterns)
+	d.tables, d.random = raw.Make[float32](4*patterns), rand.New(&d.source)
+	kernel.PackWithin(d.everyUnit, d.fields[:m.units], 0, 0)
 	return d
 }
 
-// step flips one unit, or reports false if the state is at rest.
-//
-// Picking a stable unit changes nothing, so picking at random among the
-// unstable ones gives each sequence of flips the same chance as the paper's
-// picking among all.
-func (d *descent) step(random *rand.Rand) bool {
-	d.unstable = d.unstable[:0]
-	for unit, threshold := range d.network.thresholds {
-		// The sign is 1 for a unit that is on, and negative for either kind of off.
-		if sign := float64(2*d.state[unit] - 1); sign*(float64(d.fields[unit])-threshold) < 0 {
-			d.unstable = append(d.unstable, unit)
+var errNothingKnown = errors.New("no unit is known")
+
+// start sets the state to cue. An unknown unit takes the value that the known ones favour.
+func (d *descent) start(cue []float32) (err error) {
+	if d.written, err = pack(d.state, d.known, cue, d.off); err != nil {
+		return err
+	}
+	for w, word := range d.everyUnit {
+		d.free[w] = word &^ d.known[w]
+	}
+	switch unknown := d.free.count(); {
+	case unknown == d.units:
+		return errNothingKnown
+	case unknown > 0 && !d.taken.Rule.Sparse():
+		d.model.guess(d, d.free)
+		for unit := range d.free.all() {
+			if field := d.fields[unit]; field > d.slack || field >= -d.slack && d.random.IntN(2) == 1 {
+				d.state.flip(unit)
+			}
 		}
 	}
-	if len(d.unstable) == 0 {
-		return false
+	if !d.how.Hold {
+		copy(d.free, d.everyUnit)
 	}
-	d.flip(d.unstable[random.IntN(len(d.unstable))])
-	return true
+	d.steps, d.visited = 0, d.visited[:0]
+	d.model.refresh(d)
+	return nil
 }
 
-func (d *descent) flip(unit int) {
-	next := on
-	if d.state[unit] == on {
-		next = d.network.states.off()
-	}
-	d.spread(unit, next-d.state[unit])
-	d.state[unit] = next
-}
-
-// spread adds to every field the effect of a change in one unit's value.
-func (d *descent) spread(unit int, change int8) {
-	weights := d.network.weightsOf(unit)
-	fields := d.fields[:len(weights)]
-	for i, weight := range weights {
-		fields[i] += int64(change) * int64(weight)
+func (d *descent) flipBits(units []int) {
+	for _, unit := range units {
+		d.state.flip(unit)
 	}
 }
 
-func (d *descent) energy() float64 {
-	var pairs int64
-	var bias float64
-	for unit, v := range d.state {
-		pairs += int64(v) * d.fields[unit]
-		bias += float64(v) * d.network.thresholds[unit]
+// findUnstable marks the free units that an update would flip, and counts them.
+func (d *descent) findUnstable() int {
+	if d.taken.Rule.Sparse() {
+		d.findLosers()
+		return d.unstable.count()
 	}
-	return bias - float64(pairs)/2
+	kernel.PackWithin(d.notUp, d.fields, -infinity, d.slack)
+	kernel.PackWithin(d.notDown, d.fields, -d.slack, infinity)
+	for w, on := range d.state {
+		up, down := ^d.notUp[w], ^d.notDown[w]
+		switch d.how.Tie {
+		case TieOn:
+			up = ^down
+		case TieOff:
+			down = ^up
+		}
+		d.unstable[w] = (on&down | up&^on) & d.free[w]
+	}
+	return d.unstable.count()
+}
+
+// unstableUnits counts the units of a state that an update would flip.
+func (d *descent) unstableUnits(state bitset) int {
+	copy(d.state, state)
+	copy(d.free, d.everyUnit)
+	d.model.refresh(d)
+	return d.findUnstable()
+}
+
+// run updates the state, and returns Cycle or Limit if it does not come to rest.
+func (d *descent) run(ctx context.Context) (Status, error) {
+	together := d.how.Order == Synchronous || d.taken.Rule.Sparse()
+	limit := cmp.Or(d.how.MaxSteps, defaultSteps)
+	if !together {
+		limit = cmp.Or(d.how.MaxSteps, defaultSweeps*d.units)
+	}
+	order, turn := d.sweepOrder(), 0
+	d.report(-1)
+	if d.how.Temperature > 0 {
+		return Limit, d.wander(ctx, order)
+	}
+	for count := d.findUnstable(); count > 0; count = d.findUnstable() {
+		unit := -1
+		switch {
+		case together:
+			if d.revisits() {
+				return Cycle, nil
+			}
+		case d.how.Order == Random:
+			// Picking a stable unit changes nothing, so picking among the unstable ones gives
+			// each sequence of flips the same chance as the paper's picking among all.
+			unit = d.unstable.nth(d.random.IntN(count))
+		default:
+			for ; unit < 0 || !d.unstable.has(unit); turn = (turn + 1) % len(order) {
+				if turn == 0 && d.how.Order == Shuffled {
+					d.shuffle(order)
+				} else if turn == 0 && d.revisits() {
+					return Cycle, nil
+				}
+				unit = order[turn]
+			}
+		}
+		if d.steps == limit {
+			return Limit, nil
+		}
+		if d.flips = append(d.flips[:0], unit); together {
+			d.flips = d.flips[:0]
+			for unit := range d.unstable.all() {
+				d.flips = append(d.flips, unit)
+			}
+		}
+		d.model.flip(d, d.flips...)
+		d.steps++
+		d.report(unit)
+		if err := ctx.Err(); err != nil {
+			return "", err
+		}
+	}
+	return "", nil
+}
+
+// sweepOrder returns the units in the order of a sweep, if the updates come in sweeps.
+func (d *descent) sweepOrder() []int {
+	switch {
+	case len(d.how.Sequence) > 0:
+		return d.how.Sequence
+	case d.how.Order == Shuffled || d.how.Order == InTurn || d.how.Temperature > 0:
+		return slices.Collect(d.everyUnit.all())
+	}
+	return nil
+}
+
+func (d *descent) shuffle(order []int) {
+	d.random.Shuffle(len(order), func(i, j int) { order[i], order[j] = order[j], order[i] })
+}
+
+// revisits records the state, and reports whether it had been recorded before.
+func (d *descent) revisits() bool {
+	for earlier := range slices.Chunk(d.visited, len(d.state)) {
+		if slices.Equal(earlier, d.state) {
+			return true
+		}
+	}
+	d.visited = append(d.visited, d.state...)
+	return false
+}
+
+// wander runs Glauber dynamics, a sweep to a step: a unit turns on with the chance 1/(1 + exp(−gap/T)).
+func (d *descent) wander(ctx context.Context, order []int) error {
+	for d.steps < cmp.Or(d.how.MaxSteps, defaultSweeps) && ctx.Err() == nil {
+		if d.how.Order == Shuffled {
+			d.shuffle(order)
+		}
+		d.flips = d.flips[:0]
+		for _, unit := range order {
+			if d.how.Order == Random {
+				unit = d.random.IntN(d.units)
+			}
+			on := d.random.Float64()*(1+math.Exp(-d.model.gap(d, unit)/d.how.Temperature)) < 1
+			switch {
+			case on == d.state.has(unit) || !d.free.has(unit):
+			case d.how.Order == Synchronous:
+				d.flips = append(d.flips, unit)
+			default:
+				d.model.flip(d, unit)
+			}
+		}
+		d.model.flip(d, d.flips...)
+		d.steps++
+		d.report(-1)
+	}
+	return ctx.Err()
+}
+
+func (d *descent) report(unit int) {
+	if d.how.Watch == nil {
+		return
+	}
+	step := Step{Number: d.steps, Unit: unit, State: d.state.values(d.units, d.written), Energy: d.model.energy(d)}
+	d.table.overlaps(d.overlaps, d.state)
+	for _, z := range d.overlaps[:d.table.count] {
+		step.Overlaps = append(step.Overlaps, float64(z)/float64(d.units))
+	}
+	d.how.Watch(step)
+}
+
+// result names the state. unrest is what run returned.
+func (d *descent) result(unrest Status) Result {
+	r := Result{Status: cmp.Or(unrest, Spurious), State: d.state.values(d.units, d.written), Steps: d.steps, Energy: d.model.energy(d)}
+	if d.table.count == 0 {
+		return r
+	}
+	d.table.overlaps(d.overlaps, d.state)
+	overlaps, whole := d.overlaps[:d.table.count], float32(d.units)
+	nearest := 0
+	for p, z := range overlaps {
+		if z > overlaps[nearest] {
+			nearest = p
+		}
+	}
+	r.Nearest, r.Overlap = d.ids[nearest], float64(overlaps[nearest])/float64(d.units)
+	if unrest != "" && d.how.Temperature == 0 {
+		return r
+	}
+	if overlaps[nearest] == whole {
+		r.Status, r.ID = Stored, r.Nearest
+	} else if p := slices.Index(overlaps, -whole); p >= 0 {
+		r.Status, r.ID = Inverse, d.ids[p]
+	}
+	return r
 }

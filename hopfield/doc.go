@@ -1,8 +1,8 @@
 // Package hopfield restores stored patterns from partial or noisy cues.
 //
-// A [Network] is the binary memory of Hopfield 1982, "Neural networks and
-// physical systems with emergent collective computational abilities". Storing
-// patterns x, read as ±1, sets the weights
+// With the [Hebb] rule, a [Network] is the binary memory of Hopfield 1982,
+// "Neural networks and physical systems with emergent collective computational
+// abilities". Storing patterns x, read as ±1, sets the weights
 //
 //	T_ij = Σ xᵢxⱼ,  T_ii = 0
 //
@@ -12,9 +12,14 @@
 //
 //	E = −½ Σ T_ij VᵢVⱼ + Σ UᵢVᵢ
 //
-// so the state V always comes to rest. With ±1 states, N units hold about
-// 0.14·N random patterns, and far fewer that resemble each other.
+// so the state V always comes to rest. Each other [Rule] changes the weights or
+// the energy, and holds more. The default keeps every pattern stable.
 //
-// [Update] and [Blend] are the modern network, for real values. They keep no
-// state, and are safe for concurrent use.
+// Patterns and cues are written as 0 and 1, or as −1 and 1, whatever [States]
+// the dynamics use, and an answer is written as its cue was. NaN in a cue means
+// unknown. Weights and fields are float32, so those of Hebb's rule are exact up
+// to 2²⁴.
+//
+// [Update] and [Blend] are one step of the modern network, for real values. They
+// keep no state, and are safe for concurrent use.
 package hopfield

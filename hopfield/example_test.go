@@ -1,6 +1,7 @@
 package hopfield_test
 
 import (
+	"context"
 	"fmt"
 	"log"
 	"math"
@@ -9,22 +10,22 @@ import (
 )
 
 func Example() {
-	network, err := hopfield.NewHebb(8, hopfield.Options{})
+	ctx := context.Background()
+	network, err := hopfield.New(8, hopfield.Options{Rule: hopfield.Hebb})
 	if err != nil {
 		log.Fatal(err)
 	}
-	halves := []int8{1, 1, 1, 1, -1, -1, -1, -1}
-	stripes := []int8{1, -1, 1, -1, 1, -1, 1, -1}
-	if err := network.Store(halves, stripes); err != nil {
+	patterns := [][]float32{{1, 1, 1, 1, 0, 0, 0, 0}, {1, 0, 1, 0, 1, 0, 1, 0}}
+	if err := network.Store(ctx, patterns, "halves", "stripes"); err != nil {
 		log.Fatal(err)
 	}
-	cue := []int8{1, 1, 1, 1, -1, -1, -1, 1} // halves, with the last unit wrong
-	result, err := network.Recall(cue, hopfield.RecallOptions{})
+	cue := []float32{1, 1, 1, 1, 0, 0, 0, 1} // halves, with the last unit wrong
+	result, err := network.Recall(ctx, cue, hopfield.RecallOptions{})
 	if err != nil {
 		log.Fatal(err)
 	}
-	fmt.Printf("%+v\n", result)
-	// Output: {State:[1 1 1 1 -1 -1 -1 -1] Energy:-24 Flips:1}
+	fmt.Println(result.Status, result.ID, result.State, result.Energy)
+	// Output: stored halves [1 1 1 1 0 0 0 0] -24
 }
 
 func ExampleBlend() {

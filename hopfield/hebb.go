@@ -1,35 +1,74 @@
 package hopfield
 
-import "math/bits"
+import (
+	"github.com/flymem/flymem/internal/kernel"
+)
 
-// addHebb adds Σ xᵢxⱼ to every weight off the diagonal. That sum is the number
-// of patterns in which two units agree less the number in which they differ, so
-// one word for each unit serves 64 patterns at once.
-func (n *Network) addHebb(patterns [][]int8) {
-	words := make([]uint64, n.Units())
-	for len(patterns) > 0 {
-		count := min(len(patterns), 64)
-		packUnits(words, patterns[:count])
-		for i, word := range words {
-			weights := n.weightsOf(i)
-			for j, other := range words {
-				weights[j] += int32(count - 2*bits.OnesCount64(word^other))
-			}
-			weights[i] = 0
+// hebb is the weights T = XᵀX − P·I, which it never forms. A column of T is the number of patterns
+// in which two units agree less the number in which they differ, and TV = Xᵀ(XV) − P·V.
+type hebb struct {
+	*table
+	allOff []float32 // the overlaps of the state in which no unit is on
+}
+
+func newHebb(t *table, pairs *pairwise) *pairwise {
+	h := &hebb{t, make([]float32, kernel.Pad(t.count))}
+	t.overlaps(h.allOff, newBitset(t.units))
+	pairs.weights = h
+	return pairs
+}
+
+func (h *hebb) bytes() int { return 4 * len(h.allOff) }
+
+func (h *hebb) addColumn(d *descent, unit int, scale float32) {
+	d.column = h.across(d.column, unit)
+	h.byUnit.AddDiffering(d.fields, d.column, scale*float32(h.count), -2*scale)
+}
+
+// project sets d.overlaps to XV.
+func (h *hebb) project(d *descent, off float32) {
+	h.overlaps(d.overlaps, d.state)
+	if off == 0 {
+		for p, v := range h.allOff {
+			d.overlaps[p] = (d.overlaps[p] - v) / 2
 		}
-		patterns = patterns[count:]
 	}
 }
 
-// packUnits sets bit p of words[unit] if the unit is on in patterns[p], and
-// clears the other bits.
-func packUnits(words []uint64, patterns [][]int8) {
-	clear(words)
-	for p, pattern := range patterns {
-		for unit, v := range pattern {
-			if v == on {
-				words[unit] |= 1 << p
-			}
-		}
+func (h *hebb) multiply(d *descent, off float32) {
+	h.project(d, off)
+	clear(d.unset)
+	kernel.AddMultiple(d.unset, d.overlaps, -1)
+	h.byUnit.SumPicked(d.fields, d.unset, d.overlaps, d.tables)
+	kernel.AddByBit(d.fields, d.state, -off*float32(h.count), -float32(h.count))
+}
+
+// pairSum returns Σ T_ij VᵢVⱼ.
+func (h *hebb) pairSum(d *descent, off float32) float64 {
+	h.project(d, off)
+	squares := h.units
+	if off == 0 {
+		squares = d.state.count()
 	}
+	return kernel.SumSquares(d.overlaps) - float64(h.count*squares)
+}
+
+func clippedHebb(t *table) (weights, error) {
+	w, err := newSquare(t.units)
+	if err != nil {
+		return nil, err
+	}
+	var column bitset
+	for unit := range t.units {
+		row := w.row(unit)
+		column = t.across(column, unit)
+		t.byUnit.AddDiffering(row, column, float32(t.count), -2)
+		above, below := newBitset(t.units), newBitset(t.units)
+		kernel.PackWithin(above, row, 1, infinity)
+		kernel.PackWithin(below, row, -infinity, -1)
+		clear(row)
+		kernel.AddByBit(row, above, 0, 1)
+		kernel.AddByBit(row, below, 0, -1)
+	}
+	return w, nil
 }

@@ -39,6 +39,9 @@ func Update(state []float32, patterns [][]float32, similarities []float64, beta 
 	var total float64
 	for i, pattern := range patterns {
 		weight := softmaxWeight(similarities[i], best, beta)
+		if weight == 0 {
+			continue
+		}
 		total += weight
 		for unit, v := range pattern {
 			sums[unit] += weight * float64(v)
@@ -58,25 +61,34 @@ func Blend(cue []float32, patterns [][]float32, beta float64) ([]float32, error)
 	if err := checkPatterns(patterns, len(cue)); err != nil {
 		return nil, err
 	}
-	similarities := make([]float64, len(patterns))
-	for unit, v := range cue {
-		known := float64(v)
-		if math.IsNaN(known) {
-			continue
-		}
-		if math.IsInf(known, 0) {
-			return nil, fmt.Errorf("hopfield: cue: unit %d is %v", unit, v)
-		}
-		for i, pattern := range patterns {
-			gap := float64(pattern[unit]) - known
-			similarities[i] -= gap * gap / 2
-		}
+	similarities, err := similaritiesTo(cue, patterns)
+	if err != nil {
+		return nil, fmt.Errorf("hopfield: cue: %w", err)
 	}
 	state := make([]float32, len(cue))
 	if err := Update(state, patterns, similarities, beta); err != nil {
 		return nil, err
 	}
 	return state, nil
+}
+
+// similaritiesTo returns −|pattern − cue|²/2 for each pattern, over the known units of cue.
+func similaritiesTo(cue []float32, patterns [][]float32) ([]float64, error) {
+	values, known := make([]float64, kernel.Pad(len(cue))), make([]float64, kernel.Pad(len(cue)))
+	for unit, v := range cue {
+		if math.IsInf(float64(v), 0) {
+			return nil, fmt.Errorf("unit %d is %v", unit, v)
+		}
+		if !math.IsNaN(float64(v)) {
+			values[unit], known[unit] = float64(v), 1
+		}
+	}
+	similarities, only := make([]float64, len(patterns)), []uint32{0}
+	for i, pattern := range patterns {
+		kernel.Distances(similarities[i:i+1], values, known, pattern, len(cue), only)
+		similarities[i] /= -2
+	}
+	return similarities, nil
 }
 
 // softmaxWeight returns exp(beta·(similarity − best)), or its limit where the

@@ -1,103 +1,107 @@
 package hopfield
 
 import (
-	"math"
+	"errors"
+	"os"
+	"path/filepath"
+	"reflect"
 	"slices"
 	"sync"
 	"testing"
+
+	"github.com/flymem/flymem/internal/format"
 )
 
-func TestNewHebbRefusesBadOptions(t *testing.T) {
+func TestBadNetworksAreRefused(t *testing.T) {
 	for _, c := range []struct {
 		units   int
 		options Options
 		want    string
 	}{
 		{0, Options{}, "0 units"},
-		{-3, Options{}, "-3 units"},
-		{math.MaxInt, Options{}, "want 1 to 16384"},
-		{2, Options{States: 2}, "states is 2"},
-		{2, Options{Thresholds: []float64{1}}, "1 thresholds for 2 units"},
-		{2, Options{Thresholds: []float64{1, math.NaN()}}, "threshold 1 is NaN"},
-		{2, Options{Thresholds: []float64{math.Inf(1), 1}}, "threshold 0 is +Inf"},
+		{3, Options{Rule: "oja"}, `no rule "oja"`},
+		{3, Options{Rule: Storkey, States: ZeroOne}, "storkey takes no states 01"},
+		{3, Options{Clip: true}, "auto takes no clip"},
+		{3, Options{Rule: Hebb, Thresholds: []float64{1}}, "1 thresholds for 3 units"},
+		{1, Options{Rule: Hebb, Thresholds: []float64{nan}}, "not finite"},
+		{3, Options{Rule: Dense, Degree: 1}, "degree is 1"},
+		{3, Options{Rule: Willshaw, Winners: 4}, "4 winners"},
+		{1 << 20, Options{Rule: ProbabilityFlow}, "too large for memory"},
+		{1 << 20, Options{Rule: Hebb, Clip: true}, "too large for memory"},
 	} {
-		_, err := NewHebb(c.units, c.options)
+		_, err := New(c.units, c.options)
 		wantError(t, err, c.want)
 	}
+	_, err := NewFromWeights([][]float32{{0, 1}, {1}}, Options{})
+	wantError(t, err, "row 1 has 1 values")
+	_, err = NewFromWeights([][]float32{{1}}, Options{})
+	wantError(t, err, "diagonal")
 }
 
-func TestBadStatesAreRefusedAndStoreNothing(t *testing.T) {
-	for _, c := range []struct {
-		states States
-		state  []int8
-		want   string
-	}{
-		{PlusMinus, nil, "has 0 units, want 2"},
-		{PlusMinus, []int8{1, 1, 1}, "has 3 units, want 2"},
-		{PlusMinus, []int8{1, 0}, "unit 1 is 0, want -1 or 1"},
-		{ZeroOne, []int8{-1, 0}, "unit 0 is -1, want 0 or 1"},
-		{ZeroOne, []int8{1, 2}, "unit 1 is 2, want 0 or 1"},
-	} {
-		n := trained(t, 2, Options{States: c.states})
-		wantError(t, n.Store([]int8{1, 1}, c.state), "pattern 1: "+c.want)
-		_, err := n.Recall(c.state, RecallOptions{})
-		wantError(t, err, "cue: "+c.want)
-		_, err = n.Energy(c.state)
-		wantError(t, err, "state: "+c.want)
-		if n.Len() != 0 || slices.Max(n.weights) != 0 {
-			t.Errorf("%s: %d patterns were stored", c.want, n.Len())
-		}
+func TestABadPatternStoresNothing(t *testing.T) {
+	n := trained(t, Options{}, []float32{1, 0})
+	for want, bad := range map[string][]float32{"has 1 units, want 2": {1}, "unit 1 is 255": {0, 255}, "unit 0 is NaN": {unknown, 1}} {
+		wantError(t, n.Store(t.Context(), [][]float32{{0, 1}, bad}), "pattern 1: "+want)
+	}
+	wantError(t, n.Remove(t.Context(), "0", "7"), `no pattern has the id "7"`)
+	if !slices.Equal(n.IDs(), []string{"0"}) {
+		t.Errorf("got %q", n.IDs())
 	}
 }
 
-func TestAFullNetworkRefusesMore(t *testing.T) {
-	n := trained(t, 2, Options{})
-	n.patterns = maxPatterns - 1
-	must(t, n.Store([]int8{1, 1}))
-	wantError(t, n.Store([]int8{1, 1}), "at most")
-}
-
-func TestTiesStayAndThresholdsAreCopied(t *testing.T) {
-	thresholds := []float64{0, 0, -0.5, 0.5}
-	n := trained(t, 4, Options{Thresholds: thresholds})
-	clear(thresholds)
-	if got := recall(t, n, []int8{1, -1, -1, 1}, 0); !slices.Equal(got.State, []int8{1, -1, 1, -1}) || got.Flips != 2 {
-		t.Errorf("got %+v", got)
-	}
-}
-
-func TestTheSeedDividesAnAmbiguousCueEvenly(t *testing.T) {
-	n, cue, first := trained(t, 2, Options{}, []int8{1, -1}), []int8{-1, -1}, 0
-	for seed := range uint64(1000) {
-		got := recall(t, n, cue, seed)
-		if again := recall(t, n, cue, seed); got.Flips != 1 || !slices.Equal(got.State, again.State) {
-			t.Fatalf("seed %d gave %+v and then %+v", seed, got, again)
-		}
-		if got.State[0] == on {
-			first++
-		}
-	}
-	if first < 450 || first > 550 {
-		t.Errorf("the first unit flipped for %d seeds of 1000", first)
+func TestIDsAreNeverReusedAndTheLastOfOneWins(t *testing.T) {
+	n := trained(t, Options{}, []float32{0, 0})
+	must(t, n.Store(t.Context(), [][]float32{{0, 1}, {1, 0}, {1, 1}}, "", "1", "0"))
+	if !slices.Equal(n.IDs(), []string{"2", "1", "0"}) || !slices.Equal(n.Patterns()[2], []float32{1, 1}) {
+		t.Errorf("got %q, %v", n.IDs(), n.Patterns())
 	}
 }
 
 func TestGoroutinesStoreAndRecallTogether(t *testing.T) {
-	patterns := randomPatterns(seeded(), 6, 200, PlusMinus)
-	n := trained(t, 200, Options{})
+	patterns := randomPatterns(seeded(), 8, 200)
+	n := trained(t, Options{Rule: Hebb}, patterns[0])
 	var group sync.WaitGroup
-	for _, pattern := range patterns {
+	for _, pattern := range patterns[1:] {
 		group.Go(func() {
-			if err := n.Store(pattern); err != nil {
-				t.Error(err)
-			}
-			if got, err := n.Recall(noisy(pattern), RecallOptions{}); err != nil || !slices.Equal(got.State, pattern) {
-				t.Errorf("got %v, %v, want %v", got.State, err, pattern)
+			err := n.Store(t.Context(), [][]float32{pattern})
+			if r, _ := n.Recall(t.Context(), pattern, RecallOptions{}); err != nil || r.Status != Stored {
+				t.Errorf("got %s, %v", r.Status, err)
 			}
 		})
 	}
-	group.Wait()
-	if !slices.Equal(n.weights, trained(t, 200, Options{}, patterns...).weights) {
-		t.Error("a pattern was lost")
+	if group.Wait(); len(n.IDs()) != len(patterns) {
+		t.Errorf("got %q", n.IDs())
+	}
+}
+
+func TestASavedNetworkAnswersAlikeAndDamageIsFound(t *testing.T) {
+	eachRule(t, func(t *testing.T, rule Rule) {
+		patterns, path := patternsFor(rule, 6, 70), filepath.Join(t.TempDir(), "net")
+		n := trained(t, Options{Rule: rule, Meta: map[string]string{"size": "7x10"}}, patterns[1:]...)
+		must(t, n.Save(path))
+		loaded, err := Load(t.Context(), path)
+		must(t, err)
+		if !reflect.DeepEqual(loaded.Options(), n.Options()) ||
+			!reflect.DeepEqual(recall(t, loaded, patterns[0], RecallOptions{}), recall(t, n, patterns[0], RecallOptions{})) {
+			t.Error("the loaded network differs")
+		}
+		data, err := os.ReadFile(path)
+		must(t, err)
+		data[len(data)-9] ^= 1
+		must(t, os.WriteFile(path, data, 0o600))
+		if _, err := Load(t.Context(), path); !errors.Is(err, format.ErrDamaged) {
+			t.Errorf("got %v", err)
+		}
+	})
+}
+
+func TestVersionOneOpens(t *testing.T) {
+	for _, rule := range []Rule{Hebb, ProbabilityFlow, Modern} {
+		n, err := Load(t.Context(), filepath.Join("testdata", "v1", string(rule)+".hop"))
+		must(t, err)
+		r := recall(t, n, []float32{1, 1, 1, 1, 0, 0, 0, unknown}, RecallOptions{})
+		if n.Options().Rule != rule || r.Status != Stored || r.ID != "halves" {
+			t.Errorf("%s: got %+v", rule, r)
+		}
 	}
 }

@@ -1,34 +1,50 @@
 package hopfield
 
-import "testing"
+import (
+	"slices"
+	"testing"
+)
 
-// The 1982 paper starts 100 units of 0 or 1 at a stored pattern: with 5
-// patterns it nearly always stays exact, and with 10 it does 60% of the time.
-func TestStabilityOfAHundredUnits(t *testing.T) {
-	const units, trials = 100, 2000
+func TestCapacities(t *testing.T) {
 	for _, c := range []struct {
-		states   States
-		patterns int
-		lo, hi   float64
+		options                   Options
+		units, patterns, networks int
+		noise, lo, hi             float64 // of the share that comes back exactly
 	}{
-		{ZeroOne, 5, 0.97, 1},
-		{ZeroOne, 10, 0.55, 0.65},
-		{PlusMinus, 5, 0.995, 1},
-		{PlusMinus, 10, 0.95, 0.99},
+		{Options{Rule: Hebb, States: ZeroOne}, 100, 5, 400, 0, 0.97, 1},
+		{Options{Rule: Hebb, States: ZeroOne}, 100, 10, 200, 0, 0.55, 0.65},
+		{Options{Rule: Hebb}, 100, 10, 200, 0, 0.95, 0.99},
+		{Options{Rule: Storkey}, 256, 64, 10, 0, 0.99, 1},
+		{Options{Rule: Projection}, 256, 230, 2, 0, 0.99, 1},
+		{Options{Rule: ProbabilityFlow}, 256, 358, 1, 0, 0.99, 1},
+		{Options{Rule: Storkey}, 256, 64, 10, 0.1, 0.95, 1},
+		{Options{Rule: Projection}, 256, 64, 4, 0.1, 0.95, 1},
+		{Options{Rule: ProbabilityFlow}, 256, 64, 4, 0.1, 0.95, 1},
+		{Options{Rule: Dense}, 100, 200, 20, 0, 0.99, 1},
+		{Options{Rule: Dense}, 100, 300, 20, 0, 0.93, 1},
 	} {
-		random, exact := seeded(), 0
-		for range trials / c.patterns {
-			patterns := randomPatterns(random, c.patterns, units, c.states)
-			n := trained(t, units, Options{States: c.states}, patterns...)
-			for _, pattern := range patterns {
-				if distance(recall(t, n, pattern, random.Uint64()).State, pattern) == 0 {
-					exact++
-				}
-			}
+		random, share := seeded(), 0.0
+		for range c.networks {
+			share += restored(t, trained(t, c.options, randomPatterns(random, c.patterns, c.units)...), c.noise)
 		}
-		share := float64(exact) / trials
+		share /= float64(c.networks)
+		t.Logf("%s %s, N = %d, P = %d, noise %v: %.4f", c.options.Rule, c.options.States, c.units, c.patterns, c.noise, share)
 		if share < c.lo || share > c.hi {
-			t.Errorf("%+v: %.3f stay exact", c, share)
+			t.Errorf("want %v to %v", c.lo, c.hi)
+		}
+	}
+}
+
+func TestXORNeedsTheThirdPower(t *testing.T) {
+	table := [][]float32{{-1, -1, -1}, {-1, 1, 1}, {1, -1, 1}, {1, 1, -1}}
+	for degree, want := range map[int]bool{2: false, 3: true} {
+		n, right := trained(t, Options{Rule: Dense, Degree: degree}, table...), true
+		for seed := range uint64(20) {
+			row := table[seed%4]
+			right = right && slices.Equal(row, recall(t, n, []float32{row[0], row[1], unknown}, RecallOptions{Hold: true, Seed: seed}).State)
+		}
+		if right != want {
+			t.Errorf("degree %d: computes XOR is %v", degree, right)
 		}
 	}
 }

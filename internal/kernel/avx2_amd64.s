@@ -2,6 +2,1120 @@
 
 #include "textflag.h"
 
+// func addDifferingAVX2(dst []float32, panel []uint32, query []uint32, base float32, scale float32)
+// Requires: AVX, AVX2, FMA3
+TEXT ·addDifferingAVX2(SB), NOSPLIT, $0-80
+	MOVQ         query_base+48(FP), AX
+	MOVQ         query_len+56(FP), CX
+	VBROADCASTSS base+72(FP), Y0
+	VBROADCASTSS scale+76(FP), Y1
+	VMOVUPS      nibbleCounts<>+0(SB), Y2
+	VBROADCASTSS lowNibbles<>+0(SB), Y3
+	VBROADCASTSS byteOnes<>+0(SB), Y4
+	VBROADCASTSS wordOnes<>+0(SB), Y5
+	MOVQ         dst_base+0(FP), DX
+	MOVQ         panel_base+24(FP), BX
+	MOVQ         dst_len+8(FP), SI
+	XORQ         DI, DI
+	CMPQ         DI, SI
+	JGE          done2
+
+loop1:
+	LEAQ   (BX), R8
+	VXORPS Y6, Y6, Y6
+	VXORPS Y7, Y7, Y7
+	VXORPS Y8, Y8, Y8
+	VXORPS Y9, Y9, Y9
+	XORQ   R9, R9
+	CMPQ   R9, CX
+	JGE    done4
+
+loop3:
+	VBROADCASTSS (AX)(R9*4), Y10
+	VXORPS       (R8), Y10, Y11
+	VPSRLD       $0x04, Y11, Y12
+	VPAND        Y3, Y11, Y11
+	VPSHUFB      Y11, Y2, Y11
+	VPAND        Y3, Y12, Y12
+	VPSHUFB      Y12, Y2, Y12
+	VPADDB       Y12, Y11, Y11
+	VPMADDUBSW   Y4, Y11, Y11
+	VPMADDWD     Y5, Y11, Y11
+	VPADDD       Y11, Y6, Y6
+	VXORPS       32(R8), Y10, Y11
+	VPSRLD       $0x04, Y11, Y12
+	VPAND        Y3, Y11, Y11
+	VPSHUFB      Y11, Y2, Y11
+	VPAND        Y3, Y12, Y12
+	VPSHUFB      Y12, Y2, Y12
+	VPADDB       Y12, Y11, Y11
+	VPMADDUBSW   Y4, Y11, Y11
+	VPMADDWD     Y5, Y11, Y11
+	VPADDD       Y11, Y7, Y7
+	VXORPS       64(R8), Y10, Y11
+	VPSRLD       $0x04, Y11, Y12
+	VPAND        Y3, Y11, Y11
+	VPSHUFB      Y11, Y2, Y11
+	VPAND        Y3, Y12, Y12
+	VPSHUFB      Y12, Y2, Y12
+	VPADDB       Y12, Y11, Y11
+	VPMADDUBSW   Y4, Y11, Y11
+	VPMADDWD     Y5, Y11, Y11
+	VPADDD       Y11, Y8, Y8
+	VXORPS       96(R8), Y10, Y10
+	VPSRLD       $0x04, Y10, Y11
+	VPAND        Y3, Y10, Y10
+	VPSHUFB      Y10, Y2, Y10
+	VPAND        Y3, Y11, Y11
+	VPSHUFB      Y11, Y2, Y11
+	VPADDB       Y11, Y10, Y10
+	VPMADDUBSW   Y4, Y10, Y10
+	VPMADDWD     Y5, Y10, Y10
+	VPADDD       Y10, Y9, Y9
+	ADDQ         $+256, R8
+	ADDQ         $+1, R9
+	CMPQ         R9, CX
+	JL           loop3
+
+done4:
+	VCVTDQ2PS   Y6, Y6
+	VFMADD213PS Y0, Y1, Y6
+	VADDPS      (DX)(DI*4), Y6, Y6
+	VMOVUPS     Y6, (DX)(DI*4)
+	VCVTDQ2PS   Y7, Y7
+	VFMADD213PS Y0, Y1, Y7
+	VADDPS      32(DX)(DI*4), Y7, Y7
+	VMOVUPS     Y7, 32(DX)(DI*4)
+	VCVTDQ2PS   Y8, Y8
+	VFMADD213PS Y0, Y1, Y8
+	VADDPS      64(DX)(DI*4), Y8, Y8
+	VMOVUPS     Y8, 64(DX)(DI*4)
+	VCVTDQ2PS   Y9, Y9
+	VFMADD213PS Y0, Y1, Y9
+	VADDPS      96(DX)(DI*4), Y9, Y9
+	VMOVUPS     Y9, 96(DX)(DI*4)
+	LEAQ        128(BX), BX
+	VXORPS      Y6, Y6, Y6
+	VXORPS      Y7, Y7, Y7
+	VXORPS      Y8, Y8, Y8
+	VXORPS      Y9, Y9, Y9
+	XORQ        R8, R8
+	CMPQ        R8, CX
+	JGE         done6
+
+loop5:
+	VBROADCASTSS (AX)(R8*4), Y10
+	VXORPS       (BX), Y10, Y11
+	VPSRLD       $0x04, Y11, Y12
+	VPAND        Y3, Y11, Y11
+	VPSHUFB      Y11, Y2, Y11
+	VPAND        Y3, Y12, Y12
+	VPSHUFB      Y12, Y2, Y12
+	VPADDB       Y12, Y11, Y11
+	VPMADDUBSW   Y4, Y11, Y11
+	VPMADDWD     Y5, Y11, Y11
+	VPADDD       Y11, Y6, Y6
+	VXORPS       32(BX), Y10, Y11
+	VPSRLD       $0x04, Y11, Y12
+	VPAND        Y3, Y11, Y11
+	VPSHUFB      Y11, Y2, Y11
+	VPAND        Y3, Y12, Y12
+	VPSHUFB      Y12, Y2, Y12
+	VPADDB       Y12, Y11, Y11
+	VPMADDUBSW   Y4, Y11, Y11
+	VPMADDWD     Y5, Y11, Y11
+	VPADDD       Y11, Y7, Y7
+	VXORPS       64(BX), Y10, Y11
+	VPSRLD       $0x04, Y11, Y12
+	VPAND        Y3, Y11, Y11
+	VPSHUFB      Y11, Y2, Y11
+	VPAND        Y3, Y12, Y12
+	VPSHUFB      Y12, Y2, Y12
+	VPADDB       Y12, Y11, Y11
+	VPMADDUBSW   Y4, Y11, Y11
+	VPMADDWD     Y5, Y11, Y11
+	VPADDD       Y11, Y8, Y8
+	VXORPS       96(BX), Y10, Y10
+	VPSRLD       $0x04, Y10, Y11
+	VPAND        Y3, Y10, Y10
+	VPSHUFB      Y10, Y2, Y10
+	VPAND        Y3, Y11, Y11
+	VPSHUFB      Y11, Y2, Y11
+	VPADDB       Y11, Y10, Y10
+	VPMADDUBSW   Y4, Y10, Y10
+	VPMADDWD     Y5, Y10, Y10
+	VPADDD       Y10, Y9, Y9
+	ADDQ         $+256, BX
+	ADDQ         $+1, R8
+	CMPQ         R8, CX
+	JL           loop5
+
+done6:
+	VCVTDQ2PS   Y6, Y6
+	VFMADD213PS Y0, Y1, Y6
+	VADDPS      128(DX)(DI*4), Y6, Y6
+	VMOVUPS     Y6, 128(DX)(DI*4)
+	VCVTDQ2PS   Y7, Y7
+	VFMADD213PS Y0, Y1, Y7
+	VADDPS      160(DX)(DI*4), Y7, Y7
+	VMOVUPS     Y7, 160(DX)(DI*4)
+	VCVTDQ2PS   Y8, Y8
+	VFMADD213PS Y0, Y1, Y8
+	VADDPS      192(DX)(DI*4), Y8, Y8
+	VMOVUPS     Y8, 192(DX)(DI*4)
+	VCVTDQ2PS   Y9, Y9
+	VFMADD213PS Y0, Y1, Y9
+	VADDPS      224(DX)(DI*4), Y9, Y9
+	VMOVUPS     Y9, 224(DX)(DI*4)
+	LEAQ        -128(BX), BX
+	ADDQ        $+64, DI
+	CMPQ        DI, SI
+	JL          loop1
+
+done2:
+	VZEROUPPER
+	RET
+
+DATA nibbleCounts<>+0(SB)/4, $0x02010100
+DATA nibbleCounts<>+4(SB)/4, $0x03020201
+DATA nibbleCounts<>+8(SB)/4, $0x03020201
+DATA nibbleCounts<>+12(SB)/4, $0x04030302
+DATA nibbleCounts<>+16(SB)/4, $0x02010100
+DATA nibbleCounts<>+20(SB)/4, $0x03020201
+DATA nibbleCounts<>+24(SB)/4, $0x03020201
+DATA nibbleCounts<>+28(SB)/4, $0x04030302
+GLOBL nibbleCounts<>(SB), RODATA|NOPTR, $32
+
+DATA lowNibbles<>+0(SB)/4, $0x0f0f0f0f
+GLOBL lowNibbles<>(SB), RODATA|NOPTR, $4
+
+DATA byteOnes<>+0(SB)/4, $0x01010101
+GLOBL byteOnes<>(SB), RODATA|NOPTR, $4
+
+DATA wordOnes<>+0(SB)/4, $0x00010001
+GLOBL wordOnes<>(SB), RODATA|NOPTR, $4
+
+// func pickTablesAVX2(tables []float32, unset []float32, set []float32)
+// Requires: AVX, FMA3
+TEXT ·pickTablesAVX2(SB), NOSPLIT, $0-72
+	MOVQ    tables_base+0(FP), AX
+	MOVQ    unset_base+24(FP), CX
+	MOVQ    set_base+48(FP), DX
+	VMOVUPS picks<>+0(SB), Y0
+	VMOVUPS picks<>+64(SB), Y1
+	VMOVUPS picks<>+128(SB), Y2
+	VMOVUPS picks<>+192(SB), Y3
+	MOVQ    set_len+56(FP), BX
+	XORQ    SI, SI
+	CMPQ    SI, BX
+	JGE     done2
+
+loop1:
+	VXORPS       Y4, Y4, Y4
+	VBROADCASTSS (CX)(SI*4), Y5
+	VFMADD231PS  Y5, Y0, Y4
+	VBROADCASTSS (DX)(SI*4), Y5
+	VFMADD231PS  Y5, Y1, Y4
+	VBROADCASTSS 4(CX)(SI*4), Y5
+	VFMADD231PS  Y5, Y2, Y4
+	VBROADCASTSS 4(DX)(SI*4), Y5
+	VFMADD231PS  Y5, Y3, Y4
+	VMOVUPS      Y4, (AX)
+	ADDQ         $+32, AX
+	ADDQ         $+2, SI
+	CMPQ         SI, BX
+	JL           loop1
+
+done2:
+	VZEROUPPER
+	RET
+
+DATA picks<>+0(SB)/4, $0x3f800000
+DATA picks<>+4(SB)/4, $0x00000000
+DATA picks<>+8(SB)/4, $0x3f800000
+DATA picks<>+12(SB)/4, $0x00000000
+DATA picks<>+16(SB)/4, $0x3f800000
+DATA picks<>+20(SB)/4, $0x00000000
+DATA picks<>+24(SB)/4, $0x3f800000
+DATA picks<>+28(SB)/4, $0x00000000
+DATA picks<>+32(SB)/4, $0x3f800000
+DATA picks<>+36(SB)/4, $0x00000000
+DATA picks<>+40(SB)/4, $0x3f800000
+DATA picks<>+44(SB)/4, $0x00000000
+DATA picks<>+48(SB)/4, $0x3f800000
+DATA picks<>+52(SB)/4, $0x00000000
+DATA picks<>+56(SB)/4, $0x3f800000
+DATA picks<>+60(SB)/4, $0x00000000
+DATA picks<>+64(SB)/4, $0x00000000
+DATA picks<>+68(SB)/4, $0x3f800000
+DATA picks<>+72(SB)/4, $0x00000000
+DATA picks<>+76(SB)/4, $0x3f800000
+DATA picks<>+80(SB)/4, $0x00000000
+DATA picks<>+84(SB)/4, $0x3f800000
+DATA picks<>+88(SB)/4, $0x00000000
+DATA picks<>+92(SB)/4, $0x3f800000
+DATA picks<>+96(SB)/4, $0x00000000
+DATA picks<>+100(SB)/4, $0x3f800000
+DATA picks<>+104(SB)/4, $0x00000000
+DATA picks<>+108(SB)/4, $0x3f800000
+DATA picks<>+112(SB)/4, $0x00000000
+DATA picks<>+116(SB)/4, $0x3f800000
+DATA picks<>+120(SB)/4, $0x00000000
+DATA picks<>+124(SB)/4, $0x3f800000
+DATA picks<>+128(SB)/4, $0x3f800000
+DATA picks<>+132(SB)/4, $0x3f800000
+DATA picks<>+136(SB)/4, $0x00000000
+DATA picks<>+140(SB)/4, $0x00000000
+DATA picks<>+144(SB)/4, $0x3f800000
+DATA picks<>+148(SB)/4, $0x3f800000
+DATA picks<>+152(SB)/4, $0x00000000
+DATA picks<>+156(SB)/4, $0x00000000
+DATA picks<>+160(SB)/4, $0x3f800000
+DATA picks<>+164(SB)/4, $0x3f800000
+DATA picks<>+168(SB)/4, $0x00000000
+DATA picks<>+172(SB)/4, $0x00000000
+DATA picks<>+176(SB)/4, $0x3f800000
+DATA picks<>+180(SB)/4, $0x3f800000
+DATA picks<>+184(SB)/4, $0x00000000
+DATA picks<>+188(SB)/4, $0x00000000
+DATA picks<>+192(SB)/4, $0x00000000
+DATA picks<>+196(SB)/4, $0x00000000
+DATA picks<>+200(SB)/4, $0x3f800000
+DATA picks<>+204(SB)/4, $0x3f800000
+DATA picks<>+208(SB)/4, $0x00000000
+DATA picks<>+212(SB)/4, $0x00000000
+DATA picks<>+216(SB)/4, $0x3f800000
+DATA picks<>+220(SB)/4, $0x3f800000
+DATA picks<>+224(SB)/4, $0x00000000
+DATA picks<>+228(SB)/4, $0x00000000
+DATA picks<>+232(SB)/4, $0x3f800000
+DATA picks<>+236(SB)/4, $0x3f800000
+DATA picks<>+240(SB)/4, $0x00000000
+DATA picks<>+244(SB)/4, $0x00000000
+DATA picks<>+248(SB)/4, $0x3f800000
+DATA picks<>+252(SB)/4, $0x3f800000
+DATA picks<>+256(SB)/4, $0x3f800000
+DATA picks<>+260(SB)/4, $0x3f800000
+DATA picks<>+264(SB)/4, $0x3f800000
+DATA picks<>+268(SB)/4, $0x3f800000
+DATA picks<>+272(SB)/4, $0x00000000
+DATA picks<>+276(SB)/4, $0x00000000
+DATA picks<>+280(SB)/4, $0x00000000
+DATA picks<>+284(SB)/4, $0x00000000
+DATA picks<>+288(SB)/4, $0x3f800000
+DATA picks<>+292(SB)/4, $0x3f800000
+DATA picks<>+296(SB)/4, $0x3f800000
+DATA picks<>+300(SB)/4, $0x3f800000
+DATA picks<>+304(SB)/4, $0x00000000
+DATA picks<>+308(SB)/4, $0x00000000
+DATA picks<>+312(SB)/4, $0x00000000
+DATA picks<>+316(SB)/4, $0x00000000
+DATA picks<>+320(SB)/4, $0x00000000
+DATA picks<>+324(SB)/4, $0x00000000
+DATA picks<>+328(SB)/4, $0x00000000
+DATA picks<>+332(SB)/4, $0x00000000
+DATA picks<>+336(SB)/4, $0x3f800000
+DATA picks<>+340(SB)/4, $0x3f800000
+DATA picks<>+344(SB)/4, $0x3f800000
+DATA picks<>+348(SB)/4, $0x3f800000
+DATA picks<>+352(SB)/4, $0x00000000
+DATA picks<>+356(SB)/4, $0x00000000
+DATA picks<>+360(SB)/4, $0x00000000
+DATA picks<>+364(SB)/4, $0x00000000
+DATA picks<>+368(SB)/4, $0x3f800000
+DATA picks<>+372(SB)/4, $0x3f800000
+DATA picks<>+376(SB)/4, $0x3f800000
+DATA picks<>+380(SB)/4, $0x3f800000
+DATA picks<>+384(SB)/4, $0x3f800000
+DATA picks<>+388(SB)/4, $0x3f800000
+DATA picks<>+392(SB)/4, $0x3f800000
+DATA picks<>+396(SB)/4, $0x3f800000
+DATA picks<>+400(SB)/4, $0x3f800000
+DATA picks<>+404(SB)/4, $0x3f800000
+DATA picks<>+408(SB)/4, $0x3f800000
+DATA picks<>+412(SB)/4, $0x3f800000
+DATA picks<>+416(SB)/4, $0x00000000
+DATA picks<>+420(SB)/4, $0x00000000
+DATA picks<>+424(SB)/4, $0x00000000
+DATA picks<>+428(SB)/4, $0x00000000
+DATA picks<>+432(SB)/4, $0x00000000
+DATA picks<>+436(SB)/4, $0x00000000
+DATA picks<>+440(SB)/4, $0x00000000
+DATA picks<>+444(SB)/4, $0x00000000
+DATA picks<>+448(SB)/4, $0x00000000
+DATA picks<>+452(SB)/4, $0x00000000
+DATA picks<>+456(SB)/4, $0x00000000
+DATA picks<>+460(SB)/4, $0x00000000
+DATA picks<>+464(SB)/4, $0x00000000
+DATA picks<>+468(SB)/4, $0x00000000
+DATA picks<>+472(SB)/4, $0x00000000
+DATA picks<>+476(SB)/4, $0x00000000
+DATA picks<>+480(SB)/4, $0x3f800000
+DATA picks<>+484(SB)/4, $0x3f800000
+DATA picks<>+488(SB)/4, $0x3f800000
+DATA picks<>+492(SB)/4, $0x3f800000
+DATA picks<>+496(SB)/4, $0x3f800000
+DATA picks<>+500(SB)/4, $0x3f800000
+DATA picks<>+504(SB)/4, $0x3f800000
+DATA picks<>+508(SB)/4, $0x3f800000
+GLOBL picks<>(SB), RODATA|NOPTR, $512
+
+// func sumPickedAVX2(dst []float32, panel []uint32, tables []float32)
+// Requires: AVX, AVX2
+TEXT ·sumPickedAVX2(SB), NOSPLIT, $0-72
+	MOVQ tables_base+48(FP), AX
+	MOVQ tables_len+56(FP), CX
+	MOVQ dst_base+0(FP), DX
+	MOVQ panel_base+24(FP), BX
+	MOVQ dst_len+8(FP), SI
+	XORQ DI, DI
+	CMPQ DI, SI
+	JGE  done2
+
+loop1:
+	LEAQ   (BX), R8
+	VXORPS Y0, Y0, Y0
+	VXORPS Y1, Y1, Y1
+	VXORPS Y2, Y2, Y2
+	VXORPS Y3, Y3, Y3
+	XORQ   R9, R9
+	CMPQ   R9, CX
+	JGE    done4
+
+loop3:
+	VMOVUPS (R8), Y4
+	VMOVUPS 32(R8), Y5
+	VMOVUPS 64(R8), Y6
+	VMOVUPS 96(R8), Y7
+	VMOVUPS (AX)(R9*4), Y8
+	VPERMPS Y8, Y4, Y9
+	VADDPS  Y9, Y0, Y0
+	VPERMPS Y8, Y5, Y9
+	VADDPS  Y9, Y1, Y1
+	VPERMPS Y8, Y6, Y9
+	VADDPS  Y9, Y2, Y2
+	VPERMPS Y8, Y7, Y8
+	VADDPS  Y8, Y3, Y3
+	VMOVUPS 32(AX)(R9*4), Y8
+	VPSRLD  $0x02, Y4, Y4
+	VPERMPS Y8, Y4, Y9
+	VADDPS  Y9, Y0, Y0
+	VPSRLD  $0x02, Y5, Y5
+	VPERMPS Y8, Y5, Y9
+	VADDPS  Y9, Y1, Y1
+	VPSRLD  $0x02, Y6, Y6
+	VPERMPS Y8, Y6, Y9
+	VADDPS  Y9, Y2, Y2
+	VPSRLD  $0x02, Y7, Y7
+	VPERMPS Y8, Y7, Y8
+	VADDPS  Y8, Y3, Y3
+	VMOVUPS 64(AX)(R9*4), Y8
+	VPSRLD  $0x02, Y4, Y4
+	VPERMPS Y8, Y4, Y9
+	VADDPS  Y9, Y0, Y0
+	VPSRLD  $0x02, Y5, Y5
+	VPERMPS Y8, Y5, Y9
+	VADDPS  Y9, Y1, Y1
+	VPSRLD  $0x02, Y6, Y6
+	VPERMPS Y8, Y6, Y9
+	VADDPS  Y9, Y2, Y2
+	VPSRLD  $0x02, Y7, Y7
+	VPERMPS Y8, Y7, Y8
+	VADDPS  Y8, Y3, Y3
+	VMOVUPS 96(AX)(R9*4), Y8
+	VPSRLD  $0x02, Y4, Y4
+	VPERMPS Y8, Y4, Y9
+	VADDPS  Y9, Y0, Y0
+	VPSRLD  $0x02, Y5, Y5
+	VPERMPS Y8, Y5, Y9
+	VADDPS  Y9, Y1, Y1
+	VPSRLD  $0x02, Y6, Y6
+	VPERMPS Y8, Y6, Y9
+	VADDPS  Y9, Y2, Y2
+	VPSRLD  $0x02, Y7, Y7
+	VPERMPS Y8, Y7, Y8
+	VADDPS  Y8, Y3, Y3
+	VMOVUPS 128(AX)(R9*4), Y8
+	VPSRLD  $0x02, Y4, Y4
+	VPERMPS Y8, Y4, Y9
+	VADDPS  Y9, Y0, Y0
+	VPSRLD  $0x02, Y5, Y5
+	VPERMPS Y8, Y5, Y9
+	VADDPS  Y9, Y1, Y1
+	VPSRLD  $0x02, Y6, Y6
+	VPERMPS Y8, Y6, Y9
+	VADDPS  Y9, Y2, Y2
+	VPSRLD  $0x02, Y7, Y7
+	VPERMPS Y8, Y7, Y8
+	VADDPS  Y8, Y3, Y3
+	VMOVUPS 160(AX)(R9*4), Y8
+	VPSRLD  $0x02, Y4, Y4
+	VPERMPS Y8, Y4, Y9
+	VADDPS  Y9, Y0, Y0
+	VPSRLD  $0x02, Y5, Y5
+	VPERMPS Y8, Y5, Y9
+	VADDPS  Y9, Y1, Y1
+	VPSRLD  $0x02, Y6, Y6
+	VPERMPS Y8, Y6, Y9
+	VADDPS  Y9, Y2, Y2
+	VPSRLD  $0x02, Y7, Y7
+	VPERMPS Y8, Y7, Y8
+	VADDPS  Y8, Y3, Y3
+	VMOVUPS 192(AX)(R9*4), Y8
+	VPSRLD  $0x02, Y4, Y4
+	VPERMPS Y8, Y4, Y9
+	VADDPS  Y9, Y0, Y0
+	VPSRLD  $0x02, Y5, Y5
+	VPERMPS Y8, Y5, Y9
+	VADDPS  Y9, Y1, Y1
+	VPSRLD  $0x02, Y6, Y6
+	VPERMPS Y8, Y6, Y9
+	VADDPS  Y9, Y2, Y2
+	VPSRLD  $0x02, Y7, Y7
+	VPERMPS Y8, Y7, Y8
+	VADDPS  Y8, Y3, Y3
+	VMOVUPS 224(AX)(R9*4), Y8
+	VPSRLD  $0x02, Y4, Y4
+	VPERMPS Y8, Y4, Y9
+	VADDPS  Y9, Y0, Y0
+	VPSRLD  $0x02, Y5, Y5
+	VPERMPS Y8, Y5, Y9
+	VADDPS  Y9, Y1, Y1
+	VPSRLD  $0x02, Y6, Y6
+	VPERMPS Y8, Y6, Y9
+	VADDPS  Y9, Y2, Y2
+	VPSRLD  $0x02, Y7, Y7
+	VPERMPS Y8, Y7, Y8
+	VADDPS  Y8, Y3, Y3
+	VMOVUPS 256(AX)(R9*4), Y8
+	VPSRLD  $0x02, Y4, Y4
+	VPERMPS Y8, Y4, Y9
+	VADDPS  Y9, Y0, Y0
+	VPSRLD  $0x02, Y5, Y5
+	VPERMPS Y8, Y5, Y9
+	VADDPS  Y9, Y1, Y1
+	VPSRLD  $0x02, Y6, Y6
+	VPERMPS Y8, Y6, Y9
+	VADDPS  Y9, Y2, Y2
+	VPSRLD  $0x02, Y7, Y7
+	VPERMPS Y8, Y7, Y8
+	VADDPS  Y8, Y3, Y3
+	VMOVUPS 288(AX)(R9*4), Y8
+	VPSRLD  $0x02, Y4, Y4
+	VPERMPS Y8, Y4, Y9
+	VADDPS  Y9, Y0, Y0
+	VPSRLD  $0x02, Y5, Y5
+	VPERMPS Y8, Y5, Y9
+	VADDPS  Y9, Y1, Y1
+	VPSRLD  $0x02, Y6, Y6
+	VPERMPS Y8, Y6, Y9
+	VADDPS  Y9, Y2, Y2
+	VPSRLD  $0x02, Y7, Y7
+	VPERMPS Y8, Y7, Y8
+	VADDPS  Y8, Y3, Y3
+	VMOVUPS 320(AX)(R9*4), Y8
+	VPSRLD  $0x02, Y4, Y4
+	VPERMPS Y8, Y4, Y9
+	VADDPS  Y9, Y0, Y0
+	VPSRLD  $0x02, Y5, Y5
+	VPERMPS Y8, Y5, Y9
+	VADDPS  Y9, Y1, Y1
+	VPSRLD  $0x02, Y6, Y6
+	VPERMPS Y8, Y6, Y9
+	VADDPS  Y9, Y2, Y2
+	VPSRLD  $0x02, Y7, Y7
+	VPERMPS Y8, Y7, Y8
+	VADDPS  Y8, Y3, Y3
+	VMOVUPS 352(AX)(R9*4), Y8
+	VPSRLD  $0x02, Y4, Y4
+	VPERMPS Y8, Y4, Y9
+	VADDPS  Y9, Y0, Y0
+	VPSRLD  $0x02, Y5, Y5
+	VPERMPS Y8, Y5, Y9
+	VADDPS  Y9, Y1, Y1
+	VPSRLD  $0x02, Y6, Y6
+	VPERMPS Y8, Y6, Y9
+	VADDPS  Y9, Y2, Y2
+	VPSRLD  $0x02, Y7, Y7
+	VPERMPS Y8, Y7, Y8
+	VADDPS  Y8, Y3, Y3
+	VMOVUPS 384(AX)(R9*4), Y8
+	VPSRLD  $0x02, Y4, Y4
+	VPERMPS Y8, Y4, Y9
+	VADDPS  Y9, Y0, Y0
+	VPSRLD  $0x02, Y5, Y5
+	VPERMPS Y8, Y5, Y9
+	VADDPS  Y9, Y1, Y1
+	VPSRLD  $0x02, Y6, Y6
+	VPERMPS Y8, Y6, Y9
+	VADDPS  Y9, Y2, Y2
+	VPSRLD  $0x02, Y7, Y7
+	VPERMPS Y8, Y7, Y8
+	VADDPS  Y8, Y3, Y3
+	VMOVUPS 416(AX)(R9*4), Y8
+	VPSRLD  $0x02, Y4, Y4
+	VPERMPS Y8, Y4, Y9
+	VADDPS  Y9, Y0, Y0
+	VPSRLD  $0x02, Y5, Y5
+	VPERMPS Y8, Y5, Y9
+	VADDPS  Y9, Y1, Y1
+	VPSRLD  $0x02, Y6, Y6
+	VPERMPS Y8, Y6, Y9
+	VADDPS  Y9, Y2, Y2
+	VPSRLD  $0x02, Y7, Y7
+	VPERMPS Y8, Y7, Y8
+	VADDPS  Y8, Y3, Y3
+	VMOVUPS 448(AX)(R9*4), Y8
+	VPSRLD  $0x02, Y4, Y4
+	VPERMPS Y8, Y4, Y9
+	VADDPS  Y9, Y0, Y0
+	VPSRLD  $0x02, Y5, Y5
+	VPERMPS Y8, Y5, Y9
+	VADDPS  Y9, Y1, Y1
+	VPSRLD  $0x02, Y6, Y6
+	VPERMPS Y8, Y6, Y9
+	VADDPS  Y9, Y2, Y2
+	VPSRLD  $0x02, Y7, Y7
+	VPERMPS Y8, Y7, Y8
+	VADDPS  Y8, Y3, Y3
+	VMOVUPS 480(AX)(R9*4), Y8
+	VPSRLD  $0x02, Y4, Y4
+	VPERMPS Y8, Y4, Y4
+	VADDPS  Y4, Y0, Y0
+	VPSRLD  $0x02, Y5, Y5
+	VPERMPS Y8, Y5, Y4
+	VADDPS  Y4, Y1, Y1
+	VPSRLD  $0x02, Y6, Y6
+	VPERMPS Y8, Y6, Y4
+	VADDPS  Y4, Y2, Y2
+	VPSRLD  $0x02, Y7, Y7
+	VPERMPS Y8, Y7, Y4
+	VADDPS  Y4, Y3, Y3
+	ADDQ    $+256, R8
+	ADDQ    $+128, R9
+	CMPQ    R9, CX
+	JL      loop3
+
+done4:
+	VMOVUPS Y0, (DX)(DI*4)
+	VMOVUPS Y1, 32(DX)(DI*4)
+	VMOVUPS Y2, 64(DX)(DI*4)
+	VMOVUPS Y3, 96(DX)(DI*4)
+	LEAQ    128(BX), BX
+	VXORPS  Y0, Y0, Y0
+	VXORPS  Y1, Y1, Y1
+	VXORPS  Y2, Y2, Y2
+	VXORPS  Y3, Y3, Y3
+	XORQ    R8, R8
+	CMPQ    R8, CX
+	JGE     done6
+
+loop5:
+	VMOVUPS (BX), Y4
+	VMOVUPS 32(BX), Y5
+	VMOVUPS 64(BX), Y6
+	VMOVUPS 96(BX), Y7
+	VMOVUPS (AX)(R8*4), Y8
+	VPERMPS Y8, Y4, Y9
+	VADDPS  Y9, Y0, Y0
+	VPERMPS Y8, Y5, Y9
+	VADDPS  Y9, Y1, Y1
+	VPERMPS Y8, Y6, Y9
+	VADDPS  Y9, Y2, Y2
+	VPERMPS Y8, Y7, Y8
+	VADDPS  Y8, Y3, Y3
+	VMOVUPS 32(AX)(R8*4), Y8
+	VPSRLD  $0x02, Y4, Y4
+	VPERMPS Y8, Y4, Y9
+	VADDPS  Y9, Y0, Y0
+	VPSRLD  $0x02, Y5, Y5
+	VPERMPS Y8, Y5, Y9
+	VADDPS  Y9, Y1, Y1
+	VPSRLD  $0x02, Y6, Y6
+	VPERMPS Y8, Y6, Y9
+	VADDPS  Y9, Y2, Y2
+	VPSRLD  $0x02, Y7, Y7
+	VPERMPS Y8, Y7, Y8
+	VADDPS  Y8, Y3, Y3
+	VMOVUPS 64(AX)(R8*4), Y8
+	VPSRLD  $0x02, Y4, Y4
+	VPERMPS Y8, Y4, Y9
+	VADDPS  Y9, Y0, Y0
+	VPSRLD  $0x02, Y5, Y5
+	VPERMPS Y8, Y5, Y9
+	VADDPS  Y9, Y1, Y1
+	VPSRLD  $0x02, Y6, Y6
+	VPERMPS Y8, Y6, Y9
+	VADDPS  Y9, Y2, Y2
+	VPSRLD  $0x02, Y7, Y7
+	VPERMPS Y8, Y7, Y8
+	VADDPS  Y8, Y3, Y3
+	VMOVUPS 96(AX)(R8*4), Y8
+	VPSRLD  $0x02, Y4, Y4
+	VPERMPS Y8, Y4, Y9
+	VADDPS  Y9, Y0, Y0
+	VPSRLD  $0x02, Y5, Y5
+	VPERMPS Y8, Y5, Y9
+	VADDPS  Y9, Y1, Y1
+	VPSRLD  $0x02, Y6, Y6
+	VPERMPS Y8, Y6, Y9
+	VADDPS  Y9, Y2, Y2
+	VPSRLD  $0x02, Y7, Y7
+	VPERMPS Y8, Y7, Y8
+	VADDPS  Y8, Y3, Y3
+	VMOVUPS 128(AX)(R8*4), Y8
+	VPSRLD  $0x02, Y4, Y4
+	VPERMPS Y8, Y4, Y9
+	VADDPS  Y9, Y0, Y0
+	VPSRLD  $0x02, Y5, Y5
+	VPERMPS Y8, Y5, Y9
+	VADDPS  Y9, Y1, Y1
+	VPSRLD  $0x02, Y6, Y6
+	VPERMPS Y8, Y6, Y9
+	VADDPS  Y9, Y2, Y2
+	VPSRLD  $0x02, Y7, Y7
+	VPERMPS Y8, Y7, Y8
+	VADDPS  Y8, Y3, Y3
+	VMOVUPS 160(AX)(R8*4), Y8
+	VPSRLD  $0x02, Y4, Y4
+	VPERMPS Y8, Y4, Y9
+	VADDPS  Y9, Y0, Y0
+	VPSRLD  $0x02, Y5, Y5
+	VPERMPS Y8, Y5, Y9
+	VADDPS  Y9, Y1, Y1
+	VPSRLD  $0x02, Y6, Y6
+	VPERMPS Y8, Y6, Y9
+	VADDPS  Y9, Y2, Y2
+	VPSRLD  $0x02, Y7, Y7
+	VPERMPS Y8, Y7, Y8
+	VADDPS  Y8, Y3, Y3
+	VMOVUPS 192(AX)(R8*4), Y8
+	VPSRLD  $0x02, Y4, Y4
+	VPERMPS Y8, Y4, Y9
+	VADDPS  Y9, Y0, Y0
+	VPSRLD  $0x02, Y5, Y5
+	VPERMPS Y8, Y5, Y9
+	VADDPS  Y9, Y1, Y1
+	VPSRLD  $0x02, Y6, Y6
+	VPERMPS Y8, Y6, Y9
+	VADDPS  Y9, Y2, Y2
+	VPSRLD  $0x02, Y7, Y7
+	VPERMPS Y8, Y7, Y8
+	VADDPS  Y8, Y3, Y3
+	VMOVUPS 224(AX)(R8*4), Y8
+	VPSRLD  $0x02, Y4, Y4
+	VPERMPS Y8, Y4, Y9
+	VADDPS  Y9, Y0, Y0
+	VPSRLD  $0x02, Y5, Y5
+	VPERMPS Y8, Y5, Y9
+	VADDPS  Y9, Y1, Y1
+	VPSRLD  $0x02, Y6, Y6
+	VPERMPS Y8, Y6, Y9
+	VADDPS  Y9, Y2, Y2
+	VPSRLD  $0x02, Y7, Y7
+	VPERMPS Y8, Y7, Y8
+	VADDPS  Y8, Y3, Y3
+	VMOVUPS 256(AX)(R8*4), Y8
+	VPSRLD  $0x02, Y4, Y4
+	VPERMPS Y8, Y4, Y9
+	VADDPS  Y9, Y0, Y0
+	VPSRLD  $0x02, Y5, Y5
+	VPERMPS Y8, Y5, Y9
+	VADDPS  Y9, Y1, Y1
+	VPSRLD  $0x02, Y6, Y6
+	VPERMPS Y8, Y6, Y9
+	VADDPS  Y9, Y2, Y2
+	VPSRLD  $0x02, Y7, Y7
+	VPERMPS Y8, Y7, Y8
+	VADDPS  Y8, Y3, Y3
+	VMOVUPS 288(AX)(R8*4), Y8
+	VPSRLD  $0x02, Y4, Y4
+	VPERMPS Y8, Y4, Y9
+	VADDPS  Y9, Y0, Y0
+	VPSRLD  $0x02, Y5, Y5
+	VPERMPS Y8, Y5, Y9
+	VADDPS  Y9, Y1, Y1
+	VPSRLD  $0x02, Y6, Y6
+	VPERMPS Y8, Y6, Y9
+	VADDPS  Y9, Y2, Y2
+	VPSRLD  $0x02, Y7, Y7
+	VPERMPS Y8, Y7, Y8
+	VADDPS  Y8, Y3, Y3
+	VMOVUPS 320(AX)(R8*4), Y8
+	VPSRLD  $0x02, Y4, Y4
+	VPERMPS Y8, Y4, Y9
+	VADDPS  Y9, Y0, Y0
+	VPSRLD  $0x02, Y5, Y5
+	VPERMPS Y8, Y5, Y9
+	VADDPS  Y9, Y1, Y1
+	VPSRLD  $0x02, Y6, Y6
+	VPERMPS Y8, Y6, Y9
+	VADDPS  Y9, Y2, Y2
+	VPSRLD  $0x02, Y7, Y7
+	VPERMPS Y8, Y7, Y8
+	VADDPS  Y8, Y3, Y3
+	VMOVUPS 352(AX)(R8*4), Y8
+	VPSRLD  $0x02, Y4, Y4
+	VPERMPS Y8, Y4, Y9
+	VADDPS  Y9, Y0, Y0
+	VPSRLD  $0x02, Y5, Y5
+	VPERMPS Y8, Y5, Y9
+	VADDPS  Y9, Y1, Y1
+	VPSRLD  $0x02, Y6, Y6
+	VPERMPS Y8, Y6, Y9
+	VADDPS  Y9, Y2, Y2
+	VPSRLD  $0x02, Y7, Y7
+	VPERMPS Y8, Y7, Y8
+	VADDPS  Y8, Y3, Y3
+	VMOVUPS 384(AX)(R8*4), Y8
+	VPSRLD  $0x02, Y4, Y4
+	VPERMPS Y8, Y4, Y9
+	VADDPS  Y9, Y0, Y0
+	VPSRLD  $0x02, Y5, Y5
+	VPERMPS Y8, Y5, Y9
+	VADDPS  Y9, Y1, Y1
+	VPSRLD  $0x02, Y6, Y6
+	VPERMPS Y8, Y6, Y9
+	VADDPS  Y9, Y2, Y2
+	VPSRLD  $0x02, Y7, Y7
+	VPERMPS Y8, Y7, Y8
+	VADDPS  Y8, Y3, Y3
+	VMOVUPS 416(AX)(R8*4), Y8
+	VPSRLD  $0x02, Y4, Y4
+	VPERMPS Y8, Y4, Y9
+	VADDPS  Y9, Y0, Y0
+	VPSRLD  $0x02, Y5, Y5
+	VPERMPS Y8, Y5, Y9
+	VADDPS  Y9, Y1, Y1
+	VPSRLD  $0x02, Y6, Y6
+	VPERMPS Y8, Y6, Y9
+	VADDPS  Y9, Y2, Y2
+	VPSRLD  $0x02, Y7, Y7
+	VPERMPS Y8, Y7, Y8
+	VADDPS  Y8, Y3, Y3
+	VMOVUPS 448(AX)(R8*4), Y8
+	VPSRLD  $0x02, Y4, Y4
+	VPERMPS Y8, Y4, Y9
+	VADDPS  Y9, Y0, Y0
+	VPSRLD  $0x02, Y5, Y5
+	VPERMPS Y8, Y5, Y9
+	VADDPS  Y9, Y1, Y1
+	VPSRLD  $0x02, Y6, Y6
+	VPERMPS Y8, Y6, Y9
+	VADDPS  Y9, Y2, Y2
+	VPSRLD  $0x02, Y7, Y7
+	VPERMPS Y8, Y7, Y8
+	VADDPS  Y8, Y3, Y3
+	VMOVUPS 480(AX)(R8*4), Y8
+	VPSRLD  $0x02, Y4, Y4
+	VPERMPS Y8, Y4, Y4
+	VADDPS  Y4, Y0, Y0
+	VPSRLD  $0x02, Y5, Y5
+	VPERMPS Y8, Y5, Y4
+	VADDPS  Y4, Y1, Y1
+	VPSRLD  $0x02, Y6, Y6
+	VPERMPS Y8, Y6, Y4
+	VADDPS  Y4, Y2, Y2
+	VPSRLD  $0x02, Y7, Y7
+	VPERMPS Y8, Y7, Y4
+	VADDPS  Y4, Y3, Y3
+	ADDQ    $+256, BX
+	ADDQ    $+128, R8
+	CMPQ    R8, CX
+	JL      loop5
+
+done6:
+	VMOVUPS Y0, 128(DX)(DI*4)
+	VMOVUPS Y1, 160(DX)(DI*4)
+	VMOVUPS Y2, 192(DX)(DI*4)
+	VMOVUPS Y3, 224(DX)(DI*4)
+	LEAQ    -128(BX), BX
+	ADDQ    $+64, DI
+	CMPQ    DI, SI
+	JL      loop1
+
+done2:
+	VZEROUPPER
+	RET
+
+// func packWithinAVX2(dst []uint32, x []float32, lo float32, hi float32)
+// Requires: AVX, AVX2
+TEXT ·packWithinAVX2(SB), NOSPLIT, $0-56
+	MOVQ         dst_base+0(FP), AX
+	VBROADCASTSS lo+48(FP), Y0
+	VBROADCASTSS hi+52(FP), Y1
+	MOVQ         x_base+24(FP), CX
+	MOVQ         x_len+32(FP), DX
+	XORQ         BX, BX
+	LEAQ         -31(DX), SI
+	CMPQ         BX, SI
+	JGE          done2
+
+loop1:
+	VMOVUPS   (CX)(BX*4), Y2
+	VCMPPS    $0x12, Y1, Y2, Y3
+	VCMPPS    $0x12, Y2, Y0, Y2
+	VANDPS    Y3, Y2, Y2
+	VMOVMSKPS Y2, DI
+	MOVB      DI, (AX)
+	ADDQ      $+1, AX
+	VMOVUPS   32(CX)(BX*4), Y2
+	VCMPPS    $0x12, Y1, Y2, Y3
+	VCMPPS    $0x12, Y2, Y0, Y2
+	VANDPS    Y3, Y2, Y2
+	VMOVMSKPS Y2, DI
+	MOVB      DI, (AX)
+	ADDQ      $+1, AX
+	VMOVUPS   64(CX)(BX*4), Y2
+	VCMPPS    $0x12, Y1, Y2, Y3
+	VCMPPS    $0x12, Y2, Y0, Y2
+	VANDPS    Y3, Y2, Y2
+	VMOVMSKPS Y2, DI
+	MOVB      DI, (AX)
+	ADDQ      $+1, AX
+	VMOVUPS   96(CX)(BX*4), Y2
+	VCMPPS    $0x12, Y1, Y2, Y3
+	VCMPPS    $0x12, Y2, Y0, Y2
+	VANDPS    Y3, Y2, Y2
+	VMOVMSKPS Y2, DI
+	MOVB      DI, (AX)
+	ADDQ      $+1, AX
+	ADDQ      $+32, BX
+	CMPQ      BX, SI
+	JL        loop1
+
+done2:
+	LEAQ -7(DX), SI
+	CMPQ BX, SI
+	JGE  done4
+
+loop3:
+	VMOVUPS   (CX)(BX*4), Y2
+	VCMPPS    $0x12, Y1, Y2, Y3
+	VCMPPS    $0x12, Y2, Y0, Y2
+	VANDPS    Y3, Y2, Y2
+	VMOVMSKPS Y2, DI
+	MOVB      DI, (AX)
+	ADDQ      $+1, AX
+	ADDQ      $+8, BX
+	CMPQ      BX, SI
+	JL        loop3
+
+done4:
+	SUBQ         BX, DX
+	JZ           done5
+	VMOVD        DX, X2
+	VPBROADCASTD X2, Y2
+	VPCMPGTD     laneNumbers<>+0(SB), Y2, Y2
+	VMASKMOVPS   (CX)(BX*4), Y2, Y3
+	VCMPPS       $0x12, Y1, Y3, Y1
+	VCMPPS       $0x12, Y3, Y0, Y0
+	VANDPS       Y1, Y0, Y0
+	VANDPS       Y2, Y0, Y0
+	VMOVMSKPS    Y0, CX
+	MOVB         CL, (AX)
+	ADDQ         $+1, AX
+
+done5:
+	VZEROUPPER
+	RET
+
+DATA laneNumbers<>+0(SB)/4, $0x00000000
+DATA laneNumbers<>+4(SB)/4, $0x00000001
+DATA laneNumbers<>+8(SB)/4, $0x00000002
+DATA laneNumbers<>+12(SB)/4, $0x00000003
+DATA laneNumbers<>+16(SB)/4, $0x00000004
+DATA laneNumbers<>+20(SB)/4, $0x00000005
+DATA laneNumbers<>+24(SB)/4, $0x00000006
+DATA laneNumbers<>+28(SB)/4, $0x00000007
+DATA laneNumbers<>+32(SB)/4, $0x00000008
+DATA laneNumbers<>+36(SB)/4, $0x00000009
+DATA laneNumbers<>+40(SB)/4, $0x0000000a
+DATA laneNumbers<>+44(SB)/4, $0x0000000b
+DATA laneNumbers<>+48(SB)/4, $0x0000000c
+DATA laneNumbers<>+52(SB)/4, $0x0000000d
+DATA laneNumbers<>+56(SB)/4, $0x0000000e
+DATA laneNumbers<>+60(SB)/4, $0x0000000f
+GLOBL laneNumbers<>(SB), RODATA|NOPTR, $64
+
+// func addByBitAVX2(dst []float32, bits []uint32, unset float32, set float32)
+// Requires: AVX, AVX2
+TEXT ·addByBitAVX2(SB), NOSPLIT, $0-56
+	MOVQ         dst_base+0(FP), AX
+	MOVQ         bits_base+24(FP), CX
+	VBROADCASTSS unset+48(FP), Y0
+	VBROADCASTSS set+52(FP), Y1
+	MOVQ         dst_len+8(FP), DX
+	XORQ         BX, BX
+	LEAQ         -31(DX), SI
+	CMPQ         BX, SI
+	JGE          done2
+
+loop1:
+	VMOVUPS      (AX)(BX*4), Y2
+	VPBROADCASTB (CX), Y3
+	VPSLLVD      toSignBit<>+0(SB), Y3, Y3
+	VBLENDVPS    Y3, Y1, Y0, Y3
+	ADDQ         $+1, CX
+	VADDPS       Y2, Y3, Y2
+	VMOVUPS      Y2, (AX)(BX*4)
+	VMOVUPS      32(AX)(BX*4), Y2
+	VPBROADCASTB (CX), Y3
+	VPSLLVD      toSignBit<>+0(SB), Y3, Y3
+	VBLENDVPS    Y3, Y1, Y0, Y3
+	ADDQ         $+1, CX
+	VADDPS       Y2, Y3, Y2
+	VMOVUPS      Y2, 32(AX)(BX*4)
+	VMOVUPS      64(AX)(BX*4), Y2
+	VPBROADCASTB (CX), Y3
+	VPSLLVD      toSignBit<>+0(SB), Y3, Y3
+	VBLENDVPS    Y3, Y1, Y0, Y3
+	ADDQ         $+1, CX
+	VADDPS       Y2, Y3, Y2
+	VMOVUPS      Y2, 64(AX)(BX*4)
+	VMOVUPS      96(AX)(BX*4), Y2
+	VPBROADCASTB (CX), Y3
+	VPSLLVD      toSignBit<>+0(SB), Y3, Y3
+	VBLENDVPS    Y3, Y1, Y0, Y3
+	ADDQ         $+1, CX
+	VADDPS       Y2, Y3, Y2
+	VMOVUPS      Y2, 96(AX)(BX*4)
+	ADDQ         $+32, BX
+	CMPQ         BX, SI
+	JL           loop1
+
+done2:
+	LEAQ -7(DX), SI
+	CMPQ BX, SI
+	JGE  done4
+
+loop3:
+	VMOVUPS      (AX)(BX*4), Y2
+	VPBROADCASTB (CX), Y3
+	VPSLLVD      toSignBit<>+0(SB), Y3, Y3
+	VBLENDVPS    Y3, Y1, Y0, Y3
+	ADDQ         $+1, CX
+	VADDPS       Y2, Y3, Y2
+	VMOVUPS      Y2, (AX)(BX*4)
+	ADDQ         $+8, BX
+	CMPQ         BX, SI
+	JL           loop3
+
+done4:
+	SUBQ         BX, DX
+	JZ           done5
+	VMOVD        DX, X2
+	VPBROADCASTD X2, Y2
+	VPCMPGTD     laneNumbers<>+0(SB), Y2, Y2
+	VMASKMOVPS   (AX)(BX*4), Y2, Y3
+	VPBROADCASTB (CX), Y4
+	VPSLLVD      toSignBit<>+0(SB), Y4, Y4
+	VBLENDVPS    Y4, Y1, Y0, Y4
+	ADDQ         $+1, CX
+	VADDPS       Y3, Y4, Y0
+	VMASKMOVPS   Y0, Y2, (AX)(BX*4)
+
+done5:
+	VZEROUPPER
+	RET
+
+DATA toSignBit<>+0(SB)/4, $0x0000001f
+DATA toSignBit<>+4(SB)/4, $0x0000001e
+DATA toSignBit<>+8(SB)/4, $0x0000001d
+DATA toSignBit<>+12(SB)/4, $0x0000001c
+DATA toSignBit<>+16(SB)/4, $0x0000001b
+DATA toSignBit<>+20(SB)/4, $0x0000001a
+DATA toSignBit<>+24(SB)/4, $0x00000019
+DATA toSignBit<>+28(SB)/4, $0x00000018
+GLOBL toSignBit<>(SB), RODATA|NOPTR, $32
+
+// func negateWhereUnsetAVX2(dst []float32, x []float32, bits []uint32)
+// Requires: AVX, AVX2
+TEXT ·negateWhereUnsetAVX2(SB), NOSPLIT, $0-72
+	MOVQ   dst_base+0(FP), AX
+	MOVQ   x_base+24(FP), CX
+	MOVQ   bits_base+48(FP), DX
+	VXORPS Y0, Y0, Y0
+	MOVQ   dst_len+8(FP), BX
+	XORQ   SI, SI
+	LEAQ   -31(BX), DI
+	CMPQ   SI, DI
+	JGE    done2
+
+loop1:
+	VMOVUPS      (CX)(SI*4), Y1
+	VSUBPS       Y1, Y0, Y1
+	VMOVUPS      (AX)(SI*4), Y2
+	VPBROADCASTB (DX), Y3
+	VPSLLVD      toSignBit<>+0(SB), Y3, Y3
+	VBLENDVPS    Y3, Y2, Y1, Y3
+	ADDQ         $+1, DX
+	VMOVUPS      Y3, (AX)(SI*4)
+	VMOVUPS      32(CX)(SI*4), Y1
+	VSUBPS       Y1, Y0, Y1
+	VMOVUPS      32(AX)(SI*4), Y2
+	VPBROADCASTB (DX), Y3
+	VPSLLVD      toSignBit<>+0(SB), Y3, Y3
+	VBLENDVPS    Y3, Y2, Y1, Y3
+	ADDQ         $+1, DX
+	VMOVUPS      Y3, 32(AX)(SI*4)
+	VMOVUPS      64(CX)(SI*4), Y1
+	VSUBPS       Y1, Y0, Y1
+	VMOVUPS      64(AX)(SI*4), Y2
+	VPBROADCASTB (DX), Y3
+	VPSLLVD      toSignBit<>+0(SB), Y3, Y3
+	VBLENDVPS    Y3, Y2, Y1, Y3
+	ADDQ         $+1, DX
+	VMOVUPS      Y3, 64(AX)(SI*4)
+	VMOVUPS      96(CX)(SI*4), Y1
+	VSUBPS       Y1, Y0, Y1
+	VMOVUPS      96(AX)(SI*4), Y2
+	VPBROADCASTB (DX), Y3
+	VPSLLVD      toSignBit<>+0(SB), Y3, Y3
+	VBLENDVPS    Y3, Y2, Y1, Y3
+	ADDQ         $+1, DX
+	VMOVUPS      Y3, 96(AX)(SI*4)
+	ADDQ         $+32, SI
+	CMPQ         SI, DI
+	JL           loop1
+
+done2:
+	LEAQ -7(BX), DI
+	CMPQ SI, DI
+	JGE  done4
+
+loop3:
+	VMOVUPS      (CX)(SI*4), Y1
+	VSUBPS       Y1, Y0, Y1
+	VMOVUPS      (AX)(SI*4), Y2
+	VPBROADCASTB (DX), Y3
+	VPSLLVD      toSignBit<>+0(SB), Y3, Y3
+	VBLENDVPS    Y3, Y2, Y1, Y3
+	ADDQ         $+1, DX
+	VMOVUPS      Y3, (AX)(SI*4)
+	ADDQ         $+8, SI
+	CMPQ         SI, DI
+	JL           loop3
+
+done4:
+	SUBQ         SI, BX
+	JZ           done5
+	VMOVD        BX, X1
+	VPBROADCASTD X1, Y1
+	VPCMPGTD     laneNumbers<>+0(SB), Y1, Y1
+	VMASKMOVPS   (CX)(SI*4), Y1, Y2
+	VSUBPS       Y2, Y0, Y0
+	VMASKMOVPS   (AX)(SI*4), Y1, Y2
+	VPBROADCASTB (DX), Y3
+	VPSLLVD      toSignBit<>+0(SB), Y3, Y3
+	VBLENDVPS    Y3, Y2, Y0, Y3
+	ADDQ         $+1, DX
+	VMASKMOVPS   Y3, Y1, (AX)(SI*4)
+
+done5:
+	VZEROUPPER
+	RET
+
 // func signsAVX2(code []byte, y []float32, centre []float32) (squares float32, sizes float32, along float32)
 // Requires: AVX, FMA3
 TEXT ·signsAVX2(SB), NOSPLIT, $0-84
@@ -629,24 +1743,6 @@ done2:
 
 DATA nibbles<>+0(SB)/4, $0x0f0f0f0f
 GLOBL nibbles<>(SB), RODATA|NOPTR, $4
-
-DATA laneNumbers<>+0(SB)/4, $0x00000000
-DATA laneNumbers<>+4(SB)/4, $0x00000001
-DATA laneNumbers<>+8(SB)/4, $0x00000002
-DATA laneNumbers<>+12(SB)/4, $0x00000003
-DATA laneNumbers<>+16(SB)/4, $0x00000004
-DATA laneNumbers<>+20(SB)/4, $0x00000005
-DATA laneNumbers<>+24(SB)/4, $0x00000006
-DATA laneNumbers<>+28(SB)/4, $0x00000007
-DATA laneNumbers<>+32(SB)/4, $0x00000008
-DATA laneNumbers<>+36(SB)/4, $0x00000009
-DATA laneNumbers<>+40(SB)/4, $0x0000000a
-DATA laneNumbers<>+44(SB)/4, $0x0000000b
-DATA laneNumbers<>+48(SB)/4, $0x0000000c
-DATA laneNumbers<>+52(SB)/4, $0x0000000d
-DATA laneNumbers<>+56(SB)/4, $0x0000000e
-DATA laneNumbers<>+60(SB)/4, $0x0000000f
-GLOBL laneNumbers<>(SB), RODATA|NOPTR, $64
 
 DATA compress<>+0(SB)/4, $0x00000000
 DATA compress<>+4(SB)/4, $0x00000000
@@ -1926,6 +3022,374 @@ done2:
 	VZEROUPPER
 	RET
 
+// func addOutersAVX2(tile []float32, a []float32, b []float32)
+// Requires: AVX, FMA3
+TEXT ·addOutersAVX2(SB), NOSPLIT, $0-72
+	MOVQ tile_base+0(FP), AX
+	MOVQ a_base+24(FP), CX
+	MOVQ b_base+48(FP), DX
+	MOVQ b_len+56(FP), BX
+	XORQ SI, SI
+	CMPQ SI, $+64
+	JGE  done2
+
+loop1:
+	VMOVUPS (AX), Y0
+	VMOVUPS 32(AX), Y1
+	VMOVUPS 256(AX), Y2
+	VMOVUPS 288(AX), Y3
+	VMOVUPS 512(AX), Y4
+	VMOVUPS 544(AX), Y5
+	VMOVUPS 768(AX), Y6
+	VMOVUPS 800(AX), Y7
+	XORQ    DI, DI
+	CMPQ    DI, BX
+	JGE     done4
+
+loop3:
+	VMOVUPS      (DX)(DI*4), Y8
+	VMOVUPS      32(DX)(DI*4), Y9
+	VBROADCASTSS (CX)(DI*4), Y10
+	VFMADD231PS  Y10, Y8, Y0
+	VFMADD231PS  Y10, Y9, Y1
+	VBROADCASTSS 4(CX)(DI*4), Y10
+	VFMADD231PS  Y10, Y8, Y2
+	VFMADD231PS  Y10, Y9, Y3
+	VBROADCASTSS 8(CX)(DI*4), Y10
+	VFMADD231PS  Y10, Y8, Y4
+	VFMADD231PS  Y10, Y9, Y5
+	VBROADCASTSS 12(CX)(DI*4), Y10
+	VFMADD231PS  Y10, Y8, Y6
+	VFMADD231PS  Y10, Y9, Y7
+	ADDQ         $+64, DI
+	CMPQ         DI, BX
+	JL           loop3
+
+done4:
+	VMOVUPS Y0, (AX)
+	VMOVUPS Y1, 32(AX)
+	VMOVUPS Y2, 256(AX)
+	VMOVUPS Y3, 288(AX)
+	VMOVUPS Y4, 512(AX)
+	VMOVUPS Y5, 544(AX)
+	VMOVUPS Y6, 768(AX)
+	VMOVUPS Y7, 800(AX)
+	VMOVUPS 64(AX), Y0
+	VMOVUPS 96(AX), Y1
+	VMOVUPS 320(AX), Y2
+	VMOVUPS 352(AX), Y3
+	VMOVUPS 576(AX), Y4
+	VMOVUPS 608(AX), Y5
+	VMOVUPS 832(AX), Y6
+	VMOVUPS 864(AX), Y7
+	XORQ    DI, DI
+	CMPQ    DI, BX
+	JGE     done6
+
+loop5:
+	VMOVUPS      64(DX)(DI*4), Y8
+	VMOVUPS      96(DX)(DI*4), Y9
+	VBROADCASTSS (CX)(DI*4), Y10
+	VFMADD231PS  Y10, Y8, Y0
+	VFMADD231PS  Y10, Y9, Y1
+	VBROADCASTSS 4(CX)(DI*4), Y10
+	VFMADD231PS  Y10, Y8, Y2
+	VFMADD231PS  Y10, Y9, Y3
+	VBROADCASTSS 8(CX)(DI*4), Y10
+	VFMADD231PS  Y10, Y8, Y4
+	VFMADD231PS  Y10, Y9, Y5
+	VBROADCASTSS 12(CX)(DI*4), Y10
+	VFMADD231PS  Y10, Y8, Y6
+	VFMADD231PS  Y10, Y9, Y7
+	ADDQ         $+64, DI
+	CMPQ         DI, BX
+	JL           loop5
+
+done6:
+	VMOVUPS Y0, 64(AX)
+	VMOVUPS Y1, 96(AX)
+	VMOVUPS Y2, 320(AX)
+	VMOVUPS Y3, 352(AX)
+	VMOVUPS Y4, 576(AX)
+	VMOVUPS Y5, 608(AX)
+	VMOVUPS Y6, 832(AX)
+	VMOVUPS Y7, 864(AX)
+	VMOVUPS 128(AX), Y0
+	VMOVUPS 160(AX), Y1
+	VMOVUPS 384(AX), Y2
+	VMOVUPS 416(AX), Y3
+	VMOVUPS 640(AX), Y4
+	VMOVUPS 672(AX), Y5
+	VMOVUPS 896(AX), Y6
+	VMOVUPS 928(AX), Y7
+	XORQ    DI, DI
+	CMPQ    DI, BX
+	JGE     done8
+
+loop7:
+	VMOVUPS      128(DX)(DI*4), Y8
+	VMOVUPS      160(DX)(DI*4), Y9
+	VBROADCASTSS (CX)(DI*4), Y10
+	VFMADD231PS  Y10, Y8, Y0
+	VFMADD231PS  Y10, Y9, Y1
+	VBROADCASTSS 4(CX)(DI*4), Y10
+	VFMADD231PS  Y10, Y8, Y2
+	VFMADD231PS  Y10, Y9, Y3
+	VBROADCASTSS 8(CX)(DI*4), Y10
+	VFMADD231PS  Y10, Y8, Y4
+	VFMADD231PS  Y10, Y9, Y5
+	VBROADCASTSS 12(CX)(DI*4), Y10
+	VFMADD231PS  Y10, Y8, Y6
+	VFMADD231PS  Y10, Y9, Y7
+	ADDQ         $+64, DI
+	CMPQ         DI, BX
+	JL           loop7
+
+done8:
+	VMOVUPS Y0, 128(AX)
+	VMOVUPS Y1, 160(AX)
+	VMOVUPS Y2, 384(AX)
+	VMOVUPS Y3, 416(AX)
+	VMOVUPS Y4, 640(AX)
+	VMOVUPS Y5, 672(AX)
+	VMOVUPS Y6, 896(AX)
+	VMOVUPS Y7, 928(AX)
+	VMOVUPS 192(AX), Y0
+	VMOVUPS 224(AX), Y1
+	VMOVUPS 448(AX), Y2
+	VMOVUPS 480(AX), Y3
+	VMOVUPS 704(AX), Y4
+	VMOVUPS 736(AX), Y5
+	VMOVUPS 960(AX), Y6
+	VMOVUPS 992(AX), Y7
+	XORQ    DI, DI
+	CMPQ    DI, BX
+	JGE     done10
+
+loop9:
+	VMOVUPS      192(DX)(DI*4), Y8
+	VMOVUPS      224(DX)(DI*4), Y9
+	VBROADCASTSS (CX)(DI*4), Y10
+	VFMADD231PS  Y10, Y8, Y0
+	VFMADD231PS  Y10, Y9, Y1
+	VBROADCASTSS 4(CX)(DI*4), Y10
+	VFMADD231PS  Y10, Y8, Y2
+	VFMADD231PS  Y10, Y9, Y3
+	VBROADCASTSS 8(CX)(DI*4), Y10
+	VFMADD231PS  Y10, Y8, Y4
+	VFMADD231PS  Y10, Y9, Y5
+	VBROADCASTSS 12(CX)(DI*4), Y10
+	VFMADD231PS  Y10, Y8, Y6
+	VFMADD231PS  Y10, Y9, Y7
+	ADDQ         $+64, DI
+	CMPQ         DI, BX
+	JL           loop9
+
+done10:
+	VMOVUPS Y0, 192(AX)
+	VMOVUPS Y1, 224(AX)
+	VMOVUPS Y2, 448(AX)
+	VMOVUPS Y3, 480(AX)
+	VMOVUPS Y4, 704(AX)
+	VMOVUPS Y5, 736(AX)
+	VMOVUPS Y6, 960(AX)
+	VMOVUPS Y7, 992(AX)
+	ADDQ    $+1024, AX
+	ADDQ    $+16, CX
+	ADDQ    $+4, SI
+	CMPQ    SI, $+64
+	JL      loop1
+
+done2:
+	VZEROUPPER
+	RET
+
+// func addMultipleAVX2(dst []float32, x []float32, factor float32)
+// Requires: AVX, AVX2, FMA3
+TEXT ·addMultipleAVX2(SB), NOSPLIT, $0-52
+	MOVQ         dst_base+0(FP), AX
+	MOVQ         x_base+24(FP), CX
+	VBROADCASTSS factor+48(FP), Y0
+	MOVQ         x_len+32(FP), DX
+	XORQ         BX, BX
+	LEAQ         -31(DX), SI
+	CMPQ         BX, SI
+	JGE          done2
+
+loop1:
+	VMOVUPS     (AX)(BX*4), Y1
+	VMOVUPS     (CX)(BX*4), Y2
+	VFMADD231PS Y2, Y0, Y1
+	VMOVUPS     Y1, (AX)(BX*4)
+	VMOVUPS     32(AX)(BX*4), Y1
+	VMOVUPS     32(CX)(BX*4), Y2
+	VFMADD231PS Y2, Y0, Y1
+	VMOVUPS     Y1, 32(AX)(BX*4)
+	VMOVUPS     64(AX)(BX*4), Y1
+	VMOVUPS     64(CX)(BX*4), Y2
+	VFMADD231PS Y2, Y0, Y1
+	VMOVUPS     Y1, 64(AX)(BX*4)
+	VMOVUPS     96(AX)(BX*4), Y1
+	VMOVUPS     96(CX)(BX*4), Y2
+	VFMADD231PS Y2, Y0, Y1
+	VMOVUPS     Y1, 96(AX)(BX*4)
+	ADDQ        $+32, BX
+	CMPQ        BX, SI
+	JL          loop1
+
+done2:
+	LEAQ -7(DX), SI
+	CMPQ BX, SI
+	JGE  done4
+
+loop3:
+	VMOVUPS     (AX)(BX*4), Y1
+	VMOVUPS     (CX)(BX*4), Y2
+	VFMADD231PS Y2, Y0, Y1
+	VMOVUPS     Y1, (AX)(BX*4)
+	ADDQ        $+8, BX
+	CMPQ        BX, SI
+	JL          loop3
+
+done4:
+	SUBQ         BX, DX
+	JZ           done5
+	VMOVD        DX, X1
+	VPBROADCASTD X1, Y1
+	VPCMPGTD     laneNumbers<>+0(SB), Y1, Y1
+	VMASKMOVPS   (AX)(BX*4), Y1, Y2
+	VMASKMOVPS   (CX)(BX*4), Y1, Y3
+	VFMADD231PS  Y3, Y0, Y2
+	VMASKMOVPS   Y2, Y1, (AX)(BX*4)
+
+done5:
+	VZEROUPPER
+	RET
+
+// func scaleAllAVX2(x []float32, factor float32)
+// Requires: AVX, AVX2
+TEXT ·scaleAllAVX2(SB), NOSPLIT, $0-28
+	MOVQ         x_base+0(FP), AX
+	VBROADCASTSS factor+24(FP), Y0
+	MOVQ         x_len+8(FP), CX
+	XORQ         DX, DX
+	LEAQ         -31(CX), BX
+	CMPQ         DX, BX
+	JGE          done2
+
+loop1:
+	VMOVUPS (AX)(DX*4), Y1
+	VMULPS  Y1, Y0, Y1
+	VMOVUPS Y1, (AX)(DX*4)
+	VMOVUPS 32(AX)(DX*4), Y1
+	VMULPS  Y1, Y0, Y1
+	VMOVUPS Y1, 32(AX)(DX*4)
+	VMOVUPS 64(AX)(DX*4), Y1
+	VMULPS  Y1, Y0, Y1
+	VMOVUPS Y1, 64(AX)(DX*4)
+	VMOVUPS 96(AX)(DX*4), Y1
+	VMULPS  Y1, Y0, Y1
+	VMOVUPS Y1, 96(AX)(DX*4)
+	ADDQ    $+32, DX
+	CMPQ    DX, BX
+	JL      loop1
+
+done2:
+	LEAQ -7(CX), BX
+	CMPQ DX, BX
+	JGE  done4
+
+loop3:
+	VMOVUPS (AX)(DX*4), Y1
+	VMULPS  Y1, Y0, Y1
+	VMOVUPS Y1, (AX)(DX*4)
+	ADDQ    $+8, DX
+	CMPQ    DX, BX
+	JL      loop3
+
+done4:
+	SUBQ         DX, CX
+	JZ           done5
+	VMOVD        CX, X1
+	VPBROADCASTD X1, Y1
+	VPCMPGTD     laneNumbers<>+0(SB), Y1, Y1
+	VMASKMOVPS   (AX)(DX*4), Y1, Y2
+	VMULPS       Y2, Y0, Y0
+	VMASKMOVPS   Y0, Y1, (AX)(DX*4)
+
+done5:
+	VZEROUPPER
+	RET
+
+// func innerAVX2(a []float32, b []float32) float32
+// Requires: AVX, AVX2, FMA3
+TEXT ·innerAVX2(SB), NOSPLIT, $0-52
+	MOVQ   a_base+0(FP), AX
+	MOVQ   b_base+24(FP), CX
+	VXORPS Y0, Y0, Y0
+	VXORPS Y1, Y1, Y1
+	VXORPS Y2, Y2, Y2
+	VXORPS Y3, Y3, Y3
+	MOVQ   a_len+8(FP), DX
+	XORQ   BX, BX
+	LEAQ   -31(DX), SI
+	CMPQ   BX, SI
+	JGE    done2
+
+loop1:
+	VMOVUPS     (AX)(BX*4), Y4
+	VMOVUPS     (CX)(BX*4), Y5
+	VFMADD231PS Y4, Y5, Y0
+	VMOVUPS     32(AX)(BX*4), Y4
+	VMOVUPS     32(CX)(BX*4), Y5
+	VFMADD231PS Y4, Y5, Y1
+	VMOVUPS     64(AX)(BX*4), Y4
+	VMOVUPS     64(CX)(BX*4), Y5
+	VFMADD231PS Y4, Y5, Y2
+	VMOVUPS     96(AX)(BX*4), Y4
+	VMOVUPS     96(CX)(BX*4), Y5
+	VFMADD231PS Y4, Y5, Y3
+	ADDQ        $+32, BX
+	CMPQ        BX, SI
+	JL          loop1
+
+done2:
+	LEAQ -7(DX), SI
+	CMPQ BX, SI
+	JGE  done4
+
+loop3:
+	VMOVUPS     (AX)(BX*4), Y4
+	VMOVUPS     (CX)(BX*4), Y5
+	VFMADD231PS Y4, Y5, Y0
+	ADDQ        $+8, BX
+	CMPQ        BX, SI
+	JL          loop3
+
+done4:
+	SUBQ         BX, DX
+	JZ           done5
+	VMOVD        DX, X4
+	VPBROADCASTD X4, Y4
+	VPCMPGTD     laneNumbers<>+0(SB), Y4, Y4
+	VMASKMOVPS   (AX)(BX*4), Y4, Y5
+	VMASKMOVPS   (CX)(BX*4), Y4, Y4
+	VFMADD231PS  Y5, Y4, Y0
+
+done5:
+	VADDPS       Y2, Y0, Y0
+	VADDPS       Y3, Y1, Y1
+	VADDPS       Y1, Y0, Y0
+	VEXTRACTF128 $0x01, Y0, X1
+	VADDPS       X1, X0, X0
+	VPERMILPS    $0x4e, X0, X1
+	VADDPS       X1, X0, X0
+	VPERMILPS    $0xb1, X0, X1
+	VADDPS       X1, X0, X0
+	VMOVSS       X0, ret+48(FP)
+	VZEROUPPER
+	RET
+
 // func projectOneAVX2(out []float32, offsets []uint32, fanIn int, x []float32)
 // Requires: AVX, AVX2
 TEXT ·projectOneAVX2(SB), NOSPLIT, $0-80
@@ -2522,9 +3986,6 @@ done2:
 
 DATA byte128s<>+0(SB)/4, $0x80808080
 GLOBL byte128s<>(SB), RODATA|NOPTR, $4
-
-DATA wordOnes<>+0(SB)/4, $0x00010001
-GLOBL wordOnes<>(SB), RODATA|NOPTR, $4
 
 // func scoreFourAVX2(out []float32, weights []uint8, scales []float32, biases []float32, x []int8, xScales []float32, xSums []int32)
 // Requires: AVX, AVX2

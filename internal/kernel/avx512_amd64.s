@@ -2,6 +2,636 @@
 
 #include "textflag.h"
 
+// func addDifferingAVX512(dst []float32, panel []uint32, query []uint32, base float32, scale float32)
+// Requires: AVX, AVX512DQ, AVX512F, AVX512VPOPCNTDQ
+TEXT ·addDifferingAVX512(SB), NOSPLIT, $0-80
+	MOVQ         query_base+48(FP), AX
+	MOVQ         query_len+56(FP), CX
+	VBROADCASTSS base+72(FP), Z0
+	VBROADCASTSS scale+76(FP), Z1
+	MOVQ         dst_base+0(FP), DX
+	MOVQ         panel_base+24(FP), BX
+	MOVQ         dst_len+8(FP), SI
+	XORQ         DI, DI
+	CMPQ         DI, SI
+	JGE          done2
+
+loop1:
+	LEAQ   (BX), BX
+	VXORPS Z2, Z2, Z2
+	VXORPS Z3, Z3, Z3
+	VXORPS Z4, Z4, Z4
+	VXORPS Z5, Z5, Z5
+	XORQ   R8, R8
+	CMPQ   R8, CX
+	JGE    done4
+
+loop3:
+	VBROADCASTSS (AX)(R8*4), Z6
+	VXORPS       (BX), Z6, Z7
+	VPOPCNTD     Z7, Z7
+	VPADDD       Z7, Z2, Z2
+	VXORPS       64(BX), Z6, Z7
+	VPOPCNTD     Z7, Z7
+	VPADDD       Z7, Z3, Z3
+	VXORPS       128(BX), Z6, Z7
+	VPOPCNTD     Z7, Z7
+	VPADDD       Z7, Z4, Z4
+	VXORPS       192(BX), Z6, Z6
+	VPOPCNTD     Z6, Z6
+	VPADDD       Z6, Z5, Z5
+	ADDQ         $+256, BX
+	ADDQ         $+1, R8
+	CMPQ         R8, CX
+	JL           loop3
+
+done4:
+	VCVTDQ2PS   Z2, Z2
+	VFMADD213PS Z0, Z1, Z2
+	VADDPS      (DX)(DI*4), Z2, Z2
+	VMOVUPS     Z2, (DX)(DI*4)
+	VCVTDQ2PS   Z3, Z3
+	VFMADD213PS Z0, Z1, Z3
+	VADDPS      64(DX)(DI*4), Z3, Z3
+	VMOVUPS     Z3, 64(DX)(DI*4)
+	VCVTDQ2PS   Z4, Z4
+	VFMADD213PS Z0, Z1, Z4
+	VADDPS      128(DX)(DI*4), Z4, Z4
+	VMOVUPS     Z4, 128(DX)(DI*4)
+	VCVTDQ2PS   Z5, Z5
+	VFMADD213PS Z0, Z1, Z5
+	VADDPS      192(DX)(DI*4), Z5, Z5
+	VMOVUPS     Z5, 192(DX)(DI*4)
+	LEAQ        (BX), BX
+	ADDQ        $+64, DI
+	CMPQ        DI, SI
+	JL          loop1
+
+done2:
+	VZEROUPPER
+	RET
+
+// func pickTablesAVX512(tables []float32, unset []float32, set []float32)
+// Requires: AVX, AVX512DQ, AVX512F
+TEXT ·pickTablesAVX512(SB), NOSPLIT, $0-72
+	MOVQ    tables_base+0(FP), AX
+	MOVQ    unset_base+24(FP), CX
+	MOVQ    set_base+48(FP), DX
+	VMOVUPS picks<>+0(SB), Z0
+	VMOVUPS picks<>+64(SB), Z1
+	VMOVUPS picks<>+128(SB), Z2
+	VMOVUPS picks<>+192(SB), Z3
+	VMOVUPS picks<>+256(SB), Z4
+	VMOVUPS picks<>+320(SB), Z5
+	VMOVUPS picks<>+384(SB), Z6
+	VMOVUPS picks<>+448(SB), Z7
+	MOVQ    set_len+56(FP), BX
+	XORQ    SI, SI
+	CMPQ    SI, BX
+	JGE     done2
+
+loop1:
+	VXORPS       Z8, Z8, Z8
+	VBROADCASTSS (CX)(SI*4), Z9
+	VFMADD231PS  Z9, Z0, Z8
+	VBROADCASTSS (DX)(SI*4), Z9
+	VFMADD231PS  Z9, Z1, Z8
+	VBROADCASTSS 4(CX)(SI*4), Z9
+	VFMADD231PS  Z9, Z2, Z8
+	VBROADCASTSS 4(DX)(SI*4), Z9
+	VFMADD231PS  Z9, Z3, Z8
+	VBROADCASTSS 8(CX)(SI*4), Z9
+	VFMADD231PS  Z9, Z4, Z8
+	VBROADCASTSS 8(DX)(SI*4), Z9
+	VFMADD231PS  Z9, Z5, Z8
+	VBROADCASTSS 12(CX)(SI*4), Z9
+	VFMADD231PS  Z9, Z6, Z8
+	VBROADCASTSS 12(DX)(SI*4), Z9
+	VFMADD231PS  Z9, Z7, Z8
+	VMOVUPS      Z8, (AX)
+	ADDQ         $+64, AX
+	ADDQ         $+4, SI
+	CMPQ         SI, BX
+	JL           loop1
+
+done2:
+	VZEROUPPER
+	RET
+
+DATA picks<>+0(SB)/4, $0x3f800000
+DATA picks<>+4(SB)/4, $0x00000000
+DATA picks<>+8(SB)/4, $0x3f800000
+DATA picks<>+12(SB)/4, $0x00000000
+DATA picks<>+16(SB)/4, $0x3f800000
+DATA picks<>+20(SB)/4, $0x00000000
+DATA picks<>+24(SB)/4, $0x3f800000
+DATA picks<>+28(SB)/4, $0x00000000
+DATA picks<>+32(SB)/4, $0x3f800000
+DATA picks<>+36(SB)/4, $0x00000000
+DATA picks<>+40(SB)/4, $0x3f800000
+DATA picks<>+44(SB)/4, $0x00000000
+DATA picks<>+48(SB)/4, $0x3f800000
+DATA picks<>+52(SB)/4, $0x00000000
+DATA picks<>+56(SB)/4, $0x3f800000
+DATA picks<>+60(SB)/4, $0x00000000
+DATA picks<>+64(SB)/4, $0x00000000
+DATA picks<>+68(SB)/4, $0x3f800000
+DATA picks<>+72(SB)/4, $0x00000000
+DATA picks<>+76(SB)/4, $0x3f800000
+DATA picks<>+80(SB)/4, $0x00000000
+DATA picks<>+84(SB)/4, $0x3f800000
+DATA picks<>+88(SB)/4, $0x00000000
+DATA picks<>+92(SB)/4, $0x3f800000
+DATA picks<>+96(SB)/4, $0x00000000
+DATA picks<>+100(SB)/4, $0x3f800000
+DATA picks<>+104(SB)/4, $0x00000000
+DATA picks<>+108(SB)/4, $0x3f800000
+DATA picks<>+112(SB)/4, $0x00000000
+DATA picks<>+116(SB)/4, $0x3f800000
+DATA picks<>+120(SB)/4, $0x00000000
+DATA picks<>+124(SB)/4, $0x3f800000
+DATA picks<>+128(SB)/4, $0x3f800000
+DATA picks<>+132(SB)/4, $0x3f800000
+DATA picks<>+136(SB)/4, $0x00000000
+DATA picks<>+140(SB)/4, $0x00000000
+DATA picks<>+144(SB)/4, $0x3f800000
+DATA picks<>+148(SB)/4, $0x3f800000
+DATA picks<>+152(SB)/4, $0x00000000
+DATA picks<>+156(SB)/4, $0x00000000
+DATA picks<>+160(SB)/4, $0x3f800000
+DATA picks<>+164(SB)/4, $0x3f800000
+DATA picks<>+168(SB)/4, $0x00000000
+DATA picks<>+172(SB)/4, $0x00000000
+DATA picks<>+176(SB)/4, $0x3f800000
+DATA picks<>+180(SB)/4, $0x3f800000
+DATA picks<>+184(SB)/4, $0x00000000
+DATA picks<>+188(SB)/4, $0x00000000
+DATA picks<>+192(SB)/4, $0x00000000
+DATA picks<>+196(SB)/4, $0x00000000
+DATA picks<>+200(SB)/4, $0x3f800000
+DATA picks<>+204(SB)/4, $0x3f800000
+DATA picks<>+208(SB)/4, $0x00000000
+DATA picks<>+212(SB)/4, $0x00000000
+DATA picks<>+216(SB)/4, $0x3f800000
+DATA picks<>+220(SB)/4, $0x3f800000
+DATA picks<>+224(SB)/4, $0x00000000
+DATA picks<>+228(SB)/4, $0x00000000
+DATA picks<>+232(SB)/4, $0x3f800000
+DATA picks<>+236(SB)/4, $0x3f800000
+DATA picks<>+240(SB)/4, $0x00000000
+DATA picks<>+244(SB)/4, $0x00000000
+DATA picks<>+248(SB)/4, $0x3f800000
+DATA picks<>+252(SB)/4, $0x3f800000
+DATA picks<>+256(SB)/4, $0x3f800000
+DATA picks<>+260(SB)/4, $0x3f800000
+DATA picks<>+264(SB)/4, $0x3f800000
+DATA picks<>+268(SB)/4, $0x3f800000
+DATA picks<>+272(SB)/4, $0x00000000
+DATA picks<>+276(SB)/4, $0x00000000
+DATA picks<>+280(SB)/4, $0x00000000
+DATA picks<>+284(SB)/4, $0x00000000
+DATA picks<>+288(SB)/4, $0x3f800000
+DATA picks<>+292(SB)/4, $0x3f800000
+DATA picks<>+296(SB)/4, $0x3f800000
+DATA picks<>+300(SB)/4, $0x3f800000
+DATA picks<>+304(SB)/4, $0x00000000
+DATA picks<>+308(SB)/4, $0x00000000
+DATA picks<>+312(SB)/4, $0x00000000
+DATA picks<>+316(SB)/4, $0x00000000
+DATA picks<>+320(SB)/4, $0x00000000
+DATA picks<>+324(SB)/4, $0x00000000
+DATA picks<>+328(SB)/4, $0x00000000
+DATA picks<>+332(SB)/4, $0x00000000
+DATA picks<>+336(SB)/4, $0x3f800000
+DATA picks<>+340(SB)/4, $0x3f800000
+DATA picks<>+344(SB)/4, $0x3f800000
+DATA picks<>+348(SB)/4, $0x3f800000
+DATA picks<>+352(SB)/4, $0x00000000
+DATA picks<>+356(SB)/4, $0x00000000
+DATA picks<>+360(SB)/4, $0x00000000
+DATA picks<>+364(SB)/4, $0x00000000
+DATA picks<>+368(SB)/4, $0x3f800000
+DATA picks<>+372(SB)/4, $0x3f800000
+DATA picks<>+376(SB)/4, $0x3f800000
+DATA picks<>+380(SB)/4, $0x3f800000
+DATA picks<>+384(SB)/4, $0x3f800000
+DATA picks<>+388(SB)/4, $0x3f800000
+DATA picks<>+392(SB)/4, $0x3f800000
+DATA picks<>+396(SB)/4, $0x3f800000
+DATA picks<>+400(SB)/4, $0x3f800000
+DATA picks<>+404(SB)/4, $0x3f800000
+DATA picks<>+408(SB)/4, $0x3f800000
+DATA picks<>+412(SB)/4, $0x3f800000
+DATA picks<>+416(SB)/4, $0x00000000
+DATA picks<>+420(SB)/4, $0x00000000
+DATA picks<>+424(SB)/4, $0x00000000
+DATA picks<>+428(SB)/4, $0x00000000
+DATA picks<>+432(SB)/4, $0x00000000
+DATA picks<>+436(SB)/4, $0x00000000
+DATA picks<>+440(SB)/4, $0x00000000
+DATA picks<>+444(SB)/4, $0x00000000
+DATA picks<>+448(SB)/4, $0x00000000
+DATA picks<>+452(SB)/4, $0x00000000
+DATA picks<>+456(SB)/4, $0x00000000
+DATA picks<>+460(SB)/4, $0x00000000
+DATA picks<>+464(SB)/4, $0x00000000
+DATA picks<>+468(SB)/4, $0x00000000
+DATA picks<>+472(SB)/4, $0x00000000
+DATA picks<>+476(SB)/4, $0x00000000
+DATA picks<>+480(SB)/4, $0x3f800000
+DATA picks<>+484(SB)/4, $0x3f800000
+DATA picks<>+488(SB)/4, $0x3f800000
+DATA picks<>+492(SB)/4, $0x3f800000
+DATA picks<>+496(SB)/4, $0x3f800000
+DATA picks<>+500(SB)/4, $0x3f800000
+DATA picks<>+504(SB)/4, $0x3f800000
+DATA picks<>+508(SB)/4, $0x3f800000
+GLOBL picks<>(SB), RODATA|NOPTR, $512
+
+// func sumPickedAVX512(dst []float32, panel []uint32, tables []float32)
+// Requires: AVX, AVX512DQ, AVX512F
+TEXT ·sumPickedAVX512(SB), NOSPLIT, $0-72
+	MOVQ tables_base+48(FP), AX
+	MOVQ tables_len+56(FP), CX
+	MOVQ dst_base+0(FP), DX
+	MOVQ panel_base+24(FP), BX
+	MOVQ dst_len+8(FP), SI
+	XORQ DI, DI
+	CMPQ DI, SI
+	JGE  done2
+
+loop1:
+	LEAQ   (BX), BX
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	VXORPS Z2, Z2, Z2
+	VXORPS Z3, Z3, Z3
+	XORQ   R8, R8
+	CMPQ   R8, CX
+	JGE    done4
+
+loop3:
+	VMOVUPS (BX), Z4
+	VMOVUPS 64(BX), Z5
+	VMOVUPS 128(BX), Z6
+	VMOVUPS 192(BX), Z7
+	VMOVUPS (AX)(R8*4), Z8
+	VPERMPS Z8, Z4, Z9
+	VADDPS  Z9, Z0, Z0
+	VPERMPS Z8, Z5, Z9
+	VADDPS  Z9, Z1, Z1
+	VPERMPS Z8, Z6, Z9
+	VADDPS  Z9, Z2, Z2
+	VPERMPS Z8, Z7, Z8
+	VADDPS  Z8, Z3, Z3
+	VMOVUPS 64(AX)(R8*4), Z8
+	VPSRLD  $0x04, Z4, Z4
+	VPERMPS Z8, Z4, Z9
+	VADDPS  Z9, Z0, Z0
+	VPSRLD  $0x04, Z5, Z5
+	VPERMPS Z8, Z5, Z9
+	VADDPS  Z9, Z1, Z1
+	VPSRLD  $0x04, Z6, Z6
+	VPERMPS Z8, Z6, Z9
+	VADDPS  Z9, Z2, Z2
+	VPSRLD  $0x04, Z7, Z7
+	VPERMPS Z8, Z7, Z8
+	VADDPS  Z8, Z3, Z3
+	VMOVUPS 128(AX)(R8*4), Z8
+	VPSRLD  $0x04, Z4, Z4
+	VPERMPS Z8, Z4, Z9
+	VADDPS  Z9, Z0, Z0
+	VPSRLD  $0x04, Z5, Z5
+	VPERMPS Z8, Z5, Z9
+	VADDPS  Z9, Z1, Z1
+	VPSRLD  $0x04, Z6, Z6
+	VPERMPS Z8, Z6, Z9
+	VADDPS  Z9, Z2, Z2
+	VPSRLD  $0x04, Z7, Z7
+	VPERMPS Z8, Z7, Z8
+	VADDPS  Z8, Z3, Z3
+	VMOVUPS 192(AX)(R8*4), Z8
+	VPSRLD  $0x04, Z4, Z4
+	VPERMPS Z8, Z4, Z9
+	VADDPS  Z9, Z0, Z0
+	VPSRLD  $0x04, Z5, Z5
+	VPERMPS Z8, Z5, Z9
+	VADDPS  Z9, Z1, Z1
+	VPSRLD  $0x04, Z6, Z6
+	VPERMPS Z8, Z6, Z9
+	VADDPS  Z9, Z2, Z2
+	VPSRLD  $0x04, Z7, Z7
+	VPERMPS Z8, Z7, Z8
+	VADDPS  Z8, Z3, Z3
+	VMOVUPS 256(AX)(R8*4), Z8
+	VPSRLD  $0x04, Z4, Z4
+	VPERMPS Z8, Z4, Z9
+	VADDPS  Z9, Z0, Z0
+	VPSRLD  $0x04, Z5, Z5
+	VPERMPS Z8, Z5, Z9
+	VADDPS  Z9, Z1, Z1
+	VPSRLD  $0x04, Z6, Z6
+	VPERMPS Z8, Z6, Z9
+	VADDPS  Z9, Z2, Z2
+	VPSRLD  $0x04, Z7, Z7
+	VPERMPS Z8, Z7, Z8
+	VADDPS  Z8, Z3, Z3
+	VMOVUPS 320(AX)(R8*4), Z8
+	VPSRLD  $0x04, Z4, Z4
+	VPERMPS Z8, Z4, Z9
+	VADDPS  Z9, Z0, Z0
+	VPSRLD  $0x04, Z5, Z5
+	VPERMPS Z8, Z5, Z9
+	VADDPS  Z9, Z1, Z1
+	VPSRLD  $0x04, Z6, Z6
+	VPERMPS Z8, Z6, Z9
+	VADDPS  Z9, Z2, Z2
+	VPSRLD  $0x04, Z7, Z7
+	VPERMPS Z8, Z7, Z8
+	VADDPS  Z8, Z3, Z3
+	VMOVUPS 384(AX)(R8*4), Z8
+	VPSRLD  $0x04, Z4, Z4
+	VPERMPS Z8, Z4, Z9
+	VADDPS  Z9, Z0, Z0
+	VPSRLD  $0x04, Z5, Z5
+	VPERMPS Z8, Z5, Z9
+	VADDPS  Z9, Z1, Z1
+	VPSRLD  $0x04, Z6, Z6
+	VPERMPS Z8, Z6, Z9
+	VADDPS  Z9, Z2, Z2
+	VPSRLD  $0x04, Z7, Z7
+	VPERMPS Z8, Z7, Z8
+	VADDPS  Z8, Z3, Z3
+	VMOVUPS 448(AX)(R8*4), Z8
+	VPSRLD  $0x04, Z4, Z4
+	VPERMPS Z8, Z4, Z4
+	VADDPS  Z4, Z0, Z0
+	VPSRLD  $0x04, Z5, Z5
+	VPERMPS Z8, Z5, Z4
+	VADDPS  Z4, Z1, Z1
+	VPSRLD  $0x04, Z6, Z6
+	VPERMPS Z8, Z6, Z4
+	VADDPS  Z4, Z2, Z2
+	VPSRLD  $0x04, Z7, Z7
+	VPERMPS Z8, Z7, Z4
+	VADDPS  Z4, Z3, Z3
+	ADDQ    $+256, BX
+	ADDQ    $+128, R8
+	CMPQ    R8, CX
+	JL      loop3
+
+done4:
+	VMOVUPS Z0, (DX)(DI*4)
+	VMOVUPS Z1, 64(DX)(DI*4)
+	VMOVUPS Z2, 128(DX)(DI*4)
+	VMOVUPS Z3, 192(DX)(DI*4)
+	LEAQ    (BX), BX
+	ADDQ    $+64, DI
+	CMPQ    DI, SI
+	JL      loop1
+
+done2:
+	VZEROUPPER
+	RET
+
+// func packWithinAVX512(dst []uint32, x []float32, lo float32, hi float32)
+// Requires: AVX, AVX512F, BMI2
+TEXT ·packWithinAVX512(SB), NOSPLIT, $0-56
+	MOVQ         dst_base+0(FP), AX
+	VBROADCASTSS lo+48(FP), Z0
+	VBROADCASTSS hi+52(FP), Z1
+	MOVQ         x_base+24(FP), CX
+	MOVQ         x_len+32(FP), DX
+	XORQ         BX, BX
+	LEAQ         -63(DX), SI
+	CMPQ         BX, SI
+	JGE          done2
+
+loop1:
+	VMOVUPS (CX)(BX*4), Z2
+	VCMPPS  $0x12, Z1, Z2, K1
+	VCMPPS  $0x12, Z2, Z0, K2
+	KANDW   K1, K2, K2
+	KMOVW   K2, DI
+	MOVW    DI, (AX)
+	ADDQ    $+2, AX
+	VMOVUPS 64(CX)(BX*4), Z2
+	VCMPPS  $0x12, Z1, Z2, K1
+	VCMPPS  $0x12, Z2, Z0, K2
+	KANDW   K1, K2, K2
+	KMOVW   K2, DI
+	MOVW    DI, (AX)
+	ADDQ    $+2, AX
+	VMOVUPS 128(CX)(BX*4), Z2
+	VCMPPS  $0x12, Z1, Z2, K1
+	VCMPPS  $0x12, Z2, Z0, K2
+	KANDW   K1, K2, K2
+	KMOVW   K2, DI
+	MOVW    DI, (AX)
+	ADDQ    $+2, AX
+	VMOVUPS 192(CX)(BX*4), Z2
+	VCMPPS  $0x12, Z1, Z2, K1
+	VCMPPS  $0x12, Z2, Z0, K2
+	KANDW   K1, K2, K2
+	KMOVW   K2, DI
+	MOVW    DI, (AX)
+	ADDQ    $+2, AX
+	ADDQ    $+64, BX
+	CMPQ    BX, SI
+	JL      loop1
+
+done2:
+	LEAQ -15(DX), SI
+	CMPQ BX, SI
+	JGE  done4
+
+loop3:
+	VMOVUPS (CX)(BX*4), Z2
+	VCMPPS  $0x12, Z1, Z2, K1
+	VCMPPS  $0x12, Z2, Z0, K2
+	KANDW   K1, K2, K2
+	KMOVW   K2, DI
+	MOVW    DI, (AX)
+	ADDQ    $+2, AX
+	ADDQ    $+16, BX
+	CMPQ    BX, SI
+	JL      loop3
+
+done4:
+	SUBQ      BX, DX
+	JZ        done5
+	MOVQ      $-1, SI
+	BZHIQ     DX, SI, SI
+	KMOVW     SI, K1
+	VMOVUPS.Z (CX)(BX*4), K1, Z2
+	VCMPPS    $0x12, Z1, Z2, K2
+	VCMPPS    $0x12, Z2, Z0, K3
+	KANDW     K2, K3, K3
+	KANDW     K1, K3, K3
+	KMOVW     K3, CX
+	MOVW      CX, (AX)
+	ADDQ      $+2, AX
+
+done5:
+	VZEROUPPER
+	RET
+
+// func addByBitAVX512(dst []float32, bits []uint32, unset float32, set float32)
+// Requires: AVX, AVX512F, BMI2
+TEXT ·addByBitAVX512(SB), NOSPLIT, $0-56
+	MOVQ         dst_base+0(FP), AX
+	MOVQ         bits_base+24(FP), CX
+	VBROADCASTSS unset+48(FP), Z0
+	VBROADCASTSS set+52(FP), Z1
+	MOVQ         dst_len+8(FP), DX
+	XORQ         BX, BX
+	LEAQ         -63(DX), SI
+	CMPQ         BX, SI
+	JGE          done2
+
+loop1:
+	VMOVUPS   (AX)(BX*4), Z2
+	KMOVW     (CX), K1
+	VBLENDMPS Z1, Z0, K1, Z3
+	ADDQ      $+2, CX
+	VADDPS    Z2, Z3, Z2
+	VMOVUPS   Z2, (AX)(BX*4)
+	VMOVUPS   64(AX)(BX*4), Z2
+	KMOVW     (CX), K1
+	VBLENDMPS Z1, Z0, K1, Z4
+	ADDQ      $+2, CX
+	VADDPS    Z2, Z4, Z2
+	VMOVUPS   Z2, 64(AX)(BX*4)
+	VMOVUPS   128(AX)(BX*4), Z2
+	KMOVW     (CX), K1
+	VBLENDMPS Z1, Z0, K1, Z5
+	ADDQ      $+2, CX
+	VADDPS    Z2, Z5, Z2
+	VMOVUPS   Z2, 128(AX)(BX*4)
+	VMOVUPS   192(AX)(BX*4), Z2
+	KMOVW     (CX), K1
+	VBLENDMPS Z1, Z0, K1, Z6
+	ADDQ      $+2, CX
+	VADDPS    Z2, Z6, Z2
+	VMOVUPS   Z2, 192(AX)(BX*4)
+	ADDQ      $+64, BX
+	CMPQ      BX, SI
+	JL        loop1
+
+done2:
+	LEAQ -15(DX), SI
+	CMPQ BX, SI
+	JGE  done4
+
+loop3:
+	VMOVUPS   (AX)(BX*4), Z2
+	KMOVW     (CX), K1
+	VBLENDMPS Z1, Z0, K1, Z7
+	ADDQ      $+2, CX
+	VADDPS    Z2, Z7, Z2
+	VMOVUPS   Z2, (AX)(BX*4)
+	ADDQ      $+16, BX
+	CMPQ      BX, SI
+	JL        loop3
+
+done4:
+	SUBQ      BX, DX
+	JZ        done5
+	MOVQ      $-1, SI
+	BZHIQ     DX, SI, SI
+	KMOVW     SI, K1
+	VMOVUPS.Z (AX)(BX*4), K1, Z2
+	KMOVW     (CX), K2
+	VBLENDMPS Z1, Z0, K2, Z8
+	ADDQ      $+2, CX
+	VADDPS    Z2, Z8, Z0
+	VMOVUPS   Z0, K1, (AX)(BX*4)
+
+done5:
+	VZEROUPPER
+	RET
+
+// func negateWhereUnsetAVX512(dst []float32, x []float32, bits []uint32)
+// Requires: AVX, AVX512DQ, AVX512F, BMI2
+TEXT ·negateWhereUnsetAVX512(SB), NOSPLIT, $0-72
+	MOVQ   dst_base+0(FP), AX
+	MOVQ   x_base+24(FP), CX
+	MOVQ   bits_base+48(FP), DX
+	VXORPS Z0, Z0, Z0
+	MOVQ   dst_len+8(FP), BX
+	XORQ   SI, SI
+	LEAQ   -63(BX), DI
+	CMPQ   SI, DI
+	JGE    done2
+
+loop1:
+	VMOVUPS   (CX)(SI*4), Z1
+	VSUBPS    Z1, Z0, Z1
+	VMOVUPS   (AX)(SI*4), Z8
+	KMOVW     (DX), K1
+	VBLENDMPS Z8, Z1, K1, Z2
+	ADDQ      $+2, DX
+	VMOVUPS   Z2, (AX)(SI*4)
+	VMOVUPS   64(CX)(SI*4), Z1
+	VSUBPS    Z1, Z0, Z1
+	VMOVUPS   64(AX)(SI*4), Z8
+	KMOVW     (DX), K1
+	VBLENDMPS Z8, Z1, K1, Z3
+	ADDQ      $+2, DX
+	VMOVUPS   Z3, 64(AX)(SI*4)
+	VMOVUPS   128(CX)(SI*4), Z1
+	VSUBPS    Z1, Z0, Z1
+	VMOVUPS   128(AX)(SI*4), Z8
+	KMOVW     (DX), K1
+	VBLENDMPS Z8, Z1, K1, Z4
+	ADDQ      $+2, DX
+	VMOVUPS   Z4, 128(AX)(SI*4)
+	VMOVUPS   192(CX)(SI*4), Z1
+	VSUBPS    Z1, Z0, Z1
+	VMOVUPS   192(AX)(SI*4), Z8
+	KMOVW     (DX), K1
+	VBLENDMPS Z8, Z1, K1, Z5
+	ADDQ      $+2, DX
+	VMOVUPS   Z5, 192(AX)(SI*4)
+	ADDQ      $+64, SI
+	CMPQ      SI, DI
+	JL        loop1
+
+done2:
+	LEAQ -15(BX), DI
+	CMPQ SI, DI
+	JGE  done4
+
+loop3:
+	VMOVUPS   (CX)(SI*4), Z1
+	VSUBPS    Z1, Z0, Z1
+	VMOVUPS   (AX)(SI*4), Z2
+	KMOVW     (DX), K1
+	VBLENDMPS Z2, Z1, K1, Z6
+	ADDQ      $+2, DX
+	VMOVUPS   Z6, (AX)(SI*4)
+	ADDQ      $+16, SI
+	CMPQ      SI, DI
+	JL        loop3
+
+done4:
+	SUBQ      SI, BX
+	JZ        done5
+	MOVQ      $-1, DI
+	BZHIQ     BX, DI, DI
+	KMOVW     DI, K1
+	VMOVUPS.Z (CX)(SI*4), K1, Z1
+	VSUBPS    Z1, Z0, Z0
+	VMOVUPS.Z (AX)(SI*4), K1, Z1
+	KMOVW     (DX), K2
+	VBLENDMPS Z1, Z0, K2, Z7
+	ADDQ      $+2, DX
+	VMOVUPS   Z7, K1, (AX)(SI*4)
+
+done5:
+	VZEROUPPER
+	RET
+
 // func signsAVX512(code []byte, y []float32, centre []float32) (squares float32, sizes float32, along float32)
 // Requires: AVX, AVX512DQ, AVX512F, AVX512VL
 TEXT ·signsAVX512(SB), NOSPLIT, $0-84
@@ -1240,6 +1870,282 @@ loop1:
 	JL        loop1
 
 done2:
+	VZEROUPPER
+	RET
+
+// func addOutersAVX512(tile []float32, a []float32, b []float32)
+// Requires: AVX, AVX512F
+TEXT ·addOutersAVX512(SB), NOSPLIT, $0-72
+	MOVQ tile_base+0(FP), AX
+	MOVQ a_base+24(FP), CX
+	MOVQ b_base+48(FP), DX
+	MOVQ b_len+56(FP), BX
+	XORQ SI, SI
+	CMPQ SI, $+64
+	JGE  done2
+
+loop1:
+	VMOVUPS (AX), Z0
+	VMOVUPS 64(AX), Z1
+	VMOVUPS 128(AX), Z2
+	VMOVUPS 192(AX), Z3
+	VMOVUPS 256(AX), Z4
+	VMOVUPS 320(AX), Z5
+	VMOVUPS 384(AX), Z6
+	VMOVUPS 448(AX), Z7
+	VMOVUPS 512(AX), Z8
+	VMOVUPS 576(AX), Z9
+	VMOVUPS 640(AX), Z10
+	VMOVUPS 704(AX), Z11
+	VMOVUPS 768(AX), Z12
+	VMOVUPS 832(AX), Z13
+	VMOVUPS 896(AX), Z14
+	VMOVUPS 960(AX), Z15
+	XORQ    DI, DI
+	CMPQ    DI, BX
+	JGE     done4
+
+loop3:
+	VMOVUPS      (DX)(DI*4), Z16
+	VMOVUPS      64(DX)(DI*4), Z17
+	VMOVUPS      128(DX)(DI*4), Z18
+	VMOVUPS      192(DX)(DI*4), Z19
+	VBROADCASTSS (CX)(DI*4), Z20
+	VFMADD231PS  Z20, Z16, Z0
+	VFMADD231PS  Z20, Z17, Z1
+	VFMADD231PS  Z20, Z18, Z2
+	VFMADD231PS  Z20, Z19, Z3
+	VBROADCASTSS 4(CX)(DI*4), Z20
+	VFMADD231PS  Z20, Z16, Z4
+	VFMADD231PS  Z20, Z17, Z5
+	VFMADD231PS  Z20, Z18, Z6
+	VFMADD231PS  Z20, Z19, Z7
+	VBROADCASTSS 8(CX)(DI*4), Z20
+	VFMADD231PS  Z20, Z16, Z8
+	VFMADD231PS  Z20, Z17, Z9
+	VFMADD231PS  Z20, Z18, Z10
+	VFMADD231PS  Z20, Z19, Z11
+	VBROADCASTSS 12(CX)(DI*4), Z20
+	VFMADD231PS  Z20, Z16, Z12
+	VFMADD231PS  Z20, Z17, Z13
+	VFMADD231PS  Z20, Z18, Z14
+	VFMADD231PS  Z20, Z19, Z15
+	ADDQ         $+64, DI
+	CMPQ         DI, BX
+	JL           loop3
+
+done4:
+	VMOVUPS Z0, (AX)
+	VMOVUPS Z1, 64(AX)
+	VMOVUPS Z2, 128(AX)
+	VMOVUPS Z3, 192(AX)
+	VMOVUPS Z4, 256(AX)
+	VMOVUPS Z5, 320(AX)
+	VMOVUPS Z6, 384(AX)
+	VMOVUPS Z7, 448(AX)
+	VMOVUPS Z8, 512(AX)
+	VMOVUPS Z9, 576(AX)
+	VMOVUPS Z10, 640(AX)
+	VMOVUPS Z11, 704(AX)
+	VMOVUPS Z12, 768(AX)
+	VMOVUPS Z13, 832(AX)
+	VMOVUPS Z14, 896(AX)
+	VMOVUPS Z15, 960(AX)
+	ADDQ    $+1024, AX
+	ADDQ    $+16, CX
+	ADDQ    $+4, SI
+	CMPQ    SI, $+64
+	JL      loop1
+
+done2:
+	VZEROUPPER
+	RET
+
+// func addMultipleAVX512(dst []float32, x []float32, factor float32)
+// Requires: AVX, AVX512F, BMI2
+TEXT ·addMultipleAVX512(SB), NOSPLIT, $0-52
+	MOVQ         dst_base+0(FP), AX
+	MOVQ         x_base+24(FP), CX
+	VBROADCASTSS factor+48(FP), Z0
+	MOVQ         x_len+32(FP), DX
+	XORQ         BX, BX
+	LEAQ         -63(DX), SI
+	CMPQ         BX, SI
+	JGE          done2
+
+loop1:
+	VMOVUPS     (AX)(BX*4), Z1
+	VMOVUPS     (CX)(BX*4), Z2
+	VFMADD231PS Z2, Z0, Z1
+	VMOVUPS     Z1, (AX)(BX*4)
+	VMOVUPS     64(AX)(BX*4), Z1
+	VMOVUPS     64(CX)(BX*4), Z2
+	VFMADD231PS Z2, Z0, Z1
+	VMOVUPS     Z1, 64(AX)(BX*4)
+	VMOVUPS     128(AX)(BX*4), Z1
+	VMOVUPS     128(CX)(BX*4), Z2
+	VFMADD231PS Z2, Z0, Z1
+	VMOVUPS     Z1, 128(AX)(BX*4)
+	VMOVUPS     192(AX)(BX*4), Z1
+	VMOVUPS     192(CX)(BX*4), Z2
+	VFMADD231PS Z2, Z0, Z1
+	VMOVUPS     Z1, 192(AX)(BX*4)
+	ADDQ        $+64, BX
+	CMPQ        BX, SI
+	JL          loop1
+
+done2:
+	LEAQ -15(DX), SI
+	CMPQ BX, SI
+	JGE  done4
+
+loop3:
+	VMOVUPS     (AX)(BX*4), Z1
+	VMOVUPS     (CX)(BX*4), Z2
+	VFMADD231PS Z2, Z0, Z1
+	VMOVUPS     Z1, (AX)(BX*4)
+	ADDQ        $+16, BX
+	CMPQ        BX, SI
+	JL          loop3
+
+done4:
+	SUBQ        BX, DX
+	JZ          done5
+	MOVQ        $-1, SI
+	BZHIQ       DX, SI, SI
+	KMOVW       SI, K1
+	VMOVUPS.Z   (AX)(BX*4), K1, Z1
+	VMOVUPS.Z   (CX)(BX*4), K1, Z2
+	VFMADD231PS Z2, Z0, Z1
+	VMOVUPS     Z1, K1, (AX)(BX*4)
+
+done5:
+	VZEROUPPER
+	RET
+
+// func scaleAllAVX512(x []float32, factor float32)
+// Requires: AVX, AVX512F, BMI2
+TEXT ·scaleAllAVX512(SB), NOSPLIT, $0-28
+	MOVQ         x_base+0(FP), AX
+	VBROADCASTSS factor+24(FP), Z0
+	MOVQ         x_len+8(FP), CX
+	XORQ         DX, DX
+	LEAQ         -63(CX), BX
+	CMPQ         DX, BX
+	JGE          done2
+
+loop1:
+	VMOVUPS (AX)(DX*4), Z1
+	VMULPS  Z1, Z0, Z1
+	VMOVUPS Z1, (AX)(DX*4)
+	VMOVUPS 64(AX)(DX*4), Z1
+	VMULPS  Z1, Z0, Z1
+	VMOVUPS Z1, 64(AX)(DX*4)
+	VMOVUPS 128(AX)(DX*4), Z1
+	VMULPS  Z1, Z0, Z1
+	VMOVUPS Z1, 128(AX)(DX*4)
+	VMOVUPS 192(AX)(DX*4), Z1
+	VMULPS  Z1, Z0, Z1
+	VMOVUPS Z1, 192(AX)(DX*4)
+	ADDQ    $+64, DX
+	CMPQ    DX, BX
+	JL      loop1
+
+done2:
+	LEAQ -15(CX), BX
+	CMPQ DX, BX
+	JGE  done4
+
+loop3:
+	VMOVUPS (AX)(DX*4), Z1
+	VMULPS  Z1, Z0, Z1
+	VMOVUPS Z1, (AX)(DX*4)
+	ADDQ    $+16, DX
+	CMPQ    DX, BX
+	JL      loop3
+
+done4:
+	SUBQ      DX, CX
+	JZ        done5
+	MOVQ      $-1, BX
+	BZHIQ     CX, BX, BX
+	KMOVW     BX, K1
+	VMOVUPS.Z (AX)(DX*4), K1, Z1
+	VMULPS    Z1, Z0, Z0
+	VMOVUPS   Z0, K1, (AX)(DX*4)
+
+done5:
+	VZEROUPPER
+	RET
+
+// func innerAVX512(a []float32, b []float32) float32
+// Requires: AVX, AVX512DQ, AVX512F, AVX512VL, BMI2
+TEXT ·innerAVX512(SB), NOSPLIT, $0-52
+	MOVQ   a_base+0(FP), AX
+	MOVQ   b_base+24(FP), CX
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	VXORPS Z2, Z2, Z2
+	VXORPS Z3, Z3, Z3
+	MOVQ   a_len+8(FP), DX
+	XORQ   BX, BX
+	LEAQ   -63(DX), SI
+	CMPQ   BX, SI
+	JGE    done2
+
+loop1:
+	VMOVUPS     (AX)(BX*4), Z4
+	VMOVUPS     (CX)(BX*4), Z5
+	VFMADD231PS Z4, Z5, Z0
+	VMOVUPS     64(AX)(BX*4), Z4
+	VMOVUPS     64(CX)(BX*4), Z5
+	VFMADD231PS Z4, Z5, Z1
+	VMOVUPS     128(AX)(BX*4), Z4
+	VMOVUPS     128(CX)(BX*4), Z5
+	VFMADD231PS Z4, Z5, Z2
+	VMOVUPS     192(AX)(BX*4), Z4
+	VMOVUPS     192(CX)(BX*4), Z5
+	VFMADD231PS Z4, Z5, Z3
+	ADDQ        $+64, BX
+	CMPQ        BX, SI
+	JL          loop1
+
+done2:
+	LEAQ -15(DX), SI
+	CMPQ BX, SI
+	JGE  done4
+
+loop3:
+	VMOVUPS     (AX)(BX*4), Z4
+	VMOVUPS     (CX)(BX*4), Z5
+	VFMADD231PS Z4, Z5, Z0
+	ADDQ        $+16, BX
+	CMPQ        BX, SI
+	JL          loop3
+
+done4:
+	SUBQ        BX, DX
+	JZ          done5
+	MOVQ        $-1, SI
+	BZHIQ       DX, SI, SI
+	KMOVW       SI, K1
+	VMOVUPS.Z   (AX)(BX*4), K1, Z4
+	VMOVUPS.Z   (CX)(BX*4), K1, Z5
+	VFMADD231PS Z4, Z5, Z0
+
+done5:
+	VADDPS        Z2, Z0, Z0
+	VADDPS        Z3, Z1, Z1
+	VADDPS        Z1, Z0, Z0
+	VEXTRACTF64X4 $0x01, Z0, Y1
+	VADDPS        Y1, Y0, Y0
+	VEXTRACTF32X4 $0x01, Y0, X1
+	VADDPS        X1, X0, X0
+	VPERMILPS     $0x4e, X0, X1
+	VADDPS        X1, X0, X0
+	VPERMILPS     $0xb1, X0, X1
+	VADDPS        X1, X0, X0
+	VMOVSS        X0, ret+48(FP)
 	VZEROUPPER
 	RET
 

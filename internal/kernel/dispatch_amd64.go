@@ -5,6 +5,108 @@
 package kernel
 
 //go:noescape
+func addDifferingAVX512(dst []float32, panel, query []uint32, base, scale float32)
+
+//go:noescape
+func addDifferingAVX2(dst []float32, panel, query []uint32, base, scale float32)
+
+func addDiffering(dst []float32, panel, query []uint32, base, scale float32) {
+	switch active {
+	case AVX512:
+		addDifferingAVX512(dst, panel, query, base, scale)
+	case AVX2:
+		addDifferingAVX2(dst, panel, query, base, scale)
+	default:
+		addDifferingGo(dst, panel, query, base, scale)
+	}
+}
+
+//go:noescape
+func pickTablesAVX512(tables, unset, set []float32)
+
+//go:noescape
+func pickTablesAVX2(tables, unset, set []float32)
+
+func pickTables(tables, unset, set []float32) {
+	switch active {
+	case AVX512:
+		pickTablesAVX512(tables, unset, set)
+	case AVX2:
+		pickTablesAVX2(tables, unset, set)
+	default:
+		pickTablesGo(tables, unset, set)
+	}
+}
+
+//go:noescape
+func sumPickedAVX512(dst []float32, panel []uint32, tables []float32)
+
+//go:noescape
+func sumPickedAVX2(dst []float32, panel []uint32, tables []float32)
+
+func sumPicked(dst []float32, panel []uint32, tables []float32) {
+	switch active {
+	case AVX512:
+		sumPickedAVX512(dst, panel, tables)
+	case AVX2:
+		sumPickedAVX2(dst, panel, tables)
+	default:
+		sumPickedGo(dst, panel, tables)
+	}
+}
+
+//go:noescape
+func packWithinAVX512(dst []uint32, x []float32, lo, hi float32)
+
+//go:noescape
+func packWithinAVX2(dst []uint32, x []float32, lo, hi float32)
+
+func packWithin(dst []uint32, x []float32, lo, hi float32) {
+	switch active {
+	case AVX512:
+		packWithinAVX512(dst, x, lo, hi)
+	case AVX2:
+		packWithinAVX2(dst, x, lo, hi)
+	default:
+		packWithinGo(dst, x, lo, hi)
+	}
+}
+
+//go:noescape
+func addByBitAVX512(dst []float32, bits []uint32, unset, set float32)
+
+//go:noescape
+func addByBitAVX2(dst []float32, bits []uint32, unset, set float32)
+
+func addByBit(dst []float32, bits []uint32, unset, set float32) {
+	switch active {
+	case AVX512:
+		addByBitAVX512(dst, bits, unset, set)
+	case AVX2:
+		addByBitAVX2(dst, bits, unset, set)
+	default:
+		addByBitGo(dst, bits, unset, set)
+	}
+}
+
+//go:noescape
+func negateWhereUnsetAVX512(dst, x []float32, bits []uint32)
+
+//go:noescape
+func negateWhereUnsetAVX2(dst, x []float32, bits []uint32)
+
+func negateWhereUnset(dst, x []float32, bits []uint32) {
+	switch active {
+	case AVX512:
+		negateWhereUnsetAVX512(dst, x, bits)
+	case AVX2:
+		negateWhereUnsetAVX2(dst, x, bits)
+	default:
+		negateWhereUnsetGo(dst, x, bits)
+	}
+}
+
+//go:noescape
 func signsAVX512(code []byte, y, centre []float32) (squares, sizes, along float32)
 
 //go:noescape
@@ -239,6 +341,74 @@ func addScaled(sum []float32, x []int8, scale float32) {
 		addScaledAVX2(sum, x, scale)
 	default:
 		addScaledGo(sum, x, scale)
+	}
+}
+
+//go:noescape
+func addOutersAVX512(tile, a, b []float32)
+
+//go:noescape
+func addOutersAVX2(tile, a, b []float32)
+
+func addOuters(tile, a, b []float32) {
+	switch active {
+	case AVX512:
+		addOutersAVX512(tile, a, b)
+	case AVX2:
+		addOutersAVX2(tile, a, b)
+	default:
+		addOutersGo(tile, a, b)
+	}
+}
+
+//go:noescape
+func addMultipleAVX512(dst, x []float32, factor float32)
+
+//go:noescape
+func addMultipleAVX2(dst, x []float32, factor float32)
+
+func addMultiple(dst, x []float32, factor float32) {
+	switch active {
+	case AVX512:
+		addMultipleAVX512(dst, x, factor)
+	case AVX2:
+		addMultipleAVX2(dst, x, factor)
+	default:
+		addMultipleGo(dst, x, factor)
+	}
+}
+
+//go:noescape
+func scaleAllAVX512(x []float32, factor float32)
+
+//go:noescape
+func scaleAllAVX2(x []float32, factor float32)
+
+func scaleAll(x []float32, factor float32) {
+	switch active {
+	case AVX512:
+		scaleAllAVX512(x, factor)
+	case AVX2:
+		scaleAllAVX2(x, factor)
+	default:
+		scaleAllGo(x, factor)
+	}
+}
+
+//go:noescape
+func innerAVX512(a, b []float32) float32
+
+//go:noescape
+func innerAVX2(a, b []float32) float32
+
+func inner(a, b []float32) float32 {
+	switch active {
+	case AVX512:
+		return innerAVX512(a, b)
+	case AVX2:
+		return innerAVX2(a, b)
+	default:
+		return innerGo(a, b)
 	}
 }
 

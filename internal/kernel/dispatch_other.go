@@ -4,6 +4,30 @@
 
 package kernel
 
+func addDiffering(dst []float32, panel, query []uint32, base, scale float32) {
+	addDifferingGo(dst, panel, query, base, scale)
+}
+
+func pickTables(tables, unset, set []float32) {
+	pickTablesGo(tables, unset, set)
+}
+
+func sumPicked(dst []float32, panel []uint32, tables []float32) {
+	sumPickedGo(dst, panel, tables)
+}
+
+func packWithin(dst []uint32, x []float32, lo, hi float32) {
+	packWithinGo(dst, x, lo, hi)
+}
+
+func addByBit(dst []float32, bits []uint32, unset, set float32) {
+	addByBitGo(dst, bits, unset, set)
+}
+
+func negateWhereUnset(dst, x []float32, bits []uint32) {
+	negateWhereUnsetGo(dst, x, bits)
+}
+
 func signs(code []byte, y, centre []float32) (squares, sizes, along float32) {
 	return signsGo(code, y, centre)
 }
@@ -58,6 +82,22 @@ func round(dst []int8, x []float32, factor float32) (sum, squares, lost float32)
 
 func addScaled(sum []float32, x []int8, scale float32) {
 	addScaledGo(sum, x, scale)
+}
+
+func addOuters(tile, a, b []float32) {
+	addOutersGo(tile, a, b)
+}
+
+func addMultiple(dst, x []float32, factor float32) {
+	addMultipleGo(dst, x, factor)
+}
+
+func scaleAll(x []float32, factor float32) {
+	scaleAllGo(x, factor)
+}
+
+func inner(a, b []float32) float32 {
+	return innerGo(a, b)
 }
 
 func projectOne(out []float32, offsets []uint32, fanIn int, x []float32) {

@@ -1,0 +1,157 @@
+package hopfield
+
+import (
+	"errors"
+	"fmt"
+	"iter"
+	"math"
+	"math/bits"
+
+	"github.com/flymem/flymem/internal/kernel"
+)
+
+// bitset has a bit for each unit, and zeros up to a multiple of kernel.Align.
+type bitset []uint32
+
+func newBitset(units int) bitset { return make(bitset, kernel.Pad(units)/32) }
+
+func (b bitset) has(unit int) bool { return b[unit>>5]>>(unit&31)&1 == 1 }
+
+func (b bitset) flip(unit int) { b[unit>>5] ^= 1 << (unit & 31) }
+
+func (b bitset) count() (n int) {
+	for _, word := range b {
+		n += bits.OnesCount32(word)
+	}
+	return n
+}
+
+// all yields the units whose bits are set.
+func (b bitset) all() iter.Seq[int] {
+	return func(yield func(int) bool) {
+		for w, word := range b {
+			for ; word != 0; word &= word - 1 {
+				if !yield(32*w + bits.TrailingZeros32(word)) {
+					return
+				}
+			}
+		}
+	}
+}
+
+// nth returns the unit of the set bit that has n others before it.
+func (b bitset) nth(n int) int {
+	w := 0
+	for ; n >= bits.OnesCount32(b[w]); w++ {
+		n -= bits.OnesCount32(b[w])
+	}
+	word := b[w]
+	for range n {
+		word &= word - 1
+	}
+	return 32*w + bits.TrailingZeros32(word)
+}
+
+// values writes out the first units bits, as off and 1.
+func (b bitset) values(units int, off float32) []float32 {
+	values := make([]float32, units)
+	kernel.AddByBit(values, b, off, 1)
+	return values
+}
+
+// ErrNotBinary means that a rule for two values was given others.
+var ErrNotBinary = errors.New("values must be 0 and 1, or -1 and 1")
+
+// pack marks the units of values that are on and those that are known, and returns how off is
+// written: as usual, unless values show otherwise.
+func pack(on, known bitset, values []float32, usual float32) (off float32, err error) {
+	kernel.PackWithin(on, values, 1, 1)
+	ones := on.count()
+	for _, off = range [2]float32{usual, -1 - usual} {
+		kernel.PackWithin(known, values, off, off)
+		if count := known.count(); count > 0 {
+			ones += count
+			usual = off
+			break
+		}
+	}
+	for w, word := range on {
+		known[w] |= word
+	}
+	if ones == len(values) {
+		return usual, nil
+	}
+	for unit, v := range values {
+		switch {
+		case known.has(unit) || math.IsNaN(float64(v)):
+		case v == 0 || v == -1:
+			return 0, fmt.Errorf("has both 0 and -1: %w, with NaN for unknown", ErrNotBinary)
+		default:
+			return 0, fmt.Errorf("unit %d is %v: %w", unit, v, ErrNotBinary)
+		}
+	}
+	return usual, nil
+}
+
+// table holds binary patterns twice: to compare a state with every pattern, and a unit with every unit.
+type table struct {
+	units, count      int
+	byPattern, byUnit kernel.BitPanel
+}
+
+func newTable(units int, patterns []bitset) *table {
+	words, groups := kernel.Pad(units)/32, (len(patterns)+31)/32
+	t := &table{units, len(patterns), kernel.NewBitPanel(len(patterns), words), kernel.NewBitPanel(units, groups)}
+	for group := range groups {
+		for w := range words {
+			var square [32]uint32
+			for i, pattern := range patterns[32*group : min(32*group+32, len(patterns))] {
+				square[i] = pattern[w]
+				*t.byPattern.Word(32*group+i, w) = pattern[w]
+			}
+			transpose(&square)
+			for i, word := range square {
+				*t.byUnit.Word(32*w+i, group) = word
+			}
+		}
+	}
+	return t
+}
+
+// transpose swaps ever smaller blocks across the diagonal of a square of bits.
+func transpose(square *[32]uint32) {
+	for size, mask := 16, uint32(0xffff); size > 0; size, mask = size/2, mask^mask<<(size/2) {
+		for i := 0; i < 32; i = (i + size + 1) &^ size {
+			swap := (square[i]>>size ^ square[i+size]) & mask
+			square[i] ^= swap << size
+			square[i+size] ^= swap
+		}
+	}
+}
+
+func (t *table) bytes() int { return t.byPattern.Bytes() + t.byUnit.Bytes() }
+
+// overlaps sets dst, which has kernel.Pad(t.count) values, to x·s for each pattern x, all read as ±1.
+func (t *table) overlaps(dst []float32, state bitset) {
+	clear(dst)
+	t.byPattern.AddDiffering(dst, state, float32(t.units), -2)
+	clear(dst[t.count:])
+}
+
+// across returns a unit's bit in each pattern, in the memory of buffer.
+func (t *table) across(buffer bitset, unit int) bitset {
+	buffer = buffer[:0]
+	for w := range t.byUnit.Words() {
+		buffer = append(buffer, *t.byUnit.Word(unit, w))
+	}
+	return buffer
+}
+
+// signs returns patterns as rows of ±1, padded with zeros.
+func signs(units int, patterns []bitset) [][]float32 {
+	rows := newMatrix(len(patterns), kernel.Pad(units)).rows()
+	for p, pattern := range patterns {
+		kernel.AddByBit(rows[p][:units], pattern, -1, 1)
+	}
+	return rows
+}

@@ -1,0 +1,142 @@
+package hopfield
+
+import (
+	"math"
+	"slices"
+
+	"github.com/flymem/flymem/internal/kernel"
+)
+
+// denseSlack is the share of the forces on a unit that float32 sums may get wrong.
+const denseSlack = 1e-6
+
+// dense is the model with the energy −Σ F(x·s), where F is a power or an exponential.
+type dense struct {
+	*table
+	degree  int       // or 0 for an exponential
+	beta    float64   // of an exponential
+	curve   []float64 // zⁿ or exp(−beta·z), for z from 0; for an exponential, until it is negligible
+	repeats []int     // patterns that do not count
+}
+
+func newPolynomial(t *table, degree int) *dense {
+	m := &dense{table: t, degree: degree}
+	for z := range t.units + 3 {
+		m.curve = append(m.curve, math.Pow(float64(z), float64(degree)))
+	}
+	return m
+}
+
+func newExponential(t *table, beta float64) *dense {
+	m := &dense{table: t, beta: beta}
+	for z := 0; z < 2*t.units+5 && beta*float64(z-4) < 50; z++ {
+		m.curve = append(m.curve, math.Exp(-beta*float64(z)))
+	}
+	return m
+}
+
+func (m *dense) bytes() int { return 8 * len(m.curve) }
+
+// height returns F(z) for a power, and F(z)/F(top + 2) for an exponential, which cannot overflow.
+func (m *dense) height(z, top float32) float64 {
+	switch below := int(top + 2 - z); {
+	case m.degree == 0 && below >= len(m.curve):
+		return 0
+	case m.degree == 0:
+		return m.curve[below]
+	case z >= 0:
+		return m.curve[int(z)]
+	case m.degree%2 == 0:
+		return m.curve[int(-z)]
+	}
+	return -m.curve[int(-z)]
+}
+
+// measure returns the overlaps of d.state. A repeat is put too far off to count.
+func (m *dense) measure(d *descent) []float32 {
+	m.overlaps(d.overlaps, d.state)
+	for _, p := range m.repeats {
+		d.overlaps[p] = -4 * maxUnits
+	}
+	return d.overlaps[:m.count]
+}
+
+// scale returns the largest overlap, and a factor that brings the heights near it to about 1.
+func (m *dense) scale(overlaps []float32) (top float32, factor float64) {
+	if top = -infinity; m.degree != 0 {
+		return 0, 1 / m.curve[int(kernel.MaxAbs(overlaps))+2]
+	}
+	for _, z := range overlaps {
+		if z > top {
+			top = z
+		}
+	}
+	return top, 1 / m.curve[2]
+}
+
+// refresh weighs, for each unit, what a flip would lose with the patterns that agree with it against
+// what it would gain with the others. Keeping the two apart avoids a difference of large numbers.
+func (m *dense) refresh(d *descent) {
+	overlaps := m.measure(d)
+	top, factor := m.scale(overlaps)
+	var losses float64
+	for p, z := range overlaps {
+		here := m.height(z, top)
+		loss, gain := factor*(here-m.height(z-2, top)), factor*(m.height(z+2, top)-here)
+		d.set[p], d.unset[p] = float32(loss), float32(-gain)
+		losses += math.Abs(loss)
+	}
+	d.slack = float32(denseSlack * losses)
+	if d.spare == nil {
+		d.spare = make([]float32, len(d.fields))
+	}
+	m.byUnit.SumPicked(d.fields, d.unset, d.set, d.tables) // right for the units that are on
+	m.byUnit.SumPicked(d.spare, d.set, d.unset, d.tables)  // and, negated, for those that are off
+	kernel.NegateWhereUnset(d.fields, d.spare, d.state)
+}
+
+func (m *dense) flip(d *descent, units ...int) {
+	d.flipBits(units)
+	m.refresh(d)
+}
+
+func (m *dense) guess(d *descent, unknown bitset) {
+	allOff, units := slices.Clone(m.measure(d)), slices.Collect(unknown.all())
+	d.flipBits(units)
+	overlaps := m.measure(d)
+	d.flipBits(units)
+	for p, z := range allOff {
+		overlaps[p] = (overlaps[p] + z) / 2
+	}
+	top, factor := m.scale(overlaps)
+	d.slack = 0
+	for p, z := range overlaps {
+		pull := float32(factor * (m.height(z+1, top) - m.height(z-1, top)))
+		d.set[p], d.unset[p] = pull, -pull
+		d.slack += denseSlack * max(pull, -pull)
+	}
+	m.byUnit.SumPicked(d.fields, d.unset, d.set, d.tables)
+}
+
+func (m *dense) energy(d *descent) float64 {
+	overlaps := m.measure(d)
+	top, factor := m.scale(overlaps)
+	var sum float64
+	for _, z := range overlaps {
+		sum += m.height(z, top)
+	}
+	if m.degree != 0 || m.count == 0 {
+		return -sum
+	}
+	return -float64(top) - math.Log(sum*factor)/m.beta
+}
+
+func (m *dense) gap(d *descent, unit int) float64 {
+	here := m.energy(d)
+	d.state.flip(unit)
+	there := m.energy(d)
+	if d.state.flip(unit); d.state.has(unit) {
+		return there - here
+	}
+	return here - there
+}

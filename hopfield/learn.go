@@ -1,0 +1,110 @@
+package hopfield
+
+import (
+	"cmp"
+	"context"
+
+	"github.com/flymem/flymem/internal/raw"
+)
+
+// A model is what a rule makes of binary patterns: an energy, and the field that it gives each
+// unit. A unit whose field is above zero would be better on, and below zero off.
+type model interface {
+	// refresh sets d.fields and d.slack for d.state.
+	refresh(d *descent)
+	// flip flips some units of d.state, and keeps the fields up to date.
+	flip(d *descent, units ...int)
+	// guess sets the fields that the known units alone give the others, which are off in d.state.
+	guess(d *descent, unknown bitset)
+	// energy returns the energy of d.state.
+	energy(d *descent) float64
+	// gap returns how much lower the energy is with a unit on than off.
+	gap(d *descent, unit int) float64
+	// bytes returns the memory taken beyond the network's table.
+	bytes() int
+}
+
+// autoBeta makes the pull of 2²⁴ patterns one flip further off less than the slack of a tie, so that
+// no pattern can be drawn away by others.
+const autoBeta = 16
+
+// learn makes c the contents of the network. A fixed model stands in for the rule's own.
+func (n *Network) learn(ctx context.Context, c contents, fixed model) error {
+	m := &memory{contents: c, taken: c.options, model: fixed}
+	var err error
+	if c.options.Rule.Real() {
+		err = m.learnReal(ctx)
+	} else if m.table = newTable(c.units, c.bits); fixed == nil {
+		m.model, err = m.learnBinary(ctx)
+	}
+	if err != nil {
+		return wrap(err)
+	}
+	n.current.Store(m)
+	return nil
+}
+
+func (m *memory) learnBinary(ctx context.Context) (model, error) {
+	var err error
+	o := &m.taken
+	pairs := &pairwise{thresholds: narrow(o.Thresholds), off: o.States.off()}
+	switch o.Rule {
+	case Auto:
+		return m.learnAuto(), nil
+	case Dense:
+		o.Degree = cmp.Or(o.Degree, 3)
+		return newPolynomial(m.table, o.Degree), nil
+	case Exponential:
+		o.Beta = cmp.Or(o.Beta, 1)
+		return newExponential(m.table, o.Beta), nil
+	case Willshaw, BCPNN:
+		o.Winners = cmp.Or(o.Winners, meanOn(m.bits))
+		return newSparse(m.table, o.Rule), nil
+	case Storkey:
+		pairs.weights, err = learnStorkey(ctx, m.table, m.bits)
+		pairs.slack = storkeySlack
+	case Projection:
+		pairs.weights, err = learnProjection(ctx, m.table, m.bits)
+		pairs.slack = projectionSlack
+	case ProbabilityFlow:
+		pairs.weights, pairs.thresholds, err = learnFlow(ctx, m.units, m.bits)
+	default:
+		if !o.Clip {
+			return newHebb(m.table, pairs), nil
+		}
+		pairs.weights, err = clippedHebb(m.table)
+	}
+	return pairs, err
+}
+
+func (m *memory) learnAuto() model {
+	if m.taken.States == ZeroOne {
+		m.taken.Rule, m.model = Hebb, newHebb(m.table, &pairwise{})
+		d, stable := m.newDescent(), true
+		for p := 0; stable && p < len(m.bits); p++ {
+			stable = d.unstableUnits(m.bits[p]) == 0
+		}
+		if stable {
+			return m.model
+		}
+	}
+	m.taken.Rule, m.taken.States, m.taken.Beta = Exponential, PlusMinus, autoBeta
+	model := newExponential(m.table, autoBeta)
+	// A pattern stored twice would draw away one that differs from it in a single unit.
+	seen := make(map[string]bool, len(m.bits))
+	for p, pattern := range m.bits {
+		key := string(raw.Bytes(pattern))
+		if seen[key] {
+			model.repeats = append(model.repeats, p)
+		}
+		seen[key] = true
+	}
+	return model
+}
+
+func narrow(values []float64) (narrowed []float32) {
+	for _, v := range values {
+		narrowed = append(narrowed, float32(v))
+	}
+	return narrowed
+}
