@@ -20,14 +20,19 @@ func (a *app) addCommand() *cobra.Command {
 		Short: "Store the rows of files",
 		Long: `Store the rows of each FILE in the folder STORE, which is created if need be.
 
-Rows get the store's next unused numbers as their ids, from 0. Either every row
-of every file is added or, after any failure, none is.`,
+In a table, the column called id names the rows, and text columns are metadata.
+A row without an id gets the store's next unused number, from 0; one whose id is
+stored already replaces that record. The store keeps the names of the columns, or
+the shape of the pictures, and matches later files to them.
+
+Either every row of every file is added or, after any failure, none is.`,
 		Example: `  flymem add fashion.fly train-images-idx3-ubyte.gz
-  flymem add notes.fly monday.npy tuesday.npy --metric cosine`,
+  flymem add notes.fly monday.npy tuesday.npy --metric cosine
+  flymem add flowers.fly iris.csv --id name --columns length,width`,
 		Args: operands,
 		RunE: a.run(func(ctx context.Context, args []string) error { return a.add(ctx, args[0], args[1:], metric) }),
 	}
-	command.Flags().Var(checked(&metric, flymem.ParseMetric), "metric", "a new store's `METRIC`: l2 (default), cosine or dot")
+	command.Flags().Var(choiceFlag{checked(&metric, flymem.ParseMetric), []string{"l2", "cosine", "dot"}}, "metric", "a new store's `METRIC`: l2 (default), cosine or dot")
 	return command
 }
 
@@ -36,7 +41,7 @@ func (a *app) add(ctx context.Context, dir string, paths []string, metric flymem
 	if err != nil {
 		return err
 	}
-	written, err := a.commitFiles(ctx, memory, paths)
+	written, files, err := a.commitFiles(ctx, memory, paths)
 	if err != nil {
 		return cmp.Or(err, memory.Discard())
 	}
@@ -47,23 +52,49 @@ func (a *app) add(ctx context.Context, dir string, paths []string, metric flymem
 	if err := cmp.Or(err, memory.Close()); err != nil {
 		return fmt.Errorf("the records were added, but: %w", err)
 	}
-	return a.writeWritten(context.WithoutCancel(ctx), written)
+	return a.writeWritten(context.WithoutCancel(ctx), written, files)
 }
 
-func (a *app) commitFiles(ctx context.Context, memory *flymem.Memory, paths []string) (flymem.Written, error) {
+func (a *app) commitFiles(ctx context.Context, memory *flymem.Memory, paths []string) (flymem.Written, []fileRead, error) {
+	info, err := memory.Info()
+	if err != nil {
+		return flymem.Written{}, nil, err
+	}
 	batch, err := memory.Begin(ctx)
 	if err != nil {
-		return flymem.Written{}, err
+		return flymem.Written{}, nil, err
 	}
 	defer batch.Abort()
-	put := func(c *chunk) error { return putChunk(batch, c) }
-	for _, path := range paths {
-		if err := a.readChunks(ctx, path, "reading "+filepath.Base(path), chunkRows, put); err != nil {
-			return flymem.Written{}, err
+	a.layout = info.Layout
+	files := make([]fileRead, len(paths))
+	for i, path := range paths {
+		files[i].name = path
+		err := a.readChunks(ctx, path, "reading "+filepath.Base(path), chunkRows, func(c *chunk) error {
+			files[i] = fileRead{c.file, c.first + len(c.records), c.layout}
+			if err := putChunk(batch, c); err != nil || c.first > 0 {
+				return err
+			}
+			return a.keepLayout(batch, c)
+		})
+		if err != nil {
+			return flymem.Written{}, nil, err
 		}
 	}
-	return batch.Commit()
+	written, err := batch.Commit()
+	return written, files, err
 }
+
+// keepLayout gives a store the column names or picture shape of the first file that has any.
+func (a *app) keepLayout(batch *flymem.Batch, c *chunk) error {
+	layout := flymem.Layout{Columns: c.layout.Columns, Picture: flymem.Picture(c.layout.Picture)}
+	if hasLayout(a.layout) || !hasLayout(layout) {
+		return nil
+	}
+	a.layout = layout
+	return batch.SetLayout(layout)
+}
+
+func hasLayout(l flymem.Layout) bool { return len(l.Columns) > 0 || l.Picture != flymem.Picture{} }
 
 func putChunk(batch *flymem.Batch, c *chunk) error {
 	if c.first == 0 && c.layout.Confirmed {
@@ -77,13 +108,17 @@ func putChunk(batch *flymem.Batch, c *chunk) error {
 	return nil
 }
 
-func (a *app) writeWritten(ctx context.Context, written flymem.Written) error {
+func (a *app) writeWritten(ctx context.Context, written flymem.Written, files []fileRead) error {
 	if a.json {
-		return a.writeSummary(ctx, field{"added", written.Added}, field{"replaced", written.Replaced})
+		described := make([][]field, len(files))
+		for i, file := range files {
+			described[i] = file.fields()
+		}
+		return a.writeSummary(ctx, field{"added", written.Added}, field{"replaced", written.Replaced}, field{"files", described})
 	}
-	noun := "records"
-	if written.Added == 1 {
-		noun = "record"
+	var b []byte
+	for _, file := range files {
+		b = append(appendVisible(b, file.String()), '\n')
 	}
-	return a.write(ctx, fmt.Appendf(nil, "added %d %s, replaced %d\n", written.Added, noun, written.Replaced))
+	return a.write(ctx, fmt.Appendf(b, "added %s, replaced %d\n", counted(written.Added, "record"), written.Replaced))
 }

@@ -6,6 +6,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/flymem/flymem"
+	"github.com/flymem/flymem/vecfile"
 )
 
 func init() { register((*app).infoCommand) }
@@ -13,7 +14,7 @@ func init() { register((*app).infoCommand) }
 func (a *app) infoCommand() *cobra.Command {
 	return &cobra.Command{
 		Use:     "info STORE",
-		Short:   "Show a store's number of records, dimension and metric",
+		Short:   "Show a store's number of records, dimension, metric and columns",
 		Example: "  flymem info fashion.fly --json",
 		Args:    operands,
 		RunE:    a.run(func(ctx context.Context, args []string) error { return a.info(ctx, args[0]) }),
@@ -28,6 +29,16 @@ func (a *app) info(ctx context.Context, dir string) error {
 	fields := []field{{"count", info.Count}, {"dim", info.Dim}, {"metric", string(info.Metric)}}
 	if info.Model != "" {
 		fields = append(fields, field{"model", info.Model})
+	}
+	if columns := info.Layout.Columns; len(columns) > 0 && a.json {
+		fields = append(fields, field{"columns", columns})
+	} else if len(columns) > 0 {
+		fields = append(fields, field{"columns", listed(columns)})
+	}
+	if p := vecfile.Picture(info.Layout.Picture); p.Width > 0 && a.json {
+		fields = append(fields, pictureField(p))
+	} else if p.Width > 0 {
+		fields = append(fields, field{"picture", pictureText(p)})
 	}
 	return a.writeSummary(ctx, fields...)
 }
