@@ -86,7 +86,7 @@ func (a *app) readChunks(ctx context.Context, path, stage string, rows int, use 
 // openFile reads as the input flags say, and matches the file to the store's layout if one is known.
 func (a *app) openFile(path string) (*vecfile.Reader, error) {
 	options := a.input
-	options.Threads, options.Expected = a.threads, a.layout.Columns
+	options.Threads, options.Expected, options.Picture = a.threads, a.layout.Columns, vecfile.Picture(a.layout.Picture)
 	if path == "-" {
 		return vecfile.NewReader("standard input", a.stdin, options)
 	}
