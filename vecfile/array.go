@@ -1,11 +1,13 @@
 package vecfile
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
 	"math"
 	"slices"
+	"strings"
 )
 
 // maxArrayBytes leaves room to add a header's length without overflow.
@@ -15,9 +17,11 @@ var (
 	errNoAxes    = errors.New("holds a single number, not rows")
 	errNoRows    = errors.New("holds no rows")
 	errNoColumns = errors.New("its rows hold no values")
+
+	errUnnamedColumns = errors.New("--columns applies to tables, and this is an array")
 )
 
-// arrayHeader describes numbers that are packed without gaps up to the end of a file.
+// arrayHeader describes numbers that are packed without gaps.
 type arrayHeader struct {
 	format      string
 	number      number
@@ -34,20 +38,35 @@ type array struct {
 	nextRow func() ([]byte, error)
 }
 
+// openArray opens an array that fills the rest of src.
 func openArray(src *source, h arrayHeader) (decoder, error) {
+	return openArrayIn(src, h, src.expect)
+}
+
+// openArrayIn opens the array that comes next in src. Like source.expect, holds compares the
+// array's size with the room that there is for it.
+func openArrayIn(src *source, h arrayHeader, holds func(size int64) (bool, error)) (*array, error) {
 	size, err := h.size()
 	if err != nil {
 		return nil, err
 	}
+	confirmed, err := holds(int64(size))
+	if err != nil {
+		return nil, fmt.Errorf("the header claims %d rows of %d values, but %w", h.shape[0], size/h.shape[0]/h.number.size, err)
+	}
+	if h, err = h.with(src.options); err != nil {
+		return nil, err
+	}
 	rows, rowSize := h.shape[0], size/h.shape[0]
 	a := &array{
-		Layout:    Layout{Format: h.format, Rows: rows, Dim: rowSize / h.number.size},
+		Layout:    Layout{Format: h.format, Rows: rows, Dim: rowSize / h.number.size, Confirmed: confirmed},
 		converter: converter{number: h.number, bigEndian: h.bigEndian},
 		left:      rows,
 		nextRow:   func() ([]byte, error) { return src.take(rowSize) },
 	}
-	if a.Confirmed, err = src.expect(int64(size)); err != nil {
-		return nil, fmt.Errorf("the header claims %d rows of %d values, but %w", a.Rows, a.Dim, err)
+	if a.Dim > MaxDim {
+		_, err := src.take(MaxDim) // in a pipe, the header may be what is wrong
+		return nil, cmp.Or(err, tooWide(a.Dim))
 	}
 	if h.columnMajor {
 		data, err := src.takeAt(size)
@@ -57,6 +76,56 @@ func openArray(src *source, h arrayHeader) (decoder, error) {
 		a.nextRow = newTransposer(data, h.shape, h.number.size, rowSize).nextRow
 	}
 	return a, nil
+}
+
+// with returns the header as the options would have the array read.
+func (h arrayHeader) with(options Options) (arrayHeader, error) {
+	switch {
+	case len(options.Columns) > 0:
+		return h, errUnnamedColumns
+	case !options.Transpose:
+	case len(h.shape) > 2:
+		return h, fmt.Errorf("--transpose needs an array with two axes, not the shape %v", h.shape)
+	case len(h.shape) == 1:
+		h.shape = []int{1, h.shape[0]}
+	default:
+		h.shape, h.columnMajor = []int{h.shape[1], h.shape[0]}, !h.columnMajor
+	}
+	return h, nil
+}
+
+// namedArray is one of the arrays in a file that may hold several.
+type namedArray struct {
+	name  string
+	shape []int // nil if it is not known
+}
+
+// chooseArray returns the position of the array with this name, or of the only one.
+func chooseArray(arrays []namedArray, name string) (int, error) {
+	const mostListed = 20
+	if len(arrays) == 0 {
+		return 0, errors.New("holds no arrays")
+	}
+	if name == "" && len(arrays) == 1 {
+		return 0, nil
+	}
+	var listed []string
+	for i, a := range arrays {
+		switch {
+		case name != "" && a.name == name:
+			return i, nil
+		case i < mostListed && a.shape != nil:
+			listed = append(listed, fmt.Sprintf("%.200q %.80s", a.name, strings.ReplaceAll(fmt.Sprint(a.shape), " ", " × ")))
+		case i < mostListed:
+			listed = append(listed, fmt.Sprintf("%.200q", a.name))
+		case i == mostListed:
+			listed = append(listed, fmt.Sprintf("and %d more", len(arrays)-mostListed))
+		}
+	}
+	if name == "" {
+		return 0, fmt.Errorf("holds %d arrays; choose one with --array: %s", len(arrays), strings.Join(listed, ", "))
+	}
+	return 0, fmt.Errorf("no array is named %s; choose one with --array: %s", quote(name), strings.Join(listed, ", "))
 }
 
 // size returns the length of the array in bytes, which is not zero.

@@ -46,21 +46,28 @@ func npyEntry(key, value string) *regexp.Regexp {
 func isNPY(head []byte) bool { return bytes.HasPrefix(head, []byte(npyMagic)) }
 
 func openNPY(src *source) (decoder, error) {
-	text, err := takeNPYHeader(src)
-	if err != nil {
-		return nil, err
-	}
-	h, err := parseNPYHeader(text)
+	h, err := readNPYHeader(src)
 	if err != nil {
 		return nil, err
 	}
 	return openArray(src, h)
 }
 
+func readNPYHeader(src *source) (arrayHeader, error) {
+	text, err := takeNPYHeader(src)
+	if err != nil {
+		return arrayHeader{}, err
+	}
+	return parseNPYHeader(text)
+}
+
 func takeNPYHeader(src *source) (string, error) {
 	start, err := src.take(len(npyMagic) + 2)
 	if err != nil {
 		return "", err
+	}
+	if !isNPY(start) {
+		return "", errNPYHeader
 	}
 	major, minor := start[len(npyMagic)], start[len(npyMagic)+1]
 	if major < 1 || major > 3 || minor != 0 {

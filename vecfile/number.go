@@ -4,6 +4,7 @@ import (
 	"encoding/binary"
 	"fmt"
 	"math"
+	"unsafe"
 
 	"github.com/flymem/flymem/internal/raw"
 )
@@ -41,13 +42,16 @@ type converter struct {
 
 // vectorOf returns the values of row, in memory that the next call reuses.
 func (c *converter) vectorOf(row []byte) ([]float32, error) {
-	c.aligned = raw.Resize(c.aligned, len(row))
 	c.vector = raw.Resize(c.vector, len(row)/c.size)
-	copy(c.aligned, row)
-	if c.bigEndian {
-		swapBytes(c.aligned, c.size)
+	if c.bigEndian || uintptr(unsafe.Pointer(unsafe.SliceData(row)))%uintptr(c.size) != 0 {
+		c.aligned = raw.Resize(c.aligned, len(row))
+		copy(c.aligned, row)
+		row = c.aligned
 	}
-	return c.vector, c.convert(c.vector, c.aligned)
+	if c.bigEndian {
+		swapBytes(row, c.size)
+	}
+	return c.vector, c.convert(c.vector, row)
 }
 
 func swapBytes(b []byte, size int) {
@@ -97,6 +101,14 @@ func fromFloat16(dst []float32, src []byte) error {
 	return nil
 }
 
+// fromBFloat16 reads the upper halves of float32 values.
+func fromBFloat16(dst []float32, src []byte) error {
+	for i, upper := range raw.As[uint16](src) {
+		dst[i] = math.Float32frombits(uint32(upper) << 16)
+	}
+	return nil
+}
+
 func fromFloat32(dst []float32, src []byte) error {
 	copy(raw.Bytes(dst), src)
 	return nil
@@ -105,10 +117,20 @@ func fromFloat32(dst []float32, src []byte) error {
 // float32Limit is the least magnitude that rounds to an infinite float32.
 const float32Limit = 0x1p128 - 0x1p103
 
+// overflowError says which of the values given to convert float32 cannot hold.
+type overflowError struct {
+	position int
+	value    float64
+}
+
+func (e overflowError) Error() string {
+	return fmt.Sprintf("column %d is %g, too large for float32", e.position, e.value)
+}
+
 func fromFloat64(dst []float32, src []byte) error {
 	for i, v := range raw.As[float64](src) {
 		if math.Abs(v) >= float32Limit && !math.IsInf(v, 0) {
-			return fmt.Errorf("column %d is %g, too large for float32", i, v)
+			return overflowError{i, v}
 		}
 		dst[i] = float32(v)
 	}
