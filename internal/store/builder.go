@@ -95,8 +95,7 @@ func (b *builder) writeRest() error {
 	s := shape{rows: b.rows.len(), dim: b.dim, heapSize: len(b.rows.heap)}
 	b.ids.seal()
 	b.file.Reserve(s.size() - s.vectorsEnd())
-	padding := make([]byte, s.buckets()-s.vectorsEnd())
-	for _, piece := range [][]byte{padding, b.ids.buckets, b.rows.entries, b.rows.heap, s.footer(b.token)} {
+	for _, piece := range s.tail(b.token, &b.ids, &b.rows) {
 		if _, err := b.file.Write(piece); err != nil {
 			return err
 		}

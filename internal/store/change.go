@@ -23,6 +23,8 @@ type change struct {
 	dead         bitmap          // the rows that the change itself replaces or deletes
 	deletedFirst map[string]bool // the ids that it deletes before it puts them, if it does
 	result       Result
+
+	displaced []int // unnamed rows whose numbers another writer has put since they were given
 }
 
 type deletion struct {
@@ -99,32 +101,27 @@ type victim struct {
 const byDelete = -1
 
 // victims returns the live rows of p that the change kills, some perhaps twice.
-// It goes through the ids of whichever of the two has fewer.
+// It goes through the ids of whichever of the two has fewer. A row whose id is lost is never an answer,
+// so it is passed over and stops no write.
 func (c *change) victims(p *Part) ([]victim, error) {
 	if p.Live < c.rows.len()+len(c.deletedFirst) {
 		return c.victimsByScan(p)
 	}
 	var found []victim
-	look := func(id []byte, by int) error {
-		row, err := p.find(id)
-		if row >= 0 {
+	look := func(id []byte, by int) {
+		if row, _ := p.find(id); row >= 0 {
 			found = append(found, c.victim(id, row, by))
 		}
-		return err
 	}
 	for id := range c.deletedFirst {
-		if err := look([]byte(id), byDelete); err != nil {
-			return nil, err
-		}
+		look([]byte(id), byDelete)
 	}
 	for by := range c.rows.len() {
 		id, err := c.rows.id(by)
-		if err == nil {
-			err = look(id, by)
-		}
 		if err != nil {
 			return nil, err
 		}
+		look(id, by)
 	}
 	return found, nil
 }
@@ -132,9 +129,9 @@ func (c *change) victims(p *Part) ([]victim, error) {
 func (c *change) victimsByScan(p *Part) ([]victim, error) {
 	var found []victim
 	for row := range p.LiveRows(0) {
-		id, err := p.ID(row)
+		id, err := p.salvageID(row)
 		if err != nil {
-			return nil, err
+			continue
 		}
 		by, err := c.ids.find(&c.rows, id)
 		if err != nil {
@@ -154,7 +151,5 @@ func (c *change) victim(id []byte, row, by int) victim {
 	return victim{int32(row), int32(by)}
 }
 
-func (c *change) isUnnamed(row int32) bool {
-	_, found := slices.BinarySearch(c.unnamed, uint32(row))
-	return found
-}
+// unnamedRank returns a row's place among the unnamed ones, if it is one.
+func (c *change) unnamedRank(row int) (int, bool) { return slices.BinarySearch(c.unnamed, uint32(row)) }

@@ -86,14 +86,8 @@ func (s *Store) admit(d *draft, r *request) error {
 
 // commitAsSegment commits a large batch. All that takes long is done before it takes the write lock.
 func (s *Store) commitAsSegment(b *builder) (err error) {
-	ctx, cancel := context.WithCancel(b.ctx)
-	defer cancel()
-	defer context.AfterFunc(s.running, cancel)()
-	defer func() {
-		if errors.Is(err, context.Canceled) {
-			err = cmp.Or(context.Cause(s.running), err)
-		}
-	}()
+	ctx, done := s.untilClosed(b.ctx)
+	defer done(&err)
 	b.ctx = ctx
 
 	defer s.useNumbers()()
@@ -138,7 +132,23 @@ func (s *Store) commitAsSegment(b *builder) (err error) {
 		return err
 	}
 	d.addSegment(p)
-	return s.installWithNewLog(d, 0)
+	kept, err := s.numbers.renumber(b.change, p, d)
+	if err != nil {
+		return err
+	}
+	return s.installWithNewLog(d, kept, 0)
+}
+
+// untilClosed returns a context that Close ends too. Deferred, done turns the error that this causes into ErrClosed.
+func (s *Store) untilClosed(parent context.Context) (ctx context.Context, done func(*error)) {
+	ctx, cancel := context.WithCancel(parent)
+	stop := context.AfterFunc(s.running, cancel)
+	return ctx, func(err *error) {
+		stop()
+		if cancel(); errors.Is(*err, context.Canceled) {
+			*err = cmp.Or(context.Cause(s.running), *err)
+		}
+	}
 }
 
 func (s *Store) withView(use func(*View) error) error {

@@ -1,163 +1,77 @@
 package store
 
 import (
-	"cmp"
 	"context"
 	"slices"
-	"time"
 )
 
-const (
-	// maxMerges lets small segments be merged while a long merge runs.
-	maxMerges = 2
-	// retryDelay is how long no merge starts after a failure.
-	retryDelay = 5 * time.Second
-	// maxSegmentsAtClose is how many segments Close leaves without merging.
-	maxSegmentsAtClose = 8
-)
-
-// compaction is the state of the background merges. Store.mu guards it.
-type compaction struct {
-	running int
-	idle    chan struct{} // closed when running falls to 0
-	retryAt time.Time
-}
-
-// dueMerge returns the segments that should become one next, if any. Each is kept about four times as large
-// as all newer ones together, so that they are few, and none is left with a third of its rows dead.
-func dueMerge(segments []*Part) []*Part {
-	if i := slices.IndexFunc(segments, func(p *Part) bool { return p.Live == 0 }); i >= 0 {
-		return segments[i : i+1] // dropping it costs nothing, and is no reason to rewrite the newer ones
-	}
-	newer := countLive(segments)
-	for i, p := range segments {
-		if newer -= p.Live; 4*newer > p.Live {
-			return segments[i:]
-		}
-	}
-	for i, p := range segments {
-		if 3*(p.Len-p.Live) >= p.Len {
-			return segments[i : i+1]
-		}
-	}
-	return nil
-}
-
-// maintain follows a commit: it flushes a full log, unless another writer is at it, and starts merges.
-// A failure here is not the commit's, and is left for Err.
-func (s *Store) maintain() {
-	var err error
-	if s.flushing.TryLock() {
-		err = s.flushIfFull()
-		s.flushing.Unlock()
-	}
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	s.startMerges(err)
-}
-
-func (s *Store) flushIfFull() error {
-	p := s.view.Load().logPart()
-	if 4*len(p.Vectors) > s.limits.logVectors || p.Len > s.limits.logRows || s.logSize.Load() > s.limits.logSize {
-		return s.flush()
-	}
-	return nil
-}
-
-// startMerges notes how the last flush or merge ended, and starts the merges that are due. It needs s.mu.
-func (s *Store) startMerges(last error) {
-	if s.running.Err() != nil {
-		return
-	}
-	if last != nil {
-		s.failure, s.compaction.retryAt = last, time.Now().Add(retryDelay)
-	}
-	if s.failure != nil && time.Now().Before(s.compaction.retryAt) {
-		return
-	}
-	s.failure = nil
-	for s.compaction.running < maxMerges && s.startMerge() {
-	}
-}
-
-// startMerge starts a merge among the segments that are newer than any being merged, if one is due.
-func (s *Store) startMerge() bool {
-	v, err := s.Pin()
-	if err != nil {
-		return false
-	}
-	free := v.segments()
-	for i, p := range v.segments() {
-		if p.segment.merging {
-			free = v.segments()[i+1:]
-		}
-	}
-	sources := dueMerge(free)
-	if sources == nil {
-		v.Release()
-		return false
-	}
-	setMerging(sources, true)
-	if s.compaction.running++; s.compaction.idle == nil {
-		s.compaction.idle = make(chan struct{})
-	}
-	s.work.Go(func() {
-		err := s.merge(s.running, sources)
-		v.releaseNow()
-		s.mu.Lock()
-		defer s.mu.Unlock()
-		setMerging(sources, false)
-		s.compaction.running--
-		if s.startMerges(err); s.compaction.running == 0 {
-			close(s.compaction.idle)
-			s.compaction.idle = nil
-		}
-	})
-	return true
-}
-
-func setMerging(parts []*Part, merging bool) {
-	for _, p := range parts {
-		p.segment.merging = merging
-	}
-}
-
-// Settle waits until no compaction is due, or one has failed. It tries again whatever failed earlier.
-func (s *Store) Settle(ctx context.Context) error {
+// Compact rewrites the records that were committed before the call as one segment, while reads and writes go on.
+// That mends any damage but to a record, which is an error unless dropDamaged. It returns the records dropped.
+func (s *Store) Compact(ctx context.Context, dropDamaged bool) (dropped []Damage, err error) {
 	if !s.enter() {
-		return ErrClosed
+		return nil, ErrClosed
 	}
 	defer s.work.Done()
 	if s.readOnly {
-		return nil
+		return nil, ErrReadOnly
 	}
-	s.flushing.Lock()
-	err := s.flushIfFull()
-	s.flushing.Unlock()
+	ctx, done := s.untilClosed(ctx)
+	defer done(&err)
 
-	s.mu.Lock()
-	s.failure = nil
-	s.startMerges(err)
-	idle := s.compaction.idle
-	s.mu.Unlock()
-	if idle != nil {
-		select {
-		case <-idle:
-		case <-ctx.Done():
-			return ctx.Err()
+	s.flushing.Lock()
+	if err = ctx.Err(); err == nil && s.logSize.Load() > 0 {
+		err = s.flush()
+	}
+	s.flushing.Unlock()
+	if err != nil {
+		return nil, err
+	}
+	v, end, err := s.claimAll(ctx)
+	if err != nil {
+		return nil, err
+	}
+	defer end(nil)
+	defer v.releaseNow()
+
+	sources := slices.Clone(v.segments())
+	for i, p := range sources {
+		if !dropDamaged {
+			break
+		}
+		sources[i] = p.withDead(slices.Clone(p.Dead))
+		for row := range p.LiveRows(0) {
+			if damage := p.checkRow(row); damage != nil {
+				dropped = append(dropped, *damage)
+				sources[i].kill(row)
+			}
 		}
 	}
-	return cmp.Or(context.Cause(s.running), s.Err())
+	if len(sources) > 0 {
+		err = s.merge(ctx, sources)
+	}
+	if err != nil {
+		return nil, err
+	}
+	return dropped, nil
 }
 
-// mergeBacklog keeps segments from piling up when every process closes the store before its merges end.
-// It runs once all other work has stopped. A failure loses nothing, so it is left for the next writer to meet.
-func (s *Store) mergeBacklog() {
-	for {
-		segments := s.view.Load().segments()
-		sources := dueMerge(segments)
-		if len(segments) <= maxSegmentsAtClose || sources == nil || s.merge(context.Background(), sources) != nil {
-			return
-		}
+// claimAll waits for the running merges, and then begins one of all the segments of the view that it pins.
+func (s *Store) claimAll(ctx context.Context) (v *View, end func(error), err error) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.compaction.held++
+	for err == nil && s.compaction.running > 0 {
+		idle := s.compaction.idle
+		s.mu.Unlock()
+		err = await(ctx, idle)
+		s.mu.Lock()
 	}
+	if s.compaction.held--; err == nil {
+		v, err = s.Pin()
+	}
+	if err != nil {
+		return nil, nil, err
+	}
+	s.failure = nil
+	return v, s.beginMerge(v.segments()), nil
 }

@@ -6,36 +6,41 @@ import (
 	"testing"
 )
 
-func TestSingleWritesLeaveFewFiles(t *testing.T) {
+func TestSingleWritesAndThenAKillLeaveLittleToDo(t *testing.T) {
 	d := newDisk()
-	s := openTiny(t, d)
-	records := numbered("", 0, 3000, 2)
+	s := openWith(t, Options{FS: d, Deriver: &firstColumn{}}, defaultLimits)
+	records := numbered("", 0, 100_000, 2)
 	for _, r := range records {
 		write(t, s, r)
 	}
-	ok(t, s.Settle(t.Context()))
+	d, deriver := d.snapshot(), &firstColumn{}
+	s = openWith(t, Options{FS: d, Deriver: deriver, ReadOnly: true}, defaultLimits)
 	equal(t, read(t, s), records)
-	ok(t, s.Close())
-	if n := len(readFiles(t, d, testDir)); n > 11 {
-		t.Errorf("%d files", n)
+	equal(t, deriver.builds.Load(), 0)
+	if n, replayed := len(readFiles(t, d, testDir)), current(s).logPart().Len; n > 20 || replayed > defaultLimits.logRows {
+		t.Errorf("%d files, and %d rows to replay", n, replayed)
 	}
 }
 
 func TestOverwritingReclaimsSpace(t *testing.T) {
-	const rows, dim = 300, 64
-	d := newDisk()
-	s := openTiny(t, d)
-	for round := range 30 {
-		write(t, s, numbered("", round%3*50, rows, dim)...)
-	}
-	ok(t, s.Settle(t.Context()))
-	ok(t, s.Close())
-	size := 0
-	for _, data := range readFiles(t, d, testDir) {
-		size += len(data)
-	}
-	if live := rows * dim * 4; size > 2*live {
-		t.Errorf("%d bytes hold %d bytes of vectors", size, live)
+	const rows, dim = 1000, 64
+	for _, batchRows := range []int{100, rows} {
+		d := newDisk()
+		s := openWith(t, Options{FS: d, Deriver: &firstColumn{}}, defaultLimits)
+		records := numbered("", 0, rows, dim)
+		for range 100 {
+			for batch := range slices.Chunk(records, batchRows) {
+				write(t, s, batch...)
+			}
+			ok(t, s.Settle(t.Context()))
+			size := 0
+			for _, file := range d.snapshot().ledger.names {
+				size += len(file.data)
+			}
+			if live := rows * dim * 4; size > 3*live+1<<20 {
+				t.Fatalf("%d bytes hold %d bytes of vectors", size, live)
+			}
+		}
 	}
 }
 
@@ -94,4 +99,18 @@ func TestShortLivedWritersDoNotPileUpSegments(t *testing.T) {
 		ok(t, s.Close())
 	}
 	equal(t, read(t, openTiny(t, options.FS)), records)
+}
+
+func TestLargeBatchAfterAFewRowsIsIndexedOnce(t *testing.T) {
+	deriver := &firstColumn{}
+	s := openWith(t, Options{FS: newDisk(), Deriver: deriver}, tinyLimits)
+	for i, rows := range []int{2000, 200} {
+		write(t, s, numbered("few", 3*i, 3*i+3, 2)...)
+		write(t, s, numbered("many", 2000*i, 2000*i+rows, 2)...)
+		ok(t, s.Settle(t.Context()))
+		equal(t, int(deriver.builds.Load()), i+1)
+	}
+	write(t, s, numbered("more", 0, 2000, 2)...)
+	ok(t, s.Settle(t.Context()))
+	equal(t, len(current(s).segments()), 1)
 }

@@ -8,8 +8,12 @@ import (
 	"sync"
 	"sync/atomic"
 	"testing"
+	"testing/synctest"
+	"time"
 
 	"golang.org/x/sync/errgroup"
+
+	"github.com/flymem/flymem/internal/vfs"
 )
 
 // generation returns one writer's records, all of which hold the same value.
@@ -65,6 +69,25 @@ func TestReadersSeeWholeBatches(t *testing.T) {
 		defer func() { _ = fresh.Close() }()
 		return checkGenerations(fresh)
 	})
+	repeat(func() error {
+		found, err := Check(t.Context(), vfs.OS, dir, options.Deriver)
+		if len(found) > 0 {
+			return &found[0]
+		}
+		return err
+	})
+	repeat(func() error {
+		options := Options{FS: newDisk(), ReadOnly: true}
+		if err := follower.Backup(t.Context(), options.FS, "."); err != nil {
+			return err
+		}
+		backup, err := Open(".", options)
+		if err != nil {
+			return err
+		}
+		defer func() { _ = backup.Close() }()
+		return checkGenerations(backup)
+	})
 	for writer, rows := range []int{1, 3, 7, 40} {
 		writers.Go(func() (err error) {
 			for value := 0; value < 15 && err == nil; value++ {
@@ -107,6 +130,18 @@ func TestFollowerReusesSegmentsAndNeverWrites(t *testing.T) {
 	d.heal()
 }
 
+func TestFollowerSeesCommitsWithinASecond(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		d := newDisk()
+		s, follower := openTiny(t, d), openWith(t, Options{FS: d, ReadOnly: true}, defaultLimits)
+		for _, batch := range [][]record{numbered("", 0, 1, 2), numbered("", 0, 100, 2), {{id: "5"}}} {
+			write(t, s, batch...)
+			time.Sleep(time.Second) // of the test's own clock
+			equal(t, read(t, follower), read(t, s))
+		}
+	})
+}
+
 func TestWritersShareOneSync(t *testing.T) {
 	const writers = 10
 	d := newDisk()
@@ -141,26 +176,53 @@ func TestSmallWritersPassALargeBatch(t *testing.T) {
 	type key struct{}
 	large := make([]record, 100)
 	for i := range large {
-		large[i].vector = []float32{1}
+		large[i].vector = []float32{float32(i)}
 	}
-	for id, wantCount := range map[string]int{"other": 102, "7": 2} {
+	for _, id := range []string{"other", "7"} {
 		deriver, building, resume := stalled(50)
-		s := openWith(t, Options{FS: newDisk(), Deriver: deriver}, tinyLimits)
+		d := newDisk()
+		s := openWith(t, Options{FS: d, Deriver: deriver}, tinyLimits)
 		var group errgroup.Group
-		group.Go(func() error {
-			_, err := tryWrite(context.WithValue(t.Context(), key{}, "progress"), s, large...)
+		var result Result
+		group.Go(func() (err error) {
+			result, err = tryWrite(context.WithValue(t.Context(), key{}, "progress"), s, large...)
 			return err
 		})
 		equal(t, (<-building).Value(key{}), "progress")
-		equal(t, write(t, s, record{vector: []float32{2}}, record{id: id, vector: []float32{3}}).AutoIDs, []uint64{100})
+		equal(t, write(t, s, record{vector: []float32{-2}}, record{id: id, vector: []float32{-3}}).AutoIDs, []uint64{100})
 		close(resume)
-		if err := group.Wait(); id == "7" {
-			wantError(t, err, nil, `another writer put the id "7"`)
-		} else {
-			ok(t, err)
+		ok(t, group.Wait())
+
+		// Even if the small writer has taken one of the large batch's numbers, no record replaces another.
+		want := map[string]float32{"100": -2, id: -3}
+		for row, number := range result.AutoIDs {
+			want[fmt.Sprint(number)] = float32(row)
 		}
-		equal(t, len(read(t, s)), wantCount)
+		equal(t, []int{len(want), result.Added, result.Replaced}, []int{102, 100, 0})
+		for _, s := range []*Store{s, openTiny(t, d.snapshot())} {
+			got := map[string]float32{}
+			for _, r := range read(t, s) {
+				got[r.id] = r.vector[0]
+			}
+			equal(t, got, want)
+		}
 	}
+}
+
+func TestReadsAndWritesPassACompaction(t *testing.T) {
+	deriver, building, resume := stalled(100)
+	s, m := openWith(t, Options{FS: newDisk(), Deriver: deriver}, tinyLimits), &model{}
+	apply := func(batch ...record) { equal(t, write(t, s, batch...), m.apply(batch)); m.check(t, s) }
+	apply(numbered("a", 0, 100, 2)...)
+	apply(numbered("b", 0, 3, 2)...)
+	var group errgroup.Group
+	group.Go(func() error { _, err := s.Compact(t.Context(), false); return err })
+	<-building
+	apply(record{id: "a7"}, record{id: "b1"})
+	apply(numbered("a", 90, 110, 2)...)
+	close(resume)
+	ok(t, group.Wait())
+	m.check(t, s)
 }
 
 func TestCloseCancelsBuildsAndWaitsForPins(t *testing.T) {

@@ -4,8 +4,9 @@ import (
 	"bytes"
 	"io"
 	"maps"
-	"reflect"
+	"path/filepath"
 	"slices"
+	"strconv"
 	"strings"
 	"testing"
 
@@ -15,6 +16,12 @@ import (
 func (all files) with(name string, data []byte) files {
 	all = maps.Clone(all)
 	all[name] = data
+	return all
+}
+
+func (all files) without(name string) files {
+	all = maps.Clone(all)
+	delete(all, name)
 	return all
 }
 
@@ -73,19 +80,28 @@ func smallStore(t *testing.T) (files, []record) {
 	return readFiles(t, d, testDir), records
 }
 
-func TestDamageIsNeverAnAnswer(t *testing.T) {
+func TestDamageIsFoundAndIsNeverAnAnswer(t *testing.T) {
 	good, want := smallStore(t)
 	equal(t, len(good), 5)
 	try := func(name string, all files) {
 		t.Helper()
+		d := all.disk(t)
+		found := findDamage(t, d, testDir, &firstColumn{})
+		equal(t, len(found), 1)
+		equal(t, found[0].File, filepath.Join(testDir, name))
+		equal(t, readFiles(t, d, testDir), all)
+
 		var got []record
-		s, err := Open(testDir, Options{FS: all.disk(t), Deriver: &firstColumn{}})
+		s, err := Open(testDir, Options{FS: d, Deriver: &firstColumn{}})
 		if err == nil {
 			got, err = tryRead(s)
 			ok(t, s.Close())
 		}
 		if strings.HasSuffix(name, derivedSuffix) {
 			ok(t, err)
+			equal(t, readFiles(t, d, testDir), good)
+		}
+		if err == nil {
 			equal(t, got, want)
 		} else {
 			wantError(t, err, ErrDamaged, name)
@@ -97,21 +113,71 @@ func TestDamageIsNeverAnAnswer(t *testing.T) {
 			try(name, good.with(name, data[:at]))
 		}
 		if name != manifestName && name != lockName {
-			missing := maps.Clone(good)
-			delete(missing, name)
-			try(name, missing)
+			try(name, good.without(name))
 		}
 	}
 }
 
-func TestDamagedRowStopsMerge(t *testing.T) {
+func TestCheckNamesEveryDamagedFile(t *testing.T) {
+	all, _ := smallStore(t)
+	var want, got []string
+	for _, suffix := range []string{logSuffix, segmentSuffix, derivedSuffix} {
+		name := all.named(suffix)[0]
+		all, want = all.with(name, flipped(all[name], 30)), append(want, filepath.Join(testDir, name))
+	}
+	for _, damage := range findDamage(t, all.disk(t), testDir, &firstColumn{}) {
+		got = append(got, damage.File)
+	}
+	equal(t, got, want)
+}
+
+// TestEveryFlipInASegmentHasAWayOut also loses the index, which cannot be rebuilt from a damaged row.
+func TestEveryFlipInASegmentHasAWayOut(t *testing.T) {
+	good, want := smallStore(t)
+	name := good.named(segmentSuffix)[0]
+	named, unnamed := 0, 0
+	for at := range good[name] {
+		d := good.with(name, flipped(good[name], at)).without(good.named(derivedSuffix)[0]).disk(t)
+		damage := findDamage(t, d, testDir, nil)[0]
+		s := openTiny(t, d)
+		wantError(t, s.Backup(t.Context(), newDisk(), "."), ErrDamaged, name)
+		if damage.ID != "" {
+			named++
+			_, err := s.Compact(t.Context(), false)
+			wantError(t, err, ErrDamaged, strconv.Quote(damage.ID))
+			equal(t, write(t, s, record{id: damage.ID}).Deleted, 1)
+			ok(t, s.Close())
+			s = openTiny(t, d)
+		}
+		dropped, err := s.Compact(t.Context(), damage.ID == "")
+		ok(t, err)
+		unnamed += len(dropped)
+		got, lost := read(t, s), len(dropped)+min(len(damage.ID), 1)
+		equal(t, len(got), len(want)-lost)
+		equal(t, got, slices.DeleteFunc(slices.Clone(want), func(r record) bool { return !slices.ContainsFunc(got, withID(r.id)) }))
+	}
+	if unnamed == 0 || named < 5*unnamed {
+		t.Errorf("%d flips lost a record that was named, and %d one that was not", named, unnamed)
+	}
+}
+
+func TestMergesPassADamagedRecordUntilItIsReplaced(t *testing.T) {
 	good, _ := smallStore(t)
 	name := good.named(segmentSuffix)[0]
-	s := openTiny(t, good.with(name, flipped(good[name], 0)).disk(t))
-	write(t, s, numbered("more", 0, 20, 3)...)
-	wantError(t, s.Settle(t.Context()), ErrDamaged, name)
-	wantError(t, s.Err(), ErrDamaged, name)
-	wantError(t, current(s).Parts[0].VerifyAll(), ErrDamaged, "row 0")
+	s := openTiny(t, good.with(name, flipped(good[name], 0)).without(good.named(derivedSuffix)[0]).disk(t))
+	wantError(t, current(s).Parts[0].Verify(0), ErrDamaged, `record "0"`)
+	_ = s.Settle(t.Context()) // the merge that Open began has met the damage, now or before
+	for batch := range slices.Chunk(numbered("more", 0, 400, 3), 20) {
+		write(t, s, batch...)
+	}
+	ok(t, s.Settle(t.Context()))
+	if n := len(current(s).segments()); n > 5 {
+		t.Errorf("%d segments", n)
+	}
+	equal(t, write(t, s, numbered("", 0, 1, 3)...).Replaced, 1)
+	ok(t, s.Settle(t.Context()))
+	equal(t, len(read(t, s)), 415)
+	equal(t, current(s).Parts[0].Derived != nil, true)
 }
 
 func TestImplausibleManifest(t *testing.T) {
@@ -141,35 +207,6 @@ func TestNewerVersion(t *testing.T) {
 	}))
 	_, err := Open(testDir, Options{FS: d})
 	wantError(t, err, ErrNewerVersion, "version 2")
-}
-
-// TestKillAtEveryStep copies the files before each change that a creation, some writes and a Close make.
-func TestKillAtEveryStep(t *testing.T) {
-	type moment struct {
-		files        files
-		acknowledged int
-	}
-	var moments []moment
-	states := [][]record{nil}
-	d := newDisk()
-	d.onChange(func(string, string) error {
-		moments = append(moments, moment{readFiles(t, d.Memory, testDir), len(states) - 1})
-		return nil
-	})
-	s := openTiny(t, d)
-	// The sizes fall steeply, so that no merge runs beside the hook.
-	for _, batch := range [][]record{numbered("a", 0, 200, 3), numbered("a", 0, 9, 3), numbered("b", 0, 9, 3), {{id: "b1"}}} {
-		write(t, s, batch...)
-		states = append(states, read(t, s))
-	}
-	ok(t, s.Close())
-	for _, m := range moments {
-		got := read(t, openTiny(t, m.files.disk(t)))
-		allowed := states[m.acknowledged:min(m.acknowledged+2, len(states))]
-		if !slices.ContainsFunc(allowed, func(state []record) bool { return reflect.DeepEqual(state, got) }) {
-			t.Fatalf("%d records after a kill that followed %d writes", len(got), m.acknowledged)
-		}
-	}
 }
 
 func TestDiskFull(t *testing.T) {

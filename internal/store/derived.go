@@ -39,11 +39,15 @@ func (s *Store) saveDerived(p *Part) error {
 	if p.Derived == nil || s.readOnly || s.fs.Volatile() {
 		return nil
 	}
-	return format.Replace(s.fs, s.file(p.segment.token, derivedSuffix), filePerm, func(w io.Writer) error {
+	return s.writeDerived(s.deriver, p)
+}
+
+func (f folder) writeDerived(deriver Deriver, p *Part) error {
+	return format.Replace(f.fs, f.file(p.segment.token, derivedSuffix), filePerm, func(w io.Writer) error {
 		if _, err := w.Write(le.AppendUint64(nil, p.segment.token)); err != nil {
 			return err
 		}
-		return s.deriver.Write(w, p.Derived)
+		return deriver.Write(w, p.Derived)
 	})
 }
 
@@ -52,14 +56,16 @@ func (s *Store) loadDerived(p *Part, metric string) (err error) {
 	if !s.wantsDerived(p) {
 		return nil
 	}
-	if p.Derived, err = s.readDerived(p, metric); err == nil {
+	if p.Derived, err = s.readDerived(s.deriver, p, metric); err == nil {
 		return nil
 	}
 	if _, err := s.fs.Stat(p.rows.path); err != nil {
 		return err // the writer has just merged the segment away
 	}
-	if err := p.VerifyAll(); err != nil {
-		return err
+	if p.VerifyAll() != nil {
+		// Nothing may be derived from a damaged row. A merge, which leaves dead rows out, makes up for it.
+		p.Derived, p.segment.lacksDerived = nil, true
+		return nil
 	}
 	if p.Derived, err = s.deriver.Build(s.running, p.Vectors, p.dim, metric); err != nil {
 		return err
@@ -68,8 +74,8 @@ func (s *Store) loadDerived(p *Part, metric string) (err error) {
 	return nil
 }
 
-func (s *Store) readDerived(p *Part, metric string) (any, error) {
-	r, size, err := s.fs.Open(s.file(p.segment.token, derivedSuffix))
+func (f folder) readDerived(deriver Deriver, p *Part, metric string) (any, error) {
+	r, size, err := f.fs.Open(f.file(p.segment.token, derivedSuffix))
 	if err != nil {
 		return nil, err
 	}
@@ -81,5 +87,5 @@ func (s *Store) readDerived(p *Part, metric string) (any, error) {
 	if le.Uint64(token[:]) != p.segment.token {
 		return nil, errors.New("derived from another segment")
 	}
-	return s.deriver.Read(r, size-tokenSize, p.Vectors, p.dim, metric)
+	return deriver.Read(r, size-tokenSize, p.Vectors, p.dim, metric)
 }

@@ -1,7 +1,6 @@
 package store
 
 import (
-	"fmt"
 	"slices"
 
 	"github.com/flymem/flymem/internal/raw"
@@ -43,30 +42,30 @@ func (d *draft) absorb(c *change, known map[*segment][]victim) error {
 				return err
 			}
 		}
-		for _, v := range victims[i] {
-			if v.by != byDelete && c.isUnnamed(v.by) && !p.IsDead(int(v.row)) {
-				id, _ := c.rows.id(int(v.by)) // only for the message
-				return fmt.Errorf("another writer put the id %q while this batch was taking it as an automatic one; try again", id)
-			}
-		}
 	}
 	for i := range victims {
-		d.kill(i, victims[i], &c.result)
+		d.kill(i, victims[i], c)
 	}
 	c.result.Added = c.rows.len() - c.result.Replaced
 	d.state.absorb(c)
 	return nil
 }
 
-func (d *draft) kill(part int, victims []victim, result *Result) {
+// kill spares a row whose id the change has only taken as an automatic one.
+func (d *draft) kill(part int, victims []victim, c *change) {
 	for _, v := range victims {
-		switch {
-		case !d.own(part).kill(int(v.row)):
+		switch _, unnamed := c.unnamedRank(int(v.by)); {
+		case d.Parts[part].IsDead(int(v.row)):
+			continue
+		case unnamed:
+			c.displaced = append(c.displaced, int(v.by))
+			continue
 		case v.by == byDelete:
-			result.Deleted++
+			c.result.Deleted++
 		default:
-			result.Replaced++
+			c.result.Replaced++
 		}
+		d.own(part).kill(int(v.row))
 	}
 }
 

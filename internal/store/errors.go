@@ -3,6 +3,7 @@ package store
 import (
 	"errors"
 	"fmt"
+	"strings"
 
 	"github.com/flymem/flymem/internal/format"
 )
@@ -23,9 +24,30 @@ var (
 	ErrNewerVersion = format.ErrNewerVersion
 )
 
-func damaged(path, cause string, args ...any) error {
-	return fmt.Errorf("%s: %w: %s", path, ErrDamaged, fmt.Sprintf(cause, args...))
+// Damage is one thing that is wrong with a file. As an error, it is an ErrDamaged.
+type Damage struct {
+	File string
+	// ID is that of the record that is lost, if there is one and it can be told.
+	ID    string
+	Cause string
 }
+
+func (d *Damage) Error() string {
+	if d.ID != "" {
+		return fmt.Sprintf("%s: %v: record %q: %s", d.File, ErrDamaged, d.ID, d.Cause)
+	}
+	return fmt.Sprintf("%s: %v: %s", d.File, ErrDamaged, d.Cause)
+}
+
+// Unwrap returns ErrDamaged.
+func (*Damage) Unwrap() error { return ErrDamaged }
+
+func damaged(path, cause string, args ...any) error {
+	return &Damage{File: path, Cause: fmt.Sprintf(cause, args...)}
+}
+
+// causeOf returns the words of an error from package format that follow ErrDamaged's.
+func causeOf(err error) string { return strings.TrimPrefix(err.Error(), ErrDamaged.Error()+": ") }
 
 // CheckDim refuses a vector of the given length for a store of dim columns, or of any if dim is 0.
 func CheckDim(length, dim int) error {

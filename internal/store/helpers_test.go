@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"io/fs"
 	"reflect"
 	"slices"
 	"strings"
@@ -45,76 +44,6 @@ func equal[T any](t testing.TB, got, want T) {
 	}
 }
 
-// disk is a file system in memory that passes for a real one, and asks a hook before each change.
-type disk struct {
-	*vfs.Memory
-	hook atomic.Pointer[func(op, name string) error]
-}
-
-func newDisk() *disk { return &disk{Memory: vfs.NewMemory()} }
-
-func (d *disk) onChange(hook func(op, name string) error) { d.hook.Store(&hook) }
-func (d *disk) heal()                                     { d.hook.Store(nil) }
-func (*disk) Volatile() bool                              { return false }
-
-func (d *disk) do(op, name string, call func() error) error {
-	if hook := d.hook.Load(); hook != nil {
-		if err := (*hook)(op, name); err != nil {
-			return err
-		}
-	}
-	return call()
-}
-
-func (d *disk) open(op, name string, call func() (vfs.File, error)) (vfs.File, error) {
-	file := diskFile{disk: d, name: name}
-	if err := d.do(op, name, func() (err error) { file.File, err = call(); return err }); err != nil {
-		return nil, err
-	}
-	return file, nil
-}
-
-func (d *disk) Create(name string, perm fs.FileMode) (vfs.File, error) {
-	return d.open("create", name, func() (vfs.File, error) { return d.Memory.Create(name, perm) })
-}
-
-func (d *disk) Append(name string) (vfs.File, error) {
-	return d.open("append", name, func() (vfs.File, error) { return d.Memory.Append(name) })
-}
-
-func (d *disk) Rename(from, to string) error {
-	return d.do("rename", to, func() error { return d.Memory.Rename(from, to) })
-}
-
-func (d *disk) Remove(name string) error {
-	return d.do("remove", name, func() error { return d.Memory.Remove(name) })
-}
-
-func (d *disk) SyncDir(dir string) error {
-	return d.do("syncdir", dir, func() error { return d.Memory.SyncDir(dir) })
-}
-
-type diskFile struct {
-	vfs.File
-	disk *disk
-	name string
-}
-
-// Write leaves half of p behind when it fails.
-func (f diskFile) Write(p []byte) (int, error) {
-	if err := f.disk.do("write", f.name, func() error { return nil }); err != nil {
-		n, _ := f.File.Write(p[:len(p)/2])
-		return n, err
-	}
-	return f.File.Write(p)
-}
-
-func (f diskFile) Sync() error { return f.disk.do("sync", f.name, f.File.Sync) }
-
-func (f diskFile) Truncate(size int64) error {
-	return f.disk.do("truncate", f.name, func() error { return f.File.Truncate(size) })
-}
-
 // files are the contents of a folder, by name.
 type files map[string][]byte
 
@@ -143,15 +72,11 @@ func (all files) named(suffix string) (names []string) {
 // disk returns a new disk that has these files in testDir.
 func (all files) disk(t testing.TB) *disk {
 	t.Helper()
-	d := newDisk()
-	ok(t, d.Mkdir(testDir))
+	names := names{testDir: {folder: true}}
 	for name, data := range all {
-		file, err := d.Create(folder{d, testDir}.path(name), filePerm)
-		ok(t, err)
-		_, err = file.Write(data)
-		ok(t, err)
+		names[folder{dir: testDir}.path(name)] = &inode{data: data, synced: data}
 	}
-	return d
+	return ledger{names: names, synced: names}.boot()
 }
 
 // firstColumn derives a copy of each row's first value, for segments of at least 8 rows.
@@ -188,11 +113,26 @@ func (*firstColumn) Read(file io.Reader, size int64, _ []float32, _ int, _ strin
 	return column, r.Close()
 }
 
+// findDamage is the check that users run.
+func findDamage(t testing.TB, fsys vfs.FS, dir string, deriver Deriver) []Damage {
+	t.Helper()
+	found, err := Check(context.Background(), fsys, dir, deriver)
+	ok(t, err)
+	return found
+}
+
+// openWith opens a store that must be sound when the test ends.
 func openWith(t testing.TB, options Options, limits limits) *Store {
 	t.Helper()
 	s, err := open(testDir, options, limits)
 	ok(t, err)
-	t.Cleanup(func() { ok(t, s.Close()) })
+	t.Cleanup(func() {
+		ok(t, s.Close())
+		if options.FS.Volatile() {
+			options.Deriver = nil // nothing derived is saved
+		}
+		equal(t, findDamage(t, options.FS, testDir, options.Deriver), nil)
+	})
 	return s
 }
 

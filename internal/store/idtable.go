@@ -60,15 +60,24 @@ func (s slot) set(row int) {
 	le.PutUint32(s.bucket[bucketSlots+4*s.index:], uint32(row))
 }
 
+func (t *idTable) bucket(rows *rowTable, number int) (*[bucketSize]byte, error) {
+	bucket := (*[bucketSize]byte)(t.buckets[number*bucketSize:])
+	if t.sealed && le.Uint32(bucket[bucketSum:]) != format.Checksum(uint32(number), bucket[:bucketSum]) {
+		return bucket, damaged(rows.path, "bucket %d of the id table fails its checksum", number)
+	}
+	return bucket, nil
+}
+
+// probe returns the slot of an id. If it stops at a row whose id is damaged, that row's slot comes with the error.
 func (t *idTable) probe(rows *rowTable, id []byte) (slot, error) {
 	hash, count := hashID(t.token, id), len(t.buckets)/bucketSize
 	home, _ := bits.Mul64(hash, uint64(count))
 	s := slot{tag: max(byte(hash), 1)}
 	for step := range count {
 		number := (int(home) + step) % count
-		s.bucket = (*[bucketSize]byte)(t.buckets[number*bucketSize:])
-		if t.sealed && le.Uint32(s.bucket[bucketSum:]) != format.Checksum(uint32(number), s.bucket[:bucketSum]) {
-			return s, damaged(rows.path, "bucket %d of the id table fails its checksum", number)
+		var err error
+		if s.bucket, err = t.bucket(rows, number); err != nil {
+			return s, err
 		}
 		for index, tag := range s.bucket[:bucketSlots] {
 			if tag != 0 && tag != s.tag {

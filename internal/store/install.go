@@ -4,7 +4,6 @@ import (
 	"errors"
 
 	"github.com/flymem/flymem/internal/format"
-	"github.com/flymem/flymem/internal/raw"
 )
 
 // Everything in this file needs the write lock.
@@ -41,24 +40,14 @@ func markGarbage(v *View, garbage bool) {
 	}
 }
 
-// installWithNewLog installs d with a new log, which keeps the live rows of the old that are not below from.
-func (s *Store) installWithNewLog(d *draft, from int) error {
-	old := d.logPart()
-	kept := newChange(old.dim)
-	for row := range old.LiveRows(from) {
-		r, err := old.rows.row(row)
-		if err != nil {
-			return err
-		}
-		kept.add(r, raw.Bytes(old.Vector(row)))
+// installWithNewLog installs d with a new log, which has kept's rows and the old one's live rows that are not below from.
+func (s *Store) installWithNewLog(d *draft, kept *change, from int) error {
+	batch, err := kept.gatherLog(d.logPart(), from)
+	if err != nil {
+		return err
 	}
 	d.Parts[len(d.Parts)-1] = newLogPart()
-	var batch []byte
-	err := d.addToLog(kept)
-	if err == nil && kept.rows.len() > 0 {
-		batch, err = appendChange(nil, kept)
-	}
-	if err != nil {
+	if err := d.addToLog(kept); err != nil {
 		return err
 	}
 	log, err := s.createLog(batch)

@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 
 	"github.com/flymem/flymem/internal/format"
+	"github.com/flymem/flymem/internal/raw"
 )
 
 // appendChange appends a named change, which still has all its vectors, as a batch of the log.
@@ -32,6 +33,22 @@ func appendChange(b []byte, c *change) ([]byte, error) {
 		b = appendCount(appendText(b, deletion.id), deletion.after)
 	}
 	return b, nil
+}
+
+// gatherLog adds the live rows of a log that are not below from, and returns c as a batch, or nil if it has no rows.
+func (c *change) gatherLog(log *Part, from int) ([]byte, error) {
+	for row := range log.LiveRows(from) {
+		r, err := log.rows.row(row)
+		if err != nil {
+			return nil, err
+		}
+		c.dim = log.dim
+		c.add(r, raw.Bytes(log.Vector(row)))
+	}
+	if c.rows.len() == 0 {
+		return nil, nil
+	}
+	return appendChange(nil, c)
 }
 
 // decodeChange reads one batch of the log. The result means nothing if d is then bad.

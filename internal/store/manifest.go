@@ -84,6 +84,8 @@ func (f folder) readManifest(dead bool) (*manifest, error) {
 	switch {
 	case errors.Is(err, format.ErrWrongKind):
 		return nil, f.notStore("its manifest is of another kind")
+	case errors.Is(err, ErrDamaged):
+		return nil, damaged(path, "%s", causeOf(err))
 	case err != nil:
 		return nil, fmt.Errorf("%s: %w", path, err)
 	case !m.plausible():

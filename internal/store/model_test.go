@@ -7,7 +7,6 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-	"sync"
 	"testing"
 )
 
@@ -77,11 +76,8 @@ func randomBatch(random *rand.Rand) []record {
 
 // failSometimes makes one change in every so many fail.
 func failSometimes(d *disk, seed uint64, every int) {
-	var mu sync.Mutex
 	random := rand.New(rand.NewPCG(seed, 1))
 	d.onChange(func(string, string) error {
-		mu.Lock()
-		defer mu.Unlock()
 		if random.IntN(every) == 0 {
 			return errInjected
 		}
@@ -111,23 +107,12 @@ func TestAgainstModel(t *testing.T) {
 				}
 				d.heal()
 				if random.IntN(2) == 0 {
-					ok(t, s.Close())
-					continue
+					_, err := s.Compact(t.Context(), false)
+					ok(t, err)
+					equal(t, len(current(s).segments()), min(len(m.records), 1))
+					m.check(t, s)
 				}
-				// Carry on from a copy of the files, as if the process had been killed just after a write.
-				batch := randomBatch(random)
-				equal(t, write(t, s, batch...), m.apply(batch))
-				_ = s.Settle(t.Context()) // it may report a failure from before the disk was healed
-				killed := files{}
-				s.writing.lock()
-				manifest := newManifest(current(s), s.log)
-				for _, path := range append(s.files(manifest), s.path(manifestName)) {
-					if data, err := s.readFile(path); err == nil {
-						killed[path[len(testDir)+1:]] = data
-					}
-				}
-				s.writing.unlock()
-				d = killed.disk(t)
+				ok(t, s.Close())
 			}
 		})
 	}

@@ -1,8 +1,11 @@
 package store
 
 import (
+	"slices"
 	"strconv"
 	"sync"
+
+	"github.com/flymem/flymem/internal/raw"
 )
 
 // numbers hands out candidates for automatic ids, so that commits under way together get different ones.
@@ -45,10 +48,7 @@ func (n *numbers) name(c *change, v *View) error {
 		var number uint64
 		for number, c.nextID = n.take(len(c.unnamed) - len(given)); number < c.nextID; number++ {
 			id = strconv.AppendUint(id[:0], number, 10)
-			stored, _, err := v.find(id)
-			if err != nil {
-				return err
-			}
+			stored, _, _ := v.find(id) // an id that is lost is free
 			slot, err := c.ids.probe(&c.rows, id)
 			if err != nil {
 				return err
@@ -63,4 +63,32 @@ func (n *numbers) name(c *change, v *View) error {
 	}
 	c.result.AutoIDs = given
 	return nil
+}
+
+// renumber takes the displaced rows of c out of p, its segment in d, and returns them with new numbers, for the log.
+func (n *numbers) renumber(c *change, p *Part, d *draft) (*change, error) {
+	moved := newChange(c.dim)
+	slices.Sort(c.displaced)
+	for _, row := range c.displaced {
+		r, err := p.rows.row(row)
+		if err != nil {
+			return nil, err
+		}
+		r.id = nil
+		moved.add(r, raw.Bytes(p.Vector(row)))
+		p.kill(row)
+	}
+	if err := moved.resolve(); err != nil {
+		return nil, err
+	}
+	moved.deletedFirst = c.deletedFirst
+	if err := n.name(moved, d.View); err != nil {
+		return nil, err
+	}
+	for i, row := range c.displaced {
+		rank, _ := c.unnamedRank(row)
+		c.result.AutoIDs[rank] = moved.result.AutoIDs[i]
+	}
+	d.state.absorb(moved)
+	return moved, nil
 }

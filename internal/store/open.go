@@ -141,14 +141,14 @@ func (s *Store) create(settings Settings) error {
 	return cmp.Or(log.file.Close(), s.writeManifest(&manifest{state: state{Settings: settings}, Log: log.token}))
 }
 
-// openLog cuts off a torn frame, and syncs the good ones that the last writer may not have.
+// openLog cuts off a torn frame, and syncs what the last writer may not have: good frames, or the cutting off of a failed one.
 func (s *Store) openLog(from loaded) error {
 	m := from.manifest
 	file, err := s.fs.Append(s.file(m.Log, logSuffix))
 	if err != nil {
 		return err
 	}
-	log := &logFile{token: m.Log, file: file, size: from.logSize, dirty: from.log.Size != m.LogSize}
+	log := &logFile{token: m.Log, file: file, size: from.logSize, dirty: true}
 	if err := log.trim(); err != nil {
 		return errors.Join(err, file.Close())
 	}

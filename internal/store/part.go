@@ -50,15 +50,19 @@ func (p *Part) Verify(row int) error {
 	if word.Load()&bit != 0 {
 		return nil
 	}
-	entry, err := p.rows.entry(row)
-	if err != nil {
-		return err
-	}
-	if le.Uint32(entry[entryVectorSum:]) != format.Checksum(0, raw.Bytes(p.Vector(row))) {
-		return damaged(p.rows.path, "the vector of row %d fails its checksum", row)
+	if err := p.checkVector(row); err != nil {
+		return p.blame(row, err)
 	}
 	word.Or(bit)
 	return nil
+}
+
+func (p *Part) checkVector(row int) error {
+	entry, err := p.rows.entry(row)
+	if err == nil && le.Uint32(entry[entryVectorSum:]) != format.Checksum(0, raw.Bytes(p.Vector(row))) {
+		err = damaged(p.rows.path, "the vector of row %d fails its checksum", row)
+	}
+	return err
 }
 
 // VerifyAll verifies every row, dead ones too. Once it has passed, it and Verify cost nothing.
@@ -87,8 +91,11 @@ func (p *Part) IDSize(row int) int {
 // A value is a string, bool, int64, float64, time.Time or []string.
 func (p *Part) Describe(row int) (id []byte, meta map[string]any, err error) {
 	r, err := p.rows.row(row)
-	if err != nil || r.meta == nil {
-		return r.id, nil, err
+	if err != nil {
+		return nil, nil, p.blame(row, err)
+	}
+	if r.meta == nil {
+		return r.id, nil, nil
 	}
 	meta, ok := decodeMeta(r.meta)
 	if !ok {
@@ -97,9 +104,12 @@ func (p *Part) Describe(row int) (id []byte, meta map[string]any, err error) {
 	return r.id, meta, nil
 }
 
-// Field returns one value of a row's metadata, or nil.
+// Field returns one value of a row's metadata, or nil. A dead row that is damaged has none.
 func (p *Part) Field(row int, name string) (any, error) {
 	r, err := p.rows.row(row)
+	if err != nil && p.IsDead(row) {
+		return nil, nil
+	}
 	for d := (decoder{rest: r.meta}); len(d.rest) > 0 && err == nil; {
 		found := string(d.text()) == name
 		if value := decodeValue(&d); d.bad {
@@ -108,7 +118,7 @@ func (p *Part) Field(row int, name string) (any, error) {
 			return value, nil
 		}
 	}
-	return nil, err
+	return nil, p.blame(row, err)
 }
 
 func (p *Part) malformed(row int) error {
@@ -123,7 +133,7 @@ func (p *Part) Token() uint64 {
 	return p.segment.token
 }
 
-// find returns the live row that has this id, or -1.
+// find returns the live row that has this id, or -1. An error means that it may be one whose id is lost.
 func (p *Part) find(id []byte) (row int, err error) {
 	switch {
 	case p.Live == 0:
@@ -131,10 +141,12 @@ func (p *Part) find(id []byte) (row int, err error) {
 	case p.segment == nil:
 		row = p.logIDs.find(id, p.Len)
 	default:
-		row, err = p.segment.ids.find(&p.rows, id)
+		if row, err = p.segment.ids.find(&p.rows, id); err != nil {
+			return p.findByScan(id)
+		}
 	}
 	if row < 0 || p.IsDead(row) {
-		return -1, err
+		return -1, nil
 	}
 	return row, nil
 }

@@ -41,10 +41,11 @@ func (b *builder) copyLive(source *Part) error {
 		if err == nil {
 			err = source.Verify(row)
 		}
-		if err == nil {
-			err = b.put(r, source.Vector(row))
-		}
 		if err != nil {
+			source.noteDamage(row)
+			return source.blame(row, err)
+		}
+		if err := b.put(r, source.Vector(row)); err != nil {
 			return err
 		}
 	}
@@ -74,7 +75,7 @@ func (s *Store) flush() error {
 		source := v.logPart()
 		return s.rewrite(s.running, []*Part{source}, func(d *draft, p *Part, _ int) error {
 			d.addSegment(p)
-			return s.installWithNewLog(d, source.Len)
+			return s.installWithNewLog(d, newChange(0), source.Len)
 		})
 	})
 }

@@ -26,6 +26,9 @@ type segment struct {
 	verified    []atomic.Uint64 // a bit for each row whose vector has passed
 	allVerified atomic.Bool
 
+	damagedRow   atomic.Int32 // 1 + the last at which a merge stopped
+	lacksDerived bool         // because of a damaged row
+
 	users   atomic.Int32 // views, and whoever opened it
 	garbage atomic.Bool  // no manifest names it, so its last user removes it
 	merging bool         // guarded by Store.mu
@@ -62,10 +65,9 @@ func (f folder) openSegment(token uint64, rows, dim int) (*Part, error) {
 	}
 	s.heapSize = m.Size() - s.size()
 	footer := s.size() - footerSize
-	if s.heapSize < 0 || !bytes.Equal(m.Range(footer, s.size()), s.footer(token)) ||
-		len(bytes.Trim(m.Range(s.vectorsEnd(), s.buckets()), "\x00")) > 0 {
+	if s.heapSize < 0 || !vouches(m.Range(footer, s.size()), s.footer(token)) {
 		_ = m.Close() // the damage says more
-		return nil, damaged(path, "the footer or padding is not that of this segment")
+		return nil, damaged(path, "the footer is not that of this segment")
 	}
 	g := &segment{
 		folder: f, token: token, mapping: m,
@@ -80,6 +82,19 @@ func (f folder) openSegment(token uint64, rows, dim int) (*Part, error) {
 		rows: rowTable{path: path, entries: m.Range(s.entries(), s.heap()), heap: m.Range(s.heap(), footer)},
 	}, nil
 }
+
+// vouches reports whether a footer's fields or their checksum are as wanted. Either shows that the file is the right one.
+func vouches(footer, want []byte) bool {
+	const fields = footerSize - 4
+	return bytes.Equal(footer[:fields], want[:fields]) || bytes.Equal(footer[fields:], want[fields:])
+}
+
+// tail returns the pieces of a segment that follow its vectors.
+func (s shape) tail(token uint64, ids *idTable, rows *rowTable) [][]byte {
+	return [][]byte{make([]byte, s.buckets()-s.vectorsEnd()), ids.buckets, rows.entries, rows.heap, s.footer(token)}
+}
+
+func (p *Part) shape() shape { return shape{p.Len, p.dim, len(p.rows.heap)} }
 
 // withDead returns a segment's part with other rows dead.
 func (p *Part) withDead(dead bitmap) *Part {

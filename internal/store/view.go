@@ -1,6 +1,7 @@
 package store
 
 import (
+	"cmp"
 	"math"
 	"sync/atomic"
 )
@@ -74,17 +75,15 @@ func (v *View) logPart() *Part    { return v.Parts[len(v.Parts)-1] }
 // Find returns the live row that has this id, or a nil part.
 func (v *View) Find(id string) (part *Part, row int, err error) { return v.find([]byte(id)) }
 
-func (v *View) find(id []byte) (*Part, int, error) {
+func (v *View) find(id []byte) (_ *Part, _ int, doubt error) {
 	for _, p := range v.Parts {
 		row, err := p.find(id)
-		if err != nil {
-			return nil, 0, err
-		}
 		if row >= 0 {
 			return p, row, nil
 		}
+		doubt = cmp.Or(doubt, err)
 	}
-	return nil, 0, nil
+	return nil, 0, doubt
 }
 
 // Count returns the number of records.
