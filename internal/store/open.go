@@ -159,11 +159,10 @@ func (s *Store) openLog(from loaded) error {
 
 // removeStore undoes the creation of an empty store, and unlocks it. A crash leaves a folder that Open accepts.
 func (s *Store) removeStore() error {
-	var log []string
-	if s.log != nil {
-		log = append(log, s.file(s.log.token, logSuffix))
+	var err error
+	if s.log != nil { // or else there is no segment yet, and the log must outlast the manifest that names it
+		err = s.sweep([]string{s.file(s.log.token, logSuffix)})
 	}
-	err := s.sweep(log)
 	if err == nil {
 		if err = s.fs.Remove(s.path(manifestName)); errors.Is(err, fs.ErrNotExist) {
 			err = nil

@@ -136,3 +136,19 @@ func version1Records() []record {
 		record{"an id of more than sixteen bytes", []float32{-1, 1e-30}, meta},
 		record{"1", []float32{3, 4}, meta})
 }
+
+func TestCreationThatFailsAndIsCutShortLeavesAFolderThatOpens(t *testing.T) {
+	for failAt := range 12 {
+		for killAt := failAt + 1; killAt < failAt+8; killAt++ {
+			d, calls := newDisk(), -1
+			d.onChange(func(string, string) error {
+				calls++
+				return map[int]error{failAt: errInjected, killAt: errKilled}[calls]
+			})
+			if s, err := Open(testDir, Options{FS: d}); err == nil {
+				_ = s.Close() // it may be killed too
+			}
+			equal(t, read(t, openTiny(t, d.snapshot())), nil)
+		}
+	}
+}
