@@ -95,7 +95,7 @@ func (s parquetSink) finish(ctx context.Context) ([]string, error) {
 	if err != nil {
 		return nil, err
 	}
-	writer := parquet.NewWriter(s.out, schema, parquet.Compression(&parquet.Snappy))
+	writer := parquet.NewGenericWriter[any](s.out, schema, parquet.Compression(&parquet.Snappy))
 	batch := &parquetBatch{writer: writer, columns: make([][]parquet.Value, len(schema.Columns()))}
 	err = s.each(ctx, func(row *heldRow) error {
 		s.addRow(batch, row, typed)
@@ -146,7 +146,7 @@ func (s parquetSink) addRow(batch *parquetBatch, row *heldRow, typed bool) {
 
 // parquetBatch gathers whole rows, column by column.
 type parquetBatch struct {
-	writer  *parquet.Writer
+	writer  *parquet.GenericWriter[any]
 	columns [][]parquet.Value
 	column  int   // the one that add appends to
 	values  int   // in columns

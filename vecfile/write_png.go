@@ -19,7 +19,7 @@ const (
 	// sheetSide bounds a sheet's width and height in pixels, and sheetValues the values that it holds.
 	sheetSide   = 8192
 	sheetValues = 1 << 26
-	// sheetGap is the transparent space between pictures.
+	// sheetGap is the mid-grey space between pictures.
 	sheetGap = 1
 )
 
@@ -84,6 +84,9 @@ func (s *sheetSink) finish(ctx context.Context) ([]string, error) {
 		across = min(across, int(math.Ceil(math.Sqrt(float64(n*height)/float64(width)))))
 	}
 	sheet := image.NewNRGBA(image.Rect(0, 0, across*width-sheetGap, (n+across-1)/across*height-sheetGap))
+	for i := 0; i < len(sheet.Pix); i += 4 {
+		copy(sheet.Pix[i:], "\x80\x80\x80\xff")
+	}
 	black, white := s.levels()
 	for i, picture := range s.pictures {
 		if err := ctx.Err(); err != nil {
@@ -138,9 +141,10 @@ func (s *sheetSink) draw(sheet *image.NRGBA, at image.Point, values []float32, b
 			if values = values[channels:]; channels <= 2 { // grey, perhaps with opacity
 				level = [4]uint8{level[0], level[0], level[0], level[1]}
 			}
-			if known {
-				sheet.SetNRGBA(at.X+x, at.Y+y, color.NRGBA{level[0], level[1], level[2], level[3]})
+			if !known {
+				level = [4]uint8{}
 			}
+			sheet.SetNRGBA(at.X+x, at.Y+y, color.NRGBA{level[0], level[1], level[2], level[3]})
 		}
 	}
 }

@@ -8,16 +8,6 @@ import (
 	"github.com/flymem/flymem/internal/encode"
 )
 
-func appendString(b []byte, text string) []byte { return encode.String(b, text) }
-func appendArray[T any](b []byte, items []T, appendItem func([]byte, T) []byte) []byte {
-	return encode.Array(b, items, appendItem)
-}
-func appendVector(b []byte, vector []float32) []byte       { return encode.Vector(b, vector) }
-func appendMeta(b []byte, meta map[string]any) []byte      { return encode.Meta(b, meta) }
-func appendMetaField(b []byte, meta map[string]any) []byte { return encode.MetaField(b, meta) }
-func appendFloat(b []byte, v float64, bits int) []byte     { return encode.Float(b, v, bits) }
-func appendMeasure(b []byte, v float64) []byte             { return encode.Measure(b, v) }
-
 // appendMeasureOrNull writes null for infinity, which JSON lacks.
 func appendMeasureOrNull(b []byte, v float64) []byte {
 	if !encode.Finite(v) {

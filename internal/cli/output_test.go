@@ -6,14 +6,13 @@ import (
 	"math"
 	"math/rand/v2"
 	"slices"
-	"strconv"
 	"strings"
 	"testing"
 	"time"
 	"unicode"
 	"unicode/utf8"
 
-	"github.com/flymem/flymem"
+	"github.com/flymem/flymem/internal/encode"
 )
 
 func TestMeasures(t *testing.T) {
@@ -34,13 +33,13 @@ func TestVectorsKeepEveryBit(t *testing.T) {
 		want = append(want, math.Float32frombits(random.Uint32()&^(1<<23))) // never the exponent of NaN
 	}
 	var got []float32
-	if err := json.Unmarshal(appendVector(nil, want), &got); err != nil || !slices.Equal(got, want) {
+	if err := json.Unmarshal(encode.Vector(nil, want), &got); err != nil || !slices.Equal(got, want) {
 		t.Errorf("the values differ; error %v", err)
 	}
 }
 
 func TestMetaOfEveryType(t *testing.T) {
-	got := appendMeta(nil, map[string]any{
+	got := encode.Meta(nil, map[string]any{
 		"s": `"`, "b": true, "i": int64(9007199254740993), "f": math.Pi,
 		"l": []string{"x", "y"}, "t": time.Date(2024, 5, 6, 7, 8, 9, 0, time.UTC),
 	})
@@ -55,7 +54,7 @@ func FuzzTextIsSafeOnATerminal(f *testing.F) {
 		f.Add(seed)
 	}
 	f.Fuzz(func(t *testing.T, text string) {
-		quoted := appendString(nil, text)
+		quoted := encode.String(nil, text)
 		for _, written := range [][]byte{quoted, appendVisible(nil, text)} {
 			if !utf8.Valid(written) || bytes.ContainsFunc(written, func(r rune) bool { return unicode.In(r, unicode.Cc, unicode.Cf) }) {
 				t.Errorf("%q is written as %q", text, written)
@@ -96,24 +95,4 @@ func TestBarShowsOnlyLongWorkOnATerminal(t *testing.T) {
 	if got := long.String(); !strings.Contains(got, "reading") || strings.Contains(got, "late") || !strings.HasSuffix(got, " \r") {
 		t.Errorf("long work got %q, want a bar that is then erased", got)
 	}
-}
-
-func BenchmarkTenHits(b *testing.B) {
-	hits := make([]flymem.Hit, 10)
-	for i := range hits {
-		hits[i] = flymem.Hit{ID: strconv.Itoa(12345 * i), Distance: math.Sqrt(float64(1e6 + i))}
-	}
-	var out []byte
-	b.Run("json", func(b *testing.B) {
-		for b.Loop() {
-			out = appendHits(out[:0], "1234", hits)
-		}
-	})
-	b.Run("table", func(b *testing.B) {
-		table := newTable("query", "rank", "id", "distance", "meta")
-		for b.Loop() {
-			addHits(table, "1234", hits)
-			out = table.flush(out[:0])
-		}
-	})
 }

@@ -10,6 +10,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/flymem/flymem"
+	"github.com/flymem/flymem/internal/encode"
 	"github.com/flymem/flymem/vecfile"
 )
 
@@ -80,20 +81,20 @@ func writeAnswer(w *vecfile.Writer, c *chunk, i int, answer flymem.Answer) error
 }
 
 func appendAnswer(b []byte, cue string, answer flymem.Answer) []byte {
-	b = appendString(append(b, `{"cue":`...), cue)
-	b = appendString(append(b, `,"status":`...), string(answer.Status))
+	b = encode.String(append(b, `{"cue":`...), cue)
+	b = encode.String(append(b, `,"status":`...), string(answer.Status))
 	if answer.ID != "" {
-		b = appendString(append(b, `,"id":`...), answer.ID)
+		b = encode.String(append(b, `,"id":`...), answer.ID)
 	}
 	b = appendMeasureOrNull(append(b, `,"distance":`...), answer.Distance)
 	b = appendMeasureOrNull(append(b, `,"margin":`...), answer.Margin)
 	if len(answer.Rivals) > 0 {
-		b = appendArray(append(b, `,"rivals":`...), answer.Rivals, appendHit)
+		b = encode.Array(append(b, `,"rivals":`...), answer.Rivals, appendHit)
 	}
 	if len(answer.Vector) > 0 {
-		b = appendVector(append(b, `,"vector":`...), answer.Vector)
+		b = encode.Vector(append(b, `,"vector":`...), answer.Vector)
 	}
-	return append(appendMetaField(b, answer.Meta), '}')
+	return append(encode.MetaField(b, answer.Meta), '}')
 }
 
 func addAnswer(t *table, cue string, answer flymem.Answer) {

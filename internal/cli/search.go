@@ -6,6 +6,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/flymem/flymem"
+	"github.com/flymem/flymem/internal/encode"
 )
 
 // chunkHits bounds the hits that are held at once when k is large.
@@ -40,16 +41,7 @@ query, and PNG shows each query beside its hits.`,
 }
 
 func (a *app) search(ctx context.Context, memory *flymem.Memory, path string, options flymem.SearchOptions) error {
-	out := results[[]flymem.Hit]{
-		app: a, appendJSON: appendHits, addRows: addHits,
-		table: newTable("query", "rank", "id", "distance", "meta"),
-	}
-	file, err := a.hitFile(ctx, memory, options.K)
-	if err != nil {
-		return err
-	}
-	out.addToFile = file.add
-	return out.during(ctx, file.options, func() error {
+	return a.writeHits(ctx, memory, options.K, func(out *results[[]flymem.Hit]) error {
 		return a.readChunks(ctx, path, "searching", queriesAtOnce(options.K), func(c *chunk) error {
 			hits, err := memory.SearchBatch(ctx, c.vectors(), options)
 			if err != nil {
@@ -60,11 +52,24 @@ func (a *app) search(ctx context.Context, memory *flymem.Memory, path string, op
 	})
 }
 
+// writeHits gives find the place where up to k hits for each query go.
+func (a *app) writeHits(ctx context.Context, memory *flymem.Memory, k int, find func(*results[[]flymem.Hit]) error) error {
+	file, err := a.hitFile(ctx, memory, k)
+	if err != nil {
+		return err
+	}
+	out := &results[[]flymem.Hit]{
+		app: a, appendJSON: appendHits, addRows: addHits, addToFile: file.add,
+		table: newTable("query", "rank", "id", "distance", "meta"),
+	}
+	return out.during(ctx, file.options, func() error { return find(out) })
+}
+
 func queriesAtOnce(k int) int { return min(chunkHits/k+1, chunkRows) }
 
 func appendHits(b []byte, query string, hits []flymem.Hit) []byte {
-	b = appendString(append(b, `{"query":`...), query)
-	b = appendArray(append(b, `,"hits":`...), hits, appendHit)
+	b = encode.String(append(b, `{"query":`...), query)
+	b = encode.Array(append(b, `,"hits":`...), hits, appendHit)
 	return append(b, '}')
 }
 

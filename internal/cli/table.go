@@ -4,6 +4,8 @@ import (
 	"bytes"
 	"strconv"
 	"unicode/utf8"
+
+	"github.com/flymem/flymem/internal/encode"
 )
 
 const columnGap = 2
@@ -29,14 +31,14 @@ func (t *table) addText(text string) { t.endCell(appendVisible(t.text, text)) }
 
 func (t *table) addInt(n int) { t.endCell(strconv.AppendInt(t.text, int64(n), 10)) }
 
-func (t *table) addMeasure(v float64) { t.endCell(appendMeasure(t.text, v)) }
+func (t *table) addMeasure(v float64) { t.endCell(encode.Measure(t.text, v)) }
 
 func (t *table) addMeta(meta map[string]any) {
 	if len(meta) == 0 {
 		t.addText("")
 		return
 	}
-	t.endCell(appendMeta(t.text, meta))
+	t.endCell(encode.Meta(t.text, meta))
 }
 
 // endCell takes t.text with one more cell appended.
