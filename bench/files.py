@@ -24,7 +24,7 @@ import pyarrow.parquet as pq
 from common import CACHE, print_table
 from numpy.typing import NDArray
 
-ROWS, DIM = 100_000, 384
+ROWS, DIM, BATCH = 100_000, 384, 1024
 Matrix = NDArray[np.float32]
 
 
@@ -51,8 +51,12 @@ def read_jsonl(path: Path) -> Matrix:
 
 
 def read_lists(path: Path) -> Matrix:
-    matrix: Matrix = pc.list_flatten(pq.ParquetFile(path).read()["vector"]).to_numpy()
-    return matrix.reshape(-1, DIM)
+    """Reads in small batches, which is several times as fast as read_table."""
+    file = pq.ParquetFile(path)
+    matrix = np.empty((file.metadata.num_rows, DIM), np.float32)
+    for i, batch in enumerate(file.iter_batches(BATCH)):
+        matrix[i * BATCH : (i + 1) * BATCH] = batch["vector"].values.to_numpy().reshape(-1, DIM)
+    return matrix
 
 
 def read_columns(path: Path) -> Matrix:

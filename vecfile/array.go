@@ -36,6 +36,8 @@ type array struct {
 	converter
 	left    int
 	nextRow func() ([]byte, error)
+	// asStored says that what is left of the source is the rows that are left, as float32.
+	asStored bool
 }
 
 // openArray opens an array that fills the rest of src.
@@ -63,6 +65,7 @@ func openArrayIn(src *source, h arrayHeader, holds func(size int64) (bool, error
 		converter: converter{number: h.number, bigEndian: h.bigEndian},
 		left:      rows,
 		nextRow:   func() ([]byte, error) { return src.take(rowSize) },
+		asStored:  h.number.ready && !h.bigEndian && !h.columnMajor,
 	}
 	if a.Dim > MaxDim {
 		_, err := src.take(MaxDim) // in a pipe, the header may be what is wrong
@@ -92,6 +95,13 @@ func (h arrayHeader) with(options Options) (arrayHeader, error) {
 		h.shape, h.columnMajor = []int{h.shape[1], h.shape[0]}, !h.columnMajor
 	}
 	return h, nil
+}
+
+// plausible reports whether it is safe to set memory aside for n values that a compressed file of
+// this size claims, where there is no exact length to compare with.
+func plausible(n float64, size int64) bool {
+	const valuesPerByte = 8
+	return n <= valuesPerByte*float64(size)
 }
 
 // namedArray is one of the arrays in a file that may hold several.

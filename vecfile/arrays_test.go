@@ -4,6 +4,7 @@ import (
 	"archive/zip"
 	"bytes"
 	"encoding/binary"
+	"errors"
 	"hash/crc32"
 	"slices"
 	"strings"
@@ -101,6 +102,33 @@ func TestTransposedArray(t *testing.T) {
 	wantVectors(t, "f", threeTensors(), Options{Array: "c", Transpose: true}, []float32{1, -0.5})
 	wantRefusal(t, "f", npy("<f4", "False", "(1, 2, 3)", little(sixValues)), transpose, "two axes")
 	wantRefusal(t, "f", npy("|u1", "False", "(1, 65537)", make([]byte, MaxDim+1)), Options{}, "use --transpose")
+}
+
+func TestReadMatrix(t *testing.T) {
+	for _, content := range [][]byte{
+		npy("<f4", "False", "(6, 1)", little(sixValues)),
+		npy("<f4", "True", "(6, 1)", little(sixValues)),
+		npy(">f4", "False", "(6, 1)", pack(binary.BigEndian, sixValues)),
+	} {
+		for way, in := range deliveries(content) {
+			r, err := NewReader("f", in, Options{})
+			mustSucceed(t, err)
+			_, err = r.Read()
+			mustSucceed(t, err)
+			if got, err := r.ReadMatrix(); err != nil || !slices.Equal(got, sixValues[1:]) {
+				t.Errorf("%s: got %v, %v", way, got, err)
+			}
+		}
+		damaged := gzipped(content)
+		damaged[len(damaged)-6] ^= 1
+		r, err := NewReader("f", seekable(damaged), Options{})
+		if err == nil {
+			_, err = r.ReadMatrix()
+		}
+		if !errors.Is(err, errGzipChecksum) {
+			t.Errorf("got %v for a wrong checksum", err)
+		}
+	}
 }
 
 func TestForeignFiles(t *testing.T) {

@@ -117,7 +117,7 @@ func openMember(member *zip.File, archiveSize int64, options Options) (*npzArray
 		if left := int64(member.UncompressedSize64) - src.offset; left != size {
 			return false, fmt.Errorf("it holds %d bytes, not %d", left, size)
 		}
-		return true, nil
+		return plausible(float64(size/int64(h.number.size)), archiveSize), nil
 	})
 	return &npzArray{a, src}, err
 }

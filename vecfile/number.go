@@ -14,22 +14,23 @@ type number struct {
 	size int
 	// convert fills dst from as many little-endian values, which must be aligned.
 	convert func(dst []float32, src []byte) error
+	ready   bool // the values are float32 as they are
 }
 
 // numbers holds every type under NumPy's name for it: a letter for the kind, and the size in bytes.
 var numbers = map[string]number{
-	"b1": {1, fromBool},
-	"i1": {1, from[int8]},
-	"i2": {2, from[int16]},
-	"i4": {4, from[int32]},
-	"i8": {8, from[int64]},
-	"u1": {1, from[uint8]},
-	"u2": {2, from[uint16]},
-	"u4": {4, from[uint32]},
-	"u8": {8, from[uint64]},
-	"f2": {2, fromFloat16},
-	"f4": {4, fromFloat32},
-	"f8": {8, fromFloat64},
+	"b1": {size: 1, convert: fromBool},
+	"i1": {size: 1, convert: from[int8]},
+	"i2": {size: 2, convert: from[int16]},
+	"i4": {size: 4, convert: from[int32]},
+	"i8": {size: 8, convert: from[int64]},
+	"u1": {size: 1, convert: from[uint8]},
+	"u2": {size: 2, convert: from[uint16]},
+	"u4": {size: 4, convert: from[uint32]},
+	"u8": {size: 8, convert: from[uint64]},
+	"f2": {size: 2, convert: fromFloat16},
+	"f4": {size: 4, convert: fromFloat32, ready: true},
+	"f8": {size: 8, convert: fromFloat64},
 }
 
 // converter turns the stored bytes of a row into a vector.
@@ -40,9 +41,8 @@ type converter struct {
 	vector    []float32
 }
 
-// vectorOf returns the values of row, in memory that the next call reuses.
+// vectorOf returns the values of row, in row's own memory or in some that the next call reuses.
 func (c *converter) vectorOf(row []byte) ([]float32, error) {
-	c.vector = raw.Resize(c.vector, len(row)/c.size)
 	if c.bigEndian || uintptr(unsafe.Pointer(unsafe.SliceData(row)))%uintptr(c.size) != 0 {
 		c.aligned = raw.Resize(c.aligned, len(row))
 		copy(c.aligned, row)
@@ -51,6 +51,10 @@ func (c *converter) vectorOf(row []byte) ([]float32, error) {
 	if c.bigEndian {
 		swapBytes(row, c.size)
 	}
+	if c.ready {
+		return raw.As[float32](row), nil
+	}
+	c.vector = raw.Resize(c.vector, len(row)/c.size)
 	return c.vector, c.convert(c.vector, row)
 }
 

@@ -71,9 +71,7 @@ func openParquet(src *source) (decoder, error) {
 		}
 		t.meta = append(t.meta, f)
 	}
-	// Compression leaves no exact length to compare with, so only a plausible count is confirmed.
-	const valuesPerByte = 4
-	t.Rows, t.Confirmed = file.Rows, int64(file.Rows) <= valuesPerByte*in.Size()/int64(t.Dim)
+	t.Rows, t.Confirmed = file.Rows, plausible(float64(file.Rows)*float64(t.Dim), in.Size())
 	return t, nil
 }
 

@@ -22,7 +22,7 @@ import (
 const maxSafetensorsHeader = 16 << 20
 
 var tensorTypes = map[string]number{
-	"F16": numbers["f2"], "BF16": {2, fromBFloat16}, "F32": numbers["f4"], "F64": numbers["f8"], "BOOL": numbers["b1"],
+	"F16": numbers["f2"], "BF16": {size: 2, convert: fromBFloat16}, "F32": numbers["f4"], "F64": numbers["f8"], "BOOL": numbers["b1"],
 	"I8": numbers["i1"], "I16": numbers["i2"], "I32": numbers["i4"], "I64": numbers["i8"],
 	"U8": numbers["u1"], "U16": numbers["u2"], "U32": numbers["u4"], "U64": numbers["u8"],
 }
