@@ -117,7 +117,7 @@ func planColumns(columns []column, options Options) (plan, error) {
 	} else if p.vector == noColumn {
 		p.reorder(options.Expected)
 	}
-	if len(p.values) > MaxDim {
+	if len(p.values) > MaxDim && !options.Transpose {
 		return plan{}, tooWide(len(p.values))
 	}
 	p.meta = p.free(numberColumn, textColumn, vectorColumn, otherColumn)

@@ -40,7 +40,7 @@ func Formats() []string {
 
 // recognise opens src in the format that the options name. Failing that, it goes by the extension
 // of a format with no signature, whose first bytes could be anything; then by signature; then by
-// any other extension.
+// any other extension. What is left is taken for text.
 func recognise(src *source) (decoder, error) {
 	head, err := src.head()
 	if err != nil {
@@ -65,7 +65,7 @@ func recognise(src *source) (decoder, error) {
 			return formats[i].openChecked(src, head)
 		}
 	}
-	return nil, errUnknownFormat
+	return openText(src)
 }
 
 func (f format) openChecked(src *source, head []byte) (decoder, error) {

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 	"sync/atomic"
@@ -21,6 +22,8 @@ var (
 	errTruncated = errors.New("the file is truncated")
 	errTrailing  = errors.New("unexpected bytes follow the last row")
 )
+
+var shortLine = regexp.MustCompile(`^[[:print:]\t\r\n]{2,}\n$`)
 
 // source is the content of a file: its bytes, decompressed if need be.
 type source struct {
@@ -98,7 +101,13 @@ func section(in io.Reader) (*io.SectionReader, error) {
 
 // head returns the next few bytes, as far as there are any, and leaves them to be taken.
 func (s *source) head() ([]byte, error) {
-	head, err := s.content.Peek(headSize)
+	head, err := s.content.Peek(1)
+	if err == nil {
+		// A short line of text from a pipe is not kept waiting for the next.
+		if head, _ = s.content.Peek(min(headSize, s.content.Buffered())); !shortLine.Match(head) {
+			head, err = s.content.Peek(headSize)
+		}
+	}
 	if errors.Is(err, io.EOF) {
 		return head, nil
 	}

@@ -1,0 +1,134 @@
+package vecfile
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"slices"
+	"strconv"
+)
+
+func filled(cells [][]byte) (n int) {
+	for _, cell := range cells {
+		if len(cell) > 0 {
+			n++
+		}
+	}
+	return n
+}
+
+// isTitle reports whether the first of rows stands above a table of this width.
+func isTitle(rows []sampleRow, width int) bool {
+	cells := rows[0].cells
+	if len(rows) == 1 || len(cells[0]) == 0 {
+		return false
+	}
+	if kind := classify(cells[0]); kind.numeric() || kind == listCell || kind == missingCell {
+		return false
+	}
+	aboveHeader := slices.ContainsFunc(rows[1:min(len(rows), fewRows)], func(row sampleRow) bool {
+		return len(row.cells) == width && filled(row.cells) >= max(1, width-1) && !holdsNumbers(row.cells)
+	})
+	switch {
+	case len(cells) == width && filled(cells) > 1:
+		return aboveHeader && (cells[0][0] == '#' || 2*filled(cells) <= width)
+	case len(cells) == width:
+		return width > 1 || aboveHeader
+	case cells[0][0] == '#' || filled(cells) == 1:
+		return true
+	case holdsNumbers(cells):
+		return aboveHeader
+	}
+	return aboveHeader || len(cells) != width-1 // R leaves its row names out of the header
+}
+
+func tallyRows(rows []sampleRow, width int) []tally {
+	tallies := make([]tally, width)
+	for _, row := range rows {
+		if len(row.cells) == width {
+			for i, cell := range row.cells {
+				tallies[i][classify(cell)]++
+			}
+		}
+	}
+	return tallies
+}
+
+// hasHeader tells whether the first row names the columns, from how it differs from the rest.
+func hasHeader(rows []sampleRow, width int, atEnd bool) (bool, error) {
+	first, below := rows[0].cells, tallyRows(rows[1:], width)
+	if !holdsNumbers(first) && filled(first) > 0 && slices.ContainsFunc(first, func(c []byte) bool { return !isMissing(c) }) {
+		return true, nil
+	}
+	var (
+		name             []byte // text that heads a column of numbers
+		numbers          int
+		counts, rises    = true, true
+		last             int
+		wholes, fraction int // cells below the numbers
+	)
+	for i, cell := range first[:min(len(first), width)] {
+		switch kind := classify(cell); {
+		case kind.numeric():
+			n, err := strconv.Atoi(string(cell))
+			counts = counts && err == nil && n == numbers
+			rises = rises && err == nil && (numbers == 0 || n > last)
+			numbers, last = numbers+1, n
+			wholes, fraction = wholes+below[i][integerCell], fraction+below[i].sum(pointCell, commaCell)
+		case bytes.EqualFold(cell, []byte("id")) && i == 0:
+			return true, nil
+		case kind != missingCell && kind != listCell && below[i].known() > 0 && below[i].columnKind() != textColumn && below[i].columnKind() != otherColumn:
+			name = cell
+		}
+	}
+	counts = counts && numbers > 0
+	indexed := len(first[0]) == 0 && below[0].known() > 0 && below[0][missingCell] == 0
+	switch {
+	case counts && len(rows) == 1 && numbers > 1 && !atEnd:
+		return false, errNeedMore
+	case len(rows) == 1:
+		return false, nil
+	case counts && indexed, counts && numbers > 1 && (name != nil || wholes == 0 || numbers >= 8 && fraction > 0):
+		return true, nil
+	case counts && numbers >= 32 && string(rows[1].cells[0]) != strconv.Itoa(numbers):
+		return true, nil
+	case name != nil:
+		return false, lineError{rows[0].line, fmt.Errorf("%s is not a number, but other cells on its line are; correct it, or if the line names the columns use --header yes", quote(string(name)))}
+	case counts && numbers > 2, rises && numbers > 1 && wholes == 0 && len(rows) > 3:
+		return false, lineError{rows[0].line, errors.New("these numbers could be a row or the columns' names; say which with --header no or --header yes")}
+	}
+	return false, nil
+}
+
+// decimalMark tells points from commas in the given columns.
+func decimalMark(rows []sampleRow, columns []int, delimiter byte) (byte, error) {
+	var seen, sure tally
+	var doubt error
+	for _, row := range rows {
+		for _, i := range columns {
+			if i >= len(row.cells) {
+				continue
+			}
+			cell := row.cells[i]
+			kind := classify(cell)
+			seen[kind]++
+			if sure[kind] > 0 || !maybeGrouped.Match(cell) {
+				sure[kind]++
+			} else if doubt == nil && (kind == commaCell) != (delimiter == ';') {
+				doubt = lineError{row.line, fmt.Errorf("%s could be a fraction or thousands; for a fraction use --decimal %s, or else save the numbers ungrouped",
+					quote(string(cell)), map[cellKind]string{pointCell: "point", commaCell: "comma"}[kind])}
+			}
+		}
+	}
+	switch {
+	case sure[commaCell] > sure[pointCell]:
+		return ',', nil
+	case sure[pointCell] > 0:
+		return '.', nil
+	case doubt != nil && (seen[commaCell] > 0 || seen[integerCell] > 0):
+		return 0, doubt
+	case seen[commaCell] > 0:
+		return ',', nil
+	}
+	return '.', nil
+}

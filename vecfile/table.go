@@ -1,0 +1,357 @@
+package vecfile
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+	"strconv"
+)
+
+// table parses rows of delimited text.
+type table struct {
+	dialect
+	mark    byte // before a fraction
+	columns []column
+	slots   []int
+	kinds   []cellKind // of the metadata
+}
+
+// openTable works out a table's layout from its first rows.
+func openTable(s *scanner, src *source, options Options) (*text, error) {
+	s.newline = '\n'
+	if bytes.IndexByte(s.data, '\n') < 0 && bytes.IndexByte(s.data[:max(0, len(s.data)-1)], '\r') >= 0 {
+		s.newline = '\r'
+	}
+	if !s.atEnd() && bytes.IndexByte(s.data, s.newline) < 0 {
+		return nil, errNeedMore
+	}
+	t := &table{dialect: detectDialect(s, options.Format), mark: '.'}
+	pieces, err := s.sample(t.cutRow)
+	if err != nil {
+		return nil, err
+	}
+	rows := t.splitAll(pieces)
+	if t.spaced() {
+		if words, err := openWords(s, t.dialect, rows, options); words != nil || err != nil {
+			return words, err
+		}
+	}
+	rows, notes, err := t.readHeader(rows, options.Header, s.atEnd())
+	if err != nil {
+		return nil, err
+	}
+	tallies := tallyRows(rows, len(t.columns))
+	if n := t.dropEmpty(tallies, len(rows)); n > 0 {
+		notes = append(notes, "dropped the empty columns at the end")
+	}
+	for i := range t.columns {
+		t.columns[i].kind = tallies[i].columnKind()
+	}
+	p, err := planColumns(t.columns, options)
+	if err != nil {
+		return nil, err
+	}
+	t.slots = p.slots(len(t.columns))
+	if err := t.chooseMark(rows, p, options.Decimal); err != nil {
+		return nil, err
+	}
+	if t.mark == ',' {
+		notes = append(notes, "decimal commas")
+	}
+	p.notes = append(notes, p.notes...)
+	result := &text{Layout: p.describe(t.formatName(), t.columns), scanner: s, cutter: t.cutRecord, parse: t.parse}
+	if p.vector != noColumn {
+		if result.Dim, err = t.vectorLength(rows[0], p.vector); err != nil {
+			return nil, lineError{rows[0].line, err}
+		}
+	}
+	whole := s.atEnd() && len(pieces) < sampleRows
+	if !whole && !s.pipe && len(p.meta) > 0 {
+		if err := t.survey(src, rows[0].line, p.meta, tallies); err != nil {
+			return nil, err
+		}
+	}
+	t.kinds = make([]cellKind, len(t.columns))
+	for _, i := range p.meta {
+		t.kinds[i] = tallies[i].metaKind()
+	}
+	if s.pipe && !s.atEnd() && len(rows) < fewRows {
+		result.check = t.watchText(tallies, p)
+	}
+	return result, s.skipTo(rows[0].line, t.cutRow)
+}
+
+func (t *table) formatName() string {
+	switch t.delimiter {
+	case '\t':
+		return "TSV"
+	case ' ':
+		return "text"
+	}
+	return "CSV"
+}
+
+// skipTo drops the records above a line.
+func (s *scanner) skipTo(line int, next cutter) error {
+	for s.line < line {
+		_, _, used, err := next(s.data, s.atEnd())
+		if used == 0 && err == nil {
+			if s.atEnd() {
+				return errTruncated
+			}
+			err = s.extend()
+		}
+		if err != nil {
+			return err
+		}
+		s.skip(used)
+	}
+	return nil
+}
+
+// readHeader names the columns, and returns the rows below any title and header.
+func (t *table) readHeader(rows []sampleRow, setting string, atEnd bool) (_ []sampleRow, notes []string, err error) {
+	for i, row := range rows {
+		if len(row.cells) > maxColumns {
+			return nil, nil, lineError{row.line, errManyColumns}
+		}
+		if names, ok := bytes.CutPrefix(row.text, []byte("# ")); ok && len(row.cells) > 1 && !holdsNumbers(row.cells) { // as numpy.savetxt writes a header
+			if cells := t.split(names); len(cells) == len(rows[len(rows)/2].cells) {
+				rows[i].cells = cells
+			}
+		}
+	}
+	width := usualWidth(rows)
+	for top := rows[0]; isTitle(rows, width) && (setting != "no" || len(rows[0].cells) != width); {
+		rows, notes = rows[1:], []string{"skipped the title " + quote(string(bytes.TrimRight(top.text, string(t.delimiter))))}
+	}
+	header := setting == "yes"
+	if setting == "" {
+		if header, err = hasHeader(rows, width, atEnd); err != nil {
+			return nil, nil, err
+		}
+	}
+	names := rows[0].cells
+	if !header {
+		for i := range width {
+			t.columns = append(t.columns, column{name: strconv.Itoa(i)})
+		}
+		return rows, notes, nil
+	}
+	if len(rows) == 1 {
+		return nil, nil, fmt.Errorf("%w of numbers below line %d", errNeedMore, rows[0].line)
+	}
+	if len(names) == width-1 {
+		if names = append(names, nil); len(rows[1].cells[len(rows[1].cells)-1]) > 0 {
+			names = slices.Insert(names[:width-1], 0, nil)
+			notes = append(notes, "took the first column for row names, as the header is one short")
+		}
+	}
+	for _, cell := range names {
+		if t.spaced() {
+			cell = bytes.Trim(cell, `"`)
+		}
+		name, err := validText(unguard(cell))
+		if err != nil {
+			return nil, nil, lineError{rows[0].line, err}
+		}
+		t.columns = append(t.columns, column{name: name})
+	}
+	if setting == "" && holdsNumbers(names) {
+		notes = append(notes, fmt.Sprintf("took line %d for a header (--header no reads it as a row)", rows[0].line))
+	}
+	return rows[1:], notes, nil
+}
+
+// dropEmpty drops the last columns if they have neither name nor cells. Without a header, an empty
+// column may be a cue's unknown, so only one is dropped, and only if several rows agree.
+func (t *table) dropEmpty(tallies []tally, rows int) int {
+	n := len(t.columns)
+	for n > 1 && t.columns[n-1].name == "" && tallies[n-1].known() == 0 {
+		n--
+	}
+	if n > 1 && rows > 2 && t.columns[n-1].name == strconv.Itoa(n-1) && t.columns[0].name == "0" && tallies[n-1].known() == 0 && tallies[n-2].known() == rows {
+		n--
+	}
+	dropped := len(t.columns) - n
+	t.columns = t.columns[:n]
+	return dropped
+}
+
+func (t *table) chooseMark(rows []sampleRow, p plan, setting string) (err error) {
+	switch setting {
+	case "comma":
+		t.mark = ','
+	case "":
+		numbers := slices.DeleteFunc(slices.Concat(p.values, p.meta), func(i int) bool { return t.columns[i].kind != numberColumn })
+		t.mark, err = decimalMark(rows, numbers, t.delimiter)
+	}
+	return err
+}
+
+func (t *table) vectorLength(row sampleRow, column int) (int, error) {
+	if column >= len(row.cells) {
+		return 0, t.wrongWidth(row.text)
+	}
+	n, err := lengthOf(row.cells[column])
+	if err != nil {
+		return 0, inColumn(label(t.columns, column), err)
+	}
+	return n, nil
+}
+
+// survey tallies metadata over the whole file, by a reading of its own, so that a column has one
+// type however late its first fraction comes. Columns of text or fractions are settled already.
+func (t *table) survey(src *source, line int, meta []int, tallies []tally) error {
+	open, last := make([]bool, len(t.columns)), noColumn
+	for _, i := range meta {
+		if kind := tallies[i].metaKind(); kind != textCell && kind != pointCell {
+			open[i], last, tallies[i] = true, i, tally{}
+		}
+	}
+	if last == noColumn {
+		return nil
+	}
+	again, err := newSource(src.name, io.NewSectionReader(src.stored, 0, src.stored.Size()), src.options)
+	if err != nil {
+		return err
+	}
+	s, err := newScanner(again)
+	if err != nil {
+		return err
+	}
+	s.newline = t.newline
+	var pieces []piece
+	for err = s.skipTo(line, t.cutRow); err == nil; {
+		pieces, err = s.batch(pieces, t.cutRecord, sampleRows)
+		for _, p := range pieces {
+			for column, i := 0, t.first(p.text); column <= last && i <= len(p.text); column++ {
+				var cell []byte
+				if cell, i = t.cell(p.text, i); open[column] {
+					tallies[column][classify(bytes.TrimSpace(cell))]++
+				}
+			}
+		}
+	}
+	return nil // the reading proper meets any error again, and knows its row
+}
+
+// watchText guards a layout told from the first few rows of a pipe. It fails once a column taken
+// for text proves to be numbers that began with a bad cell.
+func (t *table) watchText(tallies []tally, p plan) func(Record, int) error {
+	type watched struct {
+		lead  int // numbers less other cells
+		first error
+	}
+	columns := map[string]*watched{}
+	var names []string
+	for _, i := range p.meta {
+		if tallies[i].columnKind() == textColumn {
+			names = append(names, label(t.columns, i))
+			columns[label(t.columns, i)] = &watched{}
+		}
+	}
+	return func(record Record, line int) error {
+		for _, name := range names {
+			w := columns[name]
+			switch cell, ok := record.Meta[name].(string); {
+			case !ok:
+			case isNumber(bytes.TrimSpace([]byte(cell)), t.mark):
+				if w.lead++; w.lead > 0 && w.first != nil {
+					return w.first
+				}
+			default:
+				if w.lead--; w.first == nil {
+					w.first = fmt.Errorf("on line %d, %w", line, inColumn(name, notNumber([]byte(cell))))
+				}
+			}
+		}
+		return nil
+	}
+}
+
+// cutRecord is cutRow without comments: lines that start with # and are no row of the table.
+func (t *table) cutRecord(data []byte, atEnd bool) (start, end, used int, err error) {
+	start, end, used, err = t.cutRow(data, atEnd)
+	if end > 0 && data[0] == '#' {
+		if cells := t.split(data[:end]); len(cells) == 1 && len(t.columns) > 1 || string(cells[0]) == "#" && t.spaced() {
+			end = 0
+		}
+	}
+	return start, end, used, err
+}
+
+func (t *table) wrongWidth(row []byte) error {
+	return fmt.Errorf("the row has %d cells, but the table has %d columns", len(t.split(row)), len(t.columns))
+}
+
+func (t *table) parse(row []byte, vector []float32) (record Record, err error) {
+	i := t.first(row)
+	quick := t.mark != t.delimiter
+	for column, slot := range t.slots {
+		if i > len(row) {
+			return record, t.wrongWidth(row)
+		}
+		if slot >= 0 && quick {
+			if value, end, ok := scanDecimal(row, i, t.mark); ok {
+				if end < len(row) && row[end] == t.delimiter && !t.spaced() {
+					vector[slot], i = value, end+1
+					continue
+				}
+				if next, ok := t.after(row, end); ok {
+					vector[slot], i = value, next
+					continue
+				}
+			}
+		}
+		var cell []byte
+		cell, i = t.cell(row, i)
+		if err := t.parseCell(cell, column, vector, &record); err != nil {
+			if len(t.split(row)) > len(t.columns) && len(bytes.TrimSpace(row[len(row)-1:])) > 0 && row[len(row)-1] != t.delimiter {
+				return record, t.wrongWidth(row)
+			}
+			return record, inColumn(label(t.columns, column), err)
+		}
+	}
+	for i <= len(row) {
+		var cell []byte
+		if cell, i = t.cell(row, i); !isMissing(bytes.TrimSpace(cell)) {
+			return record, t.wrongWidth(row)
+		}
+	}
+	return record, nil
+}
+
+func (t *table) parseCell(cell []byte, column int, vector []float32, record *Record) (err error) {
+	switch slot := t.slots[column]; slot {
+	case slotDropped:
+	case slotID:
+		record.ID, err = validText(unguard(cell))
+	case slotVector:
+		err = fillVector(vector, bytes.TrimSpace(cell))
+	case slotMeta:
+		var value any
+		value, err = metaValue(cell, t.kinds[column], t.mark)
+		record.setMeta(label(t.columns, column), value)
+	default:
+		if vector[slot], err = parseValue(cell, t.mark); err != nil {
+			err = errors.New(err.Error() + adviceFor(bytes.TrimSpace(cell), t.mark))
+		}
+	}
+	return err
+}
+
+// adviceFor says what to do about a cell that is nearly a number.
+func adviceFor(cell []byte, mark byte) string {
+	switch kind := classify(cell); {
+	case kind == commaCell && mark == '.':
+		return " with a decimal point; see --decimal"
+	case kind == pointCell && mark == ',':
+		return " with a decimal comma; see --decimal"
+	case kind == dressedCell:
+		return "; save plain numbers, or leave the column out with --columns"
+	}
+	return ""
+}
