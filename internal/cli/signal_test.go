@@ -1,14 +1,21 @@
 package cli
 
 import (
+	"bufio"
 	"bytes"
 	"errors"
+	"fmt"
+	"io"
 	"io/fs"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"runtime"
+	"strings"
 	"testing"
+	"time"
+
+	"github.com/spf13/cobra"
 )
 
 func must[T any](value T, err error) T {
@@ -62,6 +69,55 @@ func TestClosedPipeIsNoFailure(t *testing.T) {
 		command.Stdout = writer
 		if err := errors.Join(reader.Close(), command.Run(), writer.Close()); err != nil || stderr.Len() > 0 {
 			t.Errorf("%s ended with %v and %q", name, err, stderr)
+		}
+	}
+}
+
+func TestRowsAreAnsweredAsTheyArrive(t *testing.T) {
+	if runtime.GOOS == "windows" {
+		t.Skip("a pipe has no deadline")
+	}
+	store := filepath.Join(t.TempDir(), "s")
+	add, _ := process(t, must(npyFile("0,0", "5,5")), "add", store, "-")
+	succeed(t, add.Run())
+	search, _ := process(t, nil, "search", store, "-", "-k", "1", "--json")
+	search.Stdin = nil
+	stdin, stdout := must(search.StdinPipe()), must(search.StdoutPipe()).(*os.File)
+	succeed(t, errors.Join(search.Start(), stdout.SetReadDeadline(time.Now().Add(20*time.Second))))
+	answers := bufio.NewReader(stdout)
+	for i, row := range []string{"[0,1]\n", "[5,4]\n"} {
+		must(io.WriteString(stdin, row))
+		want := fmt.Sprintf(`{"query":"%d","hits":[{"id":"%[1]d","distance":1}]}`+"\n", i)
+		if got, err := answers.ReadString('\n'); got != want {
+			t.Fatalf("got %q, %v", got, err)
+		}
+	}
+	succeed(t, errors.Join(stdin.Close(), search.Wait()))
+}
+
+func TestInterruptedSearchLeavesNoFile(t *testing.T) {
+	if runtime.GOOS == "windows" {
+		t.Skip("a process cannot be sent Ctrl-C")
+	}
+	store, dir, rows := filepath.Join(t.TempDir(), "s"), t.TempDir(), must(npyFile("20000x8"))
+	add, _ := process(t, must(npyFile("5x8")), "add", store, "-")
+	succeed(t, add.Run())
+	search, stderr := process(t, nil, "search", store, "-", "-o", filepath.Join(dir, "hits.csv"))
+	search.Stdin = nil
+	stdin := must(search.StdinPipe())
+	succeed(t, search.Start())
+	must(stdin.Write(rows[:len(rows)-1]))
+	succeed(t, search.Process.Signal(os.Interrupt))
+	if err := search.Wait(); stderr.String() != "flymem: interrupted\n" || len(must(os.ReadDir(dir))) > 0 {
+		t.Errorf("search ended with %v and %q, and left %v", err, stderr, must(os.ReadDir(dir)))
+	}
+}
+
+func TestEveryCommandHasAnExample(t *testing.T) {
+	for pending := []*cobra.Command{new(app).rootCommand()}; len(pending) > 0; pending = pending[1:] {
+		command := pending[0]
+		if pending = append(pending, command.Commands()...); !strings.Contains(command.Example, command.CommandPath()) {
+			t.Errorf("the help of %s shows no example of it", command.CommandPath())
 		}
 	}
 }
