@@ -1,0 +1,43 @@
+package cli
+
+import (
+	"context"
+
+	"github.com/spf13/cobra"
+
+	"github.com/flymem/flymem"
+)
+
+func init() { register((*app).getCommand) }
+
+func (a *app) getCommand() *cobra.Command {
+	command := &cobra.Command{
+		Use:   "get STORE ID...",
+		Short: "Write the records that have these ids",
+		Long: `Write the record of each ID, as export would. If one is not in STORE, none is
+written. Put -- before ids that start with a dash.`,
+		Example: `  flymem get notes.fly 17 18
+  flymem get fashion.fly 17 -o boot.png`,
+		Args: operands,
+		RunE: a.run(func(ctx context.Context, args []string) error {
+			return a.reading(args[0], func(memory *flymem.Memory) error { return a.get(ctx, memory, args[1:]) })
+		}),
+	}
+	a.outputFlag(command)
+	return command
+}
+
+func (a *app) get(ctx context.Context, memory *flymem.Memory, ids []string) (err error) {
+	records := make([]flymem.Record, len(ids))
+	for i, id := range ids {
+		if records[i], err = memory.Get(ctx, id); err != nil {
+			return err
+		}
+	}
+	return a.writeRecords(ctx, a.writeOptions(), func(put func(flymem.Record) error) (err error) {
+		for i := 0; i < len(records) && err == nil; i++ {
+			err = put(records[i])
+		}
+		return err
+	})
+}
