@@ -7,6 +7,7 @@ import (
 	"errors"
 	"io/fs"
 	"path/filepath"
+	"runtime/debug"
 
 	"github.com/flymem/flymem/internal/progress"
 	"github.com/flymem/flymem/internal/vfs"
@@ -73,11 +74,16 @@ func (c *checker) files() error {
 	return nil
 }
 
-// view checks the segments, as loading has checked the rest, and then that each id leads to its one live row.
+// view checks the rows, as loading has checked the rest, and then that each id leads to its one live row.
 func (c *checker) view(v *View) error {
 	for _, p := range v.segments() {
 		if err := c.segment(p, v.Settings().Metric); err != nil {
 			return err
+		}
+	}
+	for row := range v.logPart().LiveRows(0) {
+		if damage := v.logPart().checkRow(row); damage != nil {
+			c.found = append(c.found, *damage)
 		}
 	}
 	for _, p := range v.Parts {
@@ -96,6 +102,8 @@ func (c *checker) view(v *View) error {
 
 // segment notes each damaged record, the first damage to anything else, and any to the derived data.
 func (c *checker) segment(p *Part, metric string) error {
+	defer debug.SetPanicOnFault(debug.SetPanicOnFault(true))
+	defer c.noteFault(p.rows.path)
 	other := p.checkFrame()
 	advance := progress.Start(c.ctx, "checking", p.Len)
 	for from := 0; from < p.Len; from += checkStep {
@@ -126,6 +134,17 @@ func (c *checker) segment(p *Part, metric string) error {
 		err = damaged(path, "%s", causeOf(err))
 	}
 	return c.note(path, err)
+}
+
+// noteFault recovers from reading a page of a mapped file that the disk cannot supply.
+func (c *checker) noteFault(path string) {
+	switch cause := recover().(type) {
+	case nil:
+	case interface{ Addr() uintptr }:
+		c.found = append(c.found, Damage{File: path, Cause: "part of the file cannot be read"})
+	default:
+		panic(cause)
+	}
 }
 
 // checkRow reads all of a row, whether or not it has passed before.

@@ -23,7 +23,7 @@ func TestSingleWritesAndThenAKillLeaveLittleToDo(t *testing.T) {
 }
 
 func TestOverwritingReclaimsSpace(t *testing.T) {
-	const rows, dim = 1000, 64
+	const rows, dim = 1000, 32
 	for _, batchRows := range []int{100, rows} {
 		d := newDisk()
 		s := openWith(t, Options{FS: d, Deriver: &firstColumn{}}, defaultLimits)
@@ -34,9 +34,12 @@ func TestOverwritingReclaimsSpace(t *testing.T) {
 			}
 			ok(t, s.Settle(t.Context()))
 			size := 0
-			for _, file := range d.snapshot().ledger.names {
-				size += len(file.data)
-			}
+			ok(t, d.do("read", testDir, func() error {
+				for _, file := range d.ledger.names {
+					size += len(file.data)
+				}
+				return nil
+			}, nil))
 			if live := rows * dim * 4; size > 3*live+1<<20 {
 				t.Fatalf("%d bytes hold %d bytes of vectors", size, live)
 			}

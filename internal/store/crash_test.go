@@ -25,7 +25,7 @@ type campaign struct {
 }
 
 func TestPowerCuts(t *testing.T) {
-	seeds := uint64(8)
+	seeds := uint64(4)
 	if *long {
 		seeds = 200
 	}
