@@ -1,7 +1,7 @@
 """Times reading 100,000 × 384 float32 values through vecfile, beside Python.
 
-Each side starts from a file in the page cache, runs in a new process, and ends with the whole matrix
-in memory. The time leaves out starting the process, and is the best of several runs taken in turn.
+Each side starts from a file in the page cache, runs in a new process, and ends with the whole
+matrix in memory. The time leaves out starting the process, and is the best of several runs.
 The files, 1.5 GB in all, are made on the first run and kept.
 """
 
@@ -21,8 +21,9 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.csv
 import pyarrow.parquet as pq
-from common import CACHE, print_table
 from numpy.typing import NDArray
+
+from common import CACHE, print_table
 
 ROWS, DIM, BATCH = 100_000, 384, 1024
 Matrix = NDArray[np.float32]

@@ -19,8 +19,9 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
 import safetensors.numpy
-from common import CACHE, print_table
 from numpy.typing import NDArray
+
+from common import CACHE, print_table
 
 TYPES = ["f2", "f4", "f8", "i1", "i2", "i4", "i8", "u1", "u2", "u4", "u8", "b1"]
 RANDOM = np.random.default_rng(1)

@@ -3,6 +3,7 @@ package parquet
 import (
 	"encoding/binary"
 	"fmt"
+	"slices"
 
 	"github.com/parquet-go/parquet-go/format"
 )
@@ -39,6 +40,9 @@ func (c *Column) decode(encoding format.Encoding, data []byte, limit int) (v val
 		}
 	default:
 		err = fmt.Errorf("the Parquet encoding %v is not supported for %v", encoding, c.physical)
+	}
+	if c.Kind == Decimal && slices.ContainsFunc(v.strings, func(s string) bool { return len(s) > maxDecimalSize }) {
+		return values{}, errPage
 	}
 	return v, err
 }

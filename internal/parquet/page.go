@@ -160,7 +160,7 @@ func (c *Cursor) open(entries int, repetitions, definitions []byte, encoding for
 	}
 	switch boolean := c.column.physical == format.Boolean; {
 	case len(data) == 0: // only nulls
-	case encoding == format.RLEDictionary || encoding == format.PlainDictionary:
+	case encoding == format.RLEDictionary || encoding == format.PlainDictionary: //nolint:staticcheck // Spark and others still write it
 		if data[0] > 32 || boolean {
 			return errPage
 		}

@@ -160,7 +160,7 @@ func (c *Column) setType(node format.SchemaElement) bool {
 		return become(Null, true)
 	case *format.DecimalType:
 		c.scale = int(t.Scale)
-		return become(Decimal, p.Kind == Integer || p.Kind == Bytes)
+		return become(Decimal, p.Kind == Integer || p.Kind == Bytes && c.size <= maxDecimalSize)
 	case *format.DateType:
 		c.unit = day
 		return become(Time, c.physical == format.Int32)

@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"math"
 	"math/big"
-	"strconv"
 	"time"
 
 	"github.com/parquet-go/parquet-go/format"
@@ -81,9 +80,6 @@ func (c *Column) time(v []byte) time.Time {
 
 // decimal reads big-endian two's complement.
 func (c *Column) decimal(v []byte) any {
-	if len(v) > maxDecimalSize {
-		return "a decimal of " + strconv.Itoa(len(v)) + " bytes"
-	}
 	n := new(big.Int).SetBytes(v)
 	if len(v) > 0 && v[0] >= 0x80 {
 		n.Sub(n, new(big.Int).Lsh(big.NewInt(1), uint(8*len(v))))
