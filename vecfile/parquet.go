@@ -11,9 +11,6 @@ import (
 	"github.com/flymem/flymem/internal/parquet"
 )
 
-// metaColumn is the group, or the column of JSON objects, whose fields are metadata under their own names.
-const metaColumn = "meta"
-
 func init() {
 	register(format{
 		name: "parquet", extensions: []string{".parquet", ".pq"}, open: openParquet,
@@ -64,10 +61,14 @@ func openParquet(src *source) (decoder, error) {
 	if p.id != noColumn {
 		t.id = field(p.id)
 	}
+	names := map[string]bool{}
+	for _, name := range t.Meta {
+		names[name] = true
+	}
 	for at, i := range p.meta {
 		f := field(i)
-		if name, ok := strings.CutPrefix(f.name, metaColumn+"."); ok && len(f.column.Path) > 1 && !slices.Contains(t.Meta, name) {
-			t.Meta[at] = name
+		if name, ok := strings.CutPrefix(f.name, f.column.Path[0]+"."); ok && f.inMeta() && !names[name] {
+			t.Meta[at], names[name] = name, true
 		}
 		t.meta = append(t.meta, f)
 	}

@@ -1,6 +1,7 @@
 package vecfile
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
 	"math"
@@ -92,15 +93,20 @@ func (f *parquetField) nextID() (string, error) {
 	return spellValue(value), err
 }
 
+// inMeta reports whether the column is in the struct, or is the JSON object, whose fields are
+// metadata under their own names.
+func (f *parquetField) inMeta() bool {
+	return f.column.Path[0] == "meta" || f.column.Path[0] == "metadata"
+}
+
 // addTo adds the next row to a record's metadata.
 func (f *parquetField) addTo(record *Record, name string) error {
 	value, err := f.nextValue()
-	if value == nil {
-		return err
+	if text, ok := value.(string); ok && f.column.Kind == parquet.JSON && f.inMeta() && len(f.column.Path) == 1 {
+		if object := bytes.TrimSpace([]byte(text)); bytes.HasPrefix(object, []byte("{")) {
+			return record.addAll(object)
+		}
 	}
-	if record.Meta == nil {
-		record.Meta = map[string]any{}
-	}
-	record.Meta[name] = value
-	return nil
+	record.setMeta(name, value)
+	return err
 }

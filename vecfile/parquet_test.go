@@ -2,8 +2,10 @@ package vecfile
 
 import (
 	"bytes"
+	"errors"
 	"fmt"
 	"math/rand/v2"
+	"path/filepath"
 	"reflect"
 	"runtime"
 	"slices"
@@ -94,6 +96,28 @@ func TestParquetLists(t *testing.T) {
 	wantVectors(t, "f", parquetOf(t, []row{{nil}, {[]*float32{one, nil}}}), Options{}, []float32{unknown, unknown}, []float32{1, unknown})
 	wantRefusal(t, "f", parquetOf(t, []row{{[]*float32{one}}, {[]*float32{one, one}}}), Options{}, `row 1: column "v": has 2 values`)
 	wantRefusal(t, "f", parquetOf(t, []row{{make([]*float32, MaxDim+1)}}), Options{}, "over the limit")
+}
+
+func TestParquetExportReadsBack(t *testing.T) {
+	moment := time.Unix(1e9, 5).UTC()
+	typed := []Record{
+		{"a", []float32{1, 2}, map[string]any{"id": int64(1), "vector": 2.0, "a.b": "", "on": false, "at": moment, "tags": []string{}}},
+		{"b", []float32{3, 4}, nil},
+	}
+	mixed := append(slices.Clone(typed), Record{"c", []float32{5, 6}, map[string]any{"id": "one", "tags": []string{"x", ""}}})
+	for _, want := range [][]Record{typed, mixed} {
+		path := filepath.Join(t.TempDir(), "f.parquet")
+		_, err := WriteFile(t.Context(), path, WriteOptions{}, func(w *Writer) (err error) {
+			for _, record := range want {
+				err = errors.Join(err, w.Write(record))
+			}
+			return err
+		})
+		mustSucceed(t, err)
+		if _, got, err := drain(Open(path, Options{})); err != nil || !reflect.DeepEqual(got, want) {
+			t.Errorf("got %v, %v; want %v", got, err, want)
+		}
+	}
 }
 
 // TestParquetFalseClaims writes the largest count that Parquet allows over each part of a file.
