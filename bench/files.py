@@ -156,6 +156,7 @@ def main() -> None:
     folder = CACHE / "files-data"
     folder.mkdir(exist_ok=True)
     matrix = np.random.default_rng(1).standard_normal((ROWS, DIM), np.float32)
+    matrix[matrix == 0] = 0  # json.loads reads -0 as an integer, which has no sign
     rows = [compare(folder / name, matrix) for name in names]
     print_table(["File", "flymem, s", "Peer", "Peer, s", "Speed", "Aim"], rows)
 
