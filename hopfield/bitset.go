@@ -8,6 +8,7 @@ import (
 	"math/bits"
 
 	"github.com/flymem/flymem/internal/kernel"
+	"github.com/flymem/flymem/internal/raw"
 )
 
 // bitset has a bit for each unit, and zeros up to a multiple of kernel.Align.
@@ -15,13 +16,16 @@ type bitset []uint32
 
 func newBitset(units int) bitset { return make(bitset, kernel.Pad(units)/32) }
 
+// wide returns the same memory as half as many words.
+func (b bitset) wide() []uint64 { return raw.As[uint64](raw.Bytes(b)) }
+
 func (b bitset) has(unit int) bool { return b[unit>>5]>>(unit&31)&1 == 1 }
 
 func (b bitset) flip(unit int) { b[unit>>5] ^= 1 << (unit & 31) }
 
 func (b bitset) count() (n int) {
-	for _, word := range b {
-		n += bits.OnesCount32(word)
+	for _, word := range b.wide() {
+		n += bits.OnesCount64(word)
 	}
 	return n
 }
@@ -41,15 +45,15 @@ func (b bitset) all() iter.Seq[int] {
 
 // nth returns the unit of the set bit that has n others before it.
 func (b bitset) nth(n int) int {
-	w := 0
-	for ; n >= bits.OnesCount32(b[w]); w++ {
-		n -= bits.OnesCount32(b[w])
+	words, w := b.wide(), 0
+	for ; n >= bits.OnesCount64(words[w]); w++ {
+		n -= bits.OnesCount64(words[w])
 	}
-	word := b[w]
+	word := words[w]
 	for range n {
 		word &= word - 1
 	}
-	return 32*w + bits.TrailingZeros32(word)
+	return 64*w + bits.TrailingZeros64(word)
 }
 
 // values writes out the first units bits, as off and 1.
@@ -63,14 +67,14 @@ func (b bitset) values(units int, off float32) []float32 {
 var ErrNotBinary = errors.New("values must be 0 and 1, or -1 and 1")
 
 // pack marks the units of values that are on and those that are known, and returns how off is
-// written: as usual, unless values show otherwise.
-func pack(on, known bitset, values []float32, usual float32) (off float32, err error) {
+// written (as usual, unless values show otherwise) and how many units are unknown.
+func pack(on, known bitset, values []float32, usual float32) (off float32, unknown int, err error) {
 	kernel.PackWithin(on, values, 1, 1)
-	ones := on.count()
+	unknown = len(values) - on.count()
 	for _, off = range [2]float32{usual, -1 - usual} {
 		kernel.PackWithin(known, values, off, off)
 		if count := known.count(); count > 0 {
-			ones += count
+			unknown -= count
 			usual = off
 			break
 		}
@@ -78,19 +82,19 @@ func pack(on, known bitset, values []float32, usual float32) (off float32, err e
 	for w, word := range on {
 		known[w] |= word
 	}
-	if ones == len(values) {
-		return usual, nil
+	if unknown == 0 {
+		return usual, 0, nil
 	}
 	for unit, v := range values {
 		switch {
 		case known.has(unit) || math.IsNaN(float64(v)):
 		case v == 0 || v == -1:
-			return 0, fmt.Errorf("has both 0 and -1: %w, with NaN for unknown", ErrNotBinary)
+			return 0, 0, fmt.Errorf("has both 0 and -1: %w, with NaN for unknown", ErrNotBinary)
 		default:
-			return 0, fmt.Errorf("unit %d is %v: %w", unit, v, ErrNotBinary)
+			return 0, 0, fmt.Errorf("unit %d is %v: %w", unit, v, ErrNotBinary)
 		}
 	}
-	return usual, nil
+	return usual, unknown, nil
 }
 
 // table holds binary patterns twice: to compare a state with every pattern, and a unit with every unit.
@@ -103,29 +107,38 @@ func newTable(units int, patterns []bitset) *table {
 	words, groups := kernel.Pad(units)/32, (len(patterns)+31)/32
 	t := &table{units, len(patterns), kernel.NewBitPanel(len(patterns), words), kernel.NewBitPanel(units, groups)}
 	for group := range groups {
-		for w := range words {
-			var square [32]uint32
-			for i, pattern := range patterns[32*group : min(32*group+32, len(patterns))] {
-				square[i] = pattern[w]
-				*t.byPattern.Word(32*group+i, w) = pattern[w]
+		members := patterns[32*group : min(32*group+32, len(patterns))]
+		for w := 0; w < words; w += 2 {
+			var squares [32]uint64
+			low, high := t.byPattern.Run(32*group, w), t.byPattern.Run(32*group, w+1)
+			for i, pattern := range members {
+				low[i], high[i] = pattern[w], pattern[w+1]
+				squares[i] = uint64(pattern[w]) | uint64(pattern[w+1])<<32
 			}
-			transpose(&square)
-			for i, word := range square {
-				*t.byUnit.Word(32*w+i, group) = word
+			transpose(&squares)
+			across := (*[64]uint32)(t.byUnit.Run(32*w, group))
+			for i, word := range &squares {
+				across[i], across[32+i] = uint32(word), uint32(word>>32)
 			}
 		}
 	}
 	return t
 }
 
-// transpose swaps ever smaller blocks across the diagonal of a square of bits.
-func transpose(square *[32]uint32) {
-	for size, mask := 16, uint32(0xffff); size > 0; size, mask = size/2, mask^mask<<(size/2) {
-		for i := 0; i < 32; i = (i + size + 1) &^ size {
-			swap := (square[i]>>size ^ square[i+size]) & mask
-			square[i] ^= swap << size
-			square[i+size] ^= swap
-		}
+// transpose swaps ever smaller blocks across the diagonals of two squares of bits, side by side.
+func transpose(squares *[32]uint64) {
+	swapBlocks(squares, 16, 0x0000ffff0000ffff)
+	swapBlocks(squares, 8, 0x00ff00ff00ff00ff)
+	swapBlocks(squares, 4, 0x0f0f0f0f0f0f0f0f)
+	swapBlocks(squares, 2, 0x3333333333333333)
+	swapBlocks(squares, 1, 0x5555555555555555)
+}
+
+func swapBlocks(squares *[32]uint64, size uint, mask uint64) {
+	for i := uint(0); i < 32; i = (i + size + 1) &^ size {
+		swap := (squares[i]>>size ^ squares[(i+size)&31]) & mask
+		squares[i] ^= swap << size
+		squares[(i+size)&31] ^= swap
 	}
 }
 
@@ -142,7 +155,7 @@ func (t *table) overlaps(dst []float32, state bitset) {
 func (t *table) across(buffer bitset, unit int) bitset {
 	buffer = buffer[:0]
 	for w := range t.byUnit.Words() {
-		buffer = append(buffer, *t.byUnit.Word(unit, w))
+		buffer = append(buffer, t.byUnit.Run(unit, w)[0])
 	}
 	return buffer
 }

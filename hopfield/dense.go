@@ -20,9 +20,12 @@ type dense struct {
 }
 
 func newPolynomial(t *table, degree int) *dense {
-	m := &dense{table: t, degree: degree}
-	for z := range t.units + 3 {
-		m.curve = append(m.curve, math.Pow(float64(z), float64(degree)))
+	m := &dense{table: t, degree: degree, curve: make([]float64, t.units+3)}
+	for z := range m.curve {
+		m.curve[z] = 1
+		for range degree {
+			m.curve[z] *= float64(z)
+		}
 	}
 	return m
 }

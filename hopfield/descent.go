@@ -51,13 +51,14 @@ var errNothingKnown = errors.New("no unit is known")
 
 // start sets the state to cue. An unknown unit takes the value that the known ones favour.
 func (d *descent) start(cue []float32) (err error) {
-	if d.written, err = pack(d.state, d.known, cue, d.off); err != nil {
+	var unknown int
+	if d.written, unknown, err = pack(d.state, d.known, cue, d.off); err != nil {
 		return err
 	}
 	for w, word := range d.everyUnit {
 		d.free[w] = word &^ d.known[w]
 	}
-	switch unknown := d.free.count(); {
+	switch {
 	case unknown == d.units:
 		return errNothingKnown
 	case unknown > 0 && !d.taken.Rule.Sparse():
@@ -90,15 +91,16 @@ func (d *descent) findUnstable() int {
 	}
 	kernel.PackWithin(d.notUp, d.fields, -infinity, d.slack)
 	kernel.PackWithin(d.notDown, d.fields, -d.slack, infinity)
-	for w, on := range d.state {
-		up, down := ^d.notUp[w], ^d.notDown[w]
-		switch d.how.Tie {
+	notUp, notDown, free, unstable, tie := d.notUp.wide(), d.notDown.wide(), d.free.wide(), d.unstable.wide(), d.how.Tie
+	for w, on := range d.state.wide() {
+		up, down := ^notUp[w], ^notDown[w]
+		switch tie {
 		case TieOn:
 			up = ^down
 		case TieOff:
 			down = ^up
 		}
-		d.unstable[w] = (on&down | up&^on) & d.free[w]
+		unstable[w] = (on&down | up&^on) & free[w]
 	}
 	return d.unstable.count()
 }

@@ -125,12 +125,12 @@ func (n *Network) Store(ctx context.Context, patterns [][]float32, ids ...string
 		return fmt.Errorf("hopfield: %d ids for %d patterns", len(ids), len(patterns))
 	}
 	return n.change(ctx, func(c *contents) error {
-		used := make(map[string]bool, len(c.ids)+len(ids))
+		used, scratch := make(map[string]bool, len(c.ids)+len(ids)), newBitset(c.units)
 		for _, id := range slices.Concat(c.ids, ids) {
 			used[id] = true
 		}
 		for i, pattern := range patterns {
-			if err := c.add(pattern); err != nil {
+			if err := c.add(pattern, scratch); err != nil {
 				return &InputError{"pattern", i, err}
 			}
 			if len(ids) > 0 && ids[i] != "" {
@@ -142,6 +142,9 @@ func (n *Network) Store(ctx context.Context, patterns [][]float32, ids ...string
 			}
 			c.ids = append(c.ids, strconv.Itoa(c.next))
 			c.next++
+		}
+		if len(ids) == 0 {
+			return nil
 		}
 		last := make(map[string]int, len(c.ids))
 		for p, id := range c.ids {
@@ -187,22 +190,26 @@ func (n *Network) change(ctx context.Context, edit func(*contents) error) error 
 }
 
 // add appends a pattern, but not its id.
-func (c *contents) add(pattern []float32) error {
+func (c *contents) add(pattern []float32, scratch bitset) error {
 	if err := c.checkLength(pattern); err != nil {
 		return err
 	}
-	if !finite(kernel.SumSquares(pattern)) {
+	var whole bool
+	if c.options.Rule.Real() {
+		c.reals, whole = append(c.reals, slices.Clone(pattern)), finite(kernel.SumSquares(pattern))
+	} else {
+		on := newBitset(c.units)
+		off, unknown, err := pack(on, scratch, pattern, c.off)
+		if err != nil {
+			return err
+		}
+		c.bits, c.off, whole = append(c.bits, on), off, unknown == 0
+	}
+	if !whole {
 		unit := slices.IndexFunc(pattern, func(v float32) bool { return !finite(float64(v)) })
 		return fmt.Errorf("unit %d is %v, and a pattern must be known in full", unit, pattern[unit])
 	}
-	if c.options.Rule.Real() {
-		c.reals = append(c.reals, slices.Clone(pattern))
-		return nil
-	}
-	on := newBitset(c.units)
-	off, err := pack(on, newBitset(c.units), pattern, c.off)
-	c.bits, c.off = append(c.bits, on), off
-	return err
+	return nil
 }
 
 func (c *contents) checkLength(values []float32) error {

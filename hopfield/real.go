@@ -25,11 +25,20 @@ const (
 func (m *memory) learnReal(ctx context.Context) error {
 	advance := progress.Start(ctx, "learning", len(m.reals))
 	least := slices.Repeat([]float64{math.Inf(1)}, parallel.Workers(0))
+	squares := make([]float64, len(m.reals))
+	for p, pattern := range m.reals {
+		squares[p] = kernel.SumSquares(pattern)
+	}
 	err := parallel.For(ctx, 0, len(m.reals), 16, func(worker, lo, hi int) error {
 		gap := make([]float32, m.units)
 		for p, earlier := range m.reals[:hi] {
-			for _, pattern := range m.reals[max(lo, p+1):hi] {
-				if d := squaredDistance(gap, pattern, earlier); d > 0 && d < least[worker] {
+			for q := max(lo, p+1); q < hi; q++ {
+				// An inner product, with room for its rounding, rules out most pairs in one pass.
+				bound := 0.999*(squares[p]+squares[q]) - 2*float64(kernel.Inner(earlier, m.reals[q])) - 1e-30
+				if bound > least[worker] && finite(bound) {
+					continue
+				}
+				if d := squaredDistance(gap, earlier, m.reals[q]); d > 0 && d < least[worker] {
 					least[worker] = d
 				}
 			}

@@ -24,9 +24,9 @@ func (p BitPanel) Words() int { return p.words }
 // Bytes returns the memory that the panel takes.
 func (p BitPanel) Bytes() int { return 4 * len(p.values) }
 
-// Word returns the place of one word of string i.
-func (p BitPanel) Word(i, word int) *uint32 {
-	return &p.values[(i/Align*p.words+word)*Align+i%Align]
+// Run returns the memory of one word of string i, and of the strings after it in its block.
+func (p BitPanel) Run(i, word int) []uint32 {
+	return p.values[(i/Align*p.words+word)*Align:][i%Align : Align]
 }
 
 // AddDiffering adds base + scale·d to dst[i], where string i and query differ in d bits.

@@ -25,7 +25,7 @@ func TestBitPanel(t *testing.T) {
 			for i := range count {
 				bits := t.words(words)
 				for w, word := range bits {
-					*panel.Word(i, w) = word
+					panel.Run(i, w)[0] = word
 				}
 				differing := 0
 				for b := range 32 * words {
