@@ -22,10 +22,11 @@ type dense struct {
 func newPolynomial(t *table, degree int) *dense {
 	m := &dense{table: t, degree: degree, curve: make([]float64, t.units+3)}
 	for z := range m.curve {
-		m.curve[z] = 1
+		power := 1.0
 		for range degree {
-			m.curve[z] *= float64(z)
+			power *= float64(z)
 		}
+		m.curve[z] = power
 	}
 	return m
 }

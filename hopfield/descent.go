@@ -125,6 +125,7 @@ func (d *descent) run(ctx context.Context) (Status, error) {
 	if d.how.Temperature > 0 {
 		return Limit, d.wander(ctx, order)
 	}
+	d.rush(limit)
 	for count := d.findUnstable(); count > 0; count = d.findUnstable() {
 		unit := -1
 		switch {

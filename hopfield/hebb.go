@@ -1,24 +1,26 @@
 package hopfield
 
-import (
-	"github.com/flymem/flymem/internal/kernel"
-)
+import "github.com/flymem/flymem/internal/kernel"
 
 // hebb is the weights T = XᵀX − P·I, which it never forms. A column of T is the number of patterns
 // in which two units agree less the number in which they differ, and TV = Xᵀ(XV) − P·V.
 type hebb struct {
 	*table
-	allOff []float32 // the overlaps of the state in which no unit is on
+	allOff   []float32 // the overlaps of the state in which no unit is on
+	unitRows bitset    // byUnit again, with each unit's words together
 }
 
 func newHebb(t *table, pairs *pairwise) *pairwise {
-	h := &hebb{t, make([]float32, kernel.Pad(t.count))}
+	h := &hebb{t, make([]float32, kernel.Pad(t.count)), make(bitset, t.units*t.byUnit.Words())}
+	for unit := range t.units {
+		t.across(h.unitRows[unit*t.byUnit.Words():], unit)
+	}
 	t.overlaps(h.allOff, newBitset(t.units))
 	pairs.weights = h
 	return pairs
 }
 
-func (h *hebb) bytes() int { return 4 * len(h.allOff) }
+func (h *hebb) bytes() int { return 4 * (len(h.allOff) + len(h.unitRows)) }
 
 func (h *hebb) addColumn(d *descent, unit int, scale float32) {
 	d.column = h.across(d.column, unit)

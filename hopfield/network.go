@@ -129,6 +129,7 @@ func (n *Network) Store(ctx context.Context, patterns [][]float32, ids ...string
 		for _, id := range slices.Concat(c.ids, ids) {
 			used[id] = true
 		}
+		c.ids = slices.Grow(c.ids, len(patterns))
 		for i, pattern := range patterns {
 			if err := c.add(pattern, scratch); err != nil {
 				return &InputError{"pattern", i, err}
@@ -189,14 +190,14 @@ func (n *Network) change(ctx context.Context, edit func(*contents) error) error 
 	return n.learn(ctx, c, nil)
 }
 
-// add appends a pattern, but not its id.
+// add appends a pattern, but not its id. One of real values is not copied until it is learned.
 func (c *contents) add(pattern []float32, scratch bitset) error {
 	if err := c.checkLength(pattern); err != nil {
 		return err
 	}
 	var whole bool
 	if c.options.Rule.Real() {
-		c.reals, whole = append(c.reals, slices.Clone(pattern)), finite(kernel.SumSquares(pattern))
+		c.reals, whole = append(c.reals, pattern), finite(kernel.SumSquares(pattern))
 	} else {
 		on := newBitset(c.units)
 		off, unknown, err := pack(on, scratch, pattern, c.off)

@@ -21,25 +21,35 @@ const (
 	storedWithin  = 1e-6
 )
 
-// learnReal finds the two nearest patterns, which set the scale for everything else.
+// learnReal copies the patterns into one block, and finds the two nearest, which set the scale for
+// everything else.
 func (m *memory) learnReal(ctx context.Context) error {
-	advance := progress.Start(ctx, "learning", len(m.reals))
-	least := slices.Repeat([]float64{math.Inf(1)}, parallel.Workers(0))
-	squares := make([]float64, len(m.reals))
+	count, width := len(m.reals), kernel.Pad(m.units)
+	advance := progress.Start(ctx, "learning", count)
+	least, squares := slices.Repeat([]float64{math.Inf(1)}, parallel.Workers(0)), make([]float64, count)
+	rows := newMatrix((count+3)&^3, width)
 	for p, pattern := range m.reals {
-		squares[p] = kernel.SumSquares(pattern)
+		copy(rows.row(p), pattern)
+		m.reals[p], squares[p] = rows.row(p)[:m.units], kernel.SumSquares(pattern)
 	}
-	err := parallel.For(ctx, 0, len(m.reals), 16, func(worker, lo, hi int) error {
+	err := parallel.For(ctx, 0, count, 16, func(worker, lo, hi int) error {
 		gap := make([]float32, m.units)
-		for p, earlier := range m.reals[:hi] {
-			for q := max(lo, p+1); q < hi; q++ {
-				// An inner product, with room for its rounding, rules out most pairs in one pass.
-				bound := 0.999*(squares[p]+squares[q]) - 2*float64(kernel.Inner(earlier, m.reals[q])) - 1e-30
-				if bound > least[worker] && finite(bound) {
-					continue
-				}
-				if d := squaredDistance(gap, earlier, m.reals[q]); d > 0 && d < least[worker] {
-					least[worker] = d
+		for earlier := 0; earlier < hi; earlier += 4 {
+			for later := max(lo, earlier); later < hi; later += 4 {
+				var inners [16]float32
+				kernel.AddInners(&inners, rows.values[earlier*width:][:4*width], rows.values[later*width:][:4*width])
+				for i, inner := range &inners {
+					p, q := earlier+i/4, later+i%4
+					if p >= q || q >= count {
+						continue
+					}
+					// The inner product, with room for its rounding, rules out most pairs.
+					if bound := 0.999*(squares[p]+squares[q]) - 2*float64(inner) - 1e-30; bound > least[worker] && finite(bound) {
+						continue
+					}
+					if d := squaredDistance(gap, m.reals[p], m.reals[q]); d > 0 {
+						least[worker] = min(least[worker], d)
+					}
 				}
 			}
 		}

@@ -1116,6 +1116,67 @@ done5:
 	VZEROUPPER
 	RET
 
+// func sumSignedAVX2(x []float32, bits []uint32) float32
+// Requires: AVX, AVX2, FMA3
+TEXT ·sumSignedAVX2(SB), NOSPLIT, $0-52
+	MOVQ         x_base+0(FP), AX
+	MOVQ         bits_base+24(FP), CX
+	VXORPS       Y0, Y0, Y0
+	VXORPS       Y1, Y1, Y1
+	VXORPS       Y2, Y2, Y2
+	VXORPS       Y3, Y3, Y3
+	VBROADCASTSS minusOne<>+0(SB), Y4
+	VBROADCASTSS plusOne<>+0(SB), Y5
+	MOVQ         x_len+8(FP), DX
+	XORQ         BX, BX
+	CMPQ         BX, DX
+	JGE          done2
+
+loop1:
+	VPBROADCASTB (CX), Y6
+	VPSLLVD      toSignBit<>+0(SB), Y6, Y6
+	VBLENDVPS    Y6, Y5, Y4, Y6
+	ADDQ         $+1, CX
+	VFMADD231PS  (AX)(BX*4), Y6, Y0
+	VPBROADCASTB (CX), Y6
+	VPSLLVD      toSignBit<>+0(SB), Y6, Y6
+	VBLENDVPS    Y6, Y5, Y4, Y6
+	ADDQ         $+1, CX
+	VFMADD231PS  32(AX)(BX*4), Y6, Y1
+	VPBROADCASTB (CX), Y6
+	VPSLLVD      toSignBit<>+0(SB), Y6, Y6
+	VBLENDVPS    Y6, Y5, Y4, Y6
+	ADDQ         $+1, CX
+	VFMADD231PS  64(AX)(BX*4), Y6, Y2
+	VPBROADCASTB (CX), Y6
+	VPSLLVD      toSignBit<>+0(SB), Y6, Y6
+	VBLENDVPS    Y6, Y5, Y4, Y6
+	ADDQ         $+1, CX
+	VFMADD231PS  96(AX)(BX*4), Y6, Y3
+	ADDQ         $+32, BX
+	CMPQ         BX, DX
+	JL           loop1
+
+done2:
+	VADDPS       Y2, Y0, Y0
+	VADDPS       Y3, Y1, Y1
+	VADDPS       Y1, Y0, Y0
+	VEXTRACTF128 $0x01, Y0, X1
+	VADDPS       X1, X0, X0
+	VPERMILPS    $0x4e, X0, X1
+	VADDPS       X1, X0, X0
+	VPERMILPS    $0xb1, X0, X1
+	VADDPS       X1, X0, X0
+	VMOVSS       X0, ret+48(FP)
+	VZEROUPPER
+	RET
+
+DATA minusOne<>+0(SB)/4, $0xbf800000
+GLOBL minusOne<>(SB), RODATA|NOPTR, $4
+
+DATA plusOne<>+0(SB)/4, $0x3f800000
+GLOBL plusOne<>(SB), RODATA|NOPTR, $4
+
 // func signsAVX2(code []byte, y []float32, centre []float32) (squares float32, sizes float32, along float32)
 // Requires: AVX, FMA3
 TEXT ·signsAVX2(SB), NOSPLIT, $0-84
@@ -3387,6 +3448,218 @@ done5:
 	VPERMILPS    $0xb1, X0, X1
 	VADDPS       X1, X0, X0
 	VMOVSS       X0, ret+48(FP)
+	VZEROUPPER
+	RET
+
+// func addInnersAVX2(sums []float32, a []float32, b []float32)
+// Requires: AVX, FMA3
+TEXT ·addInnersAVX2(SB), NOSPLIT, $0-72
+	MOVQ   sums_base+0(FP), AX
+	MOVQ   a_len+32(FP), CX
+	MOVQ   a_base+24(FP), DX
+	MOVQ   b_base+48(FP), BX
+	VXORPS Y0, Y0, Y0
+	VXORPS Y1, Y1, Y1
+	VXORPS Y2, Y2, Y2
+	VXORPS Y3, Y3, Y3
+	VXORPS Y4, Y4, Y4
+	VXORPS Y5, Y5, Y5
+	VXORPS Y6, Y6, Y6
+	VXORPS Y7, Y7, Y7
+	LEAQ   (CX)(CX*2), SI
+	LEAQ   (CX)(CX*2), SI
+	XORQ   DI, DI
+	CMPQ   DI, CX
+	JGE    done2
+
+loop1:
+	VMOVUPS     (BX), Y8
+	VMOVUPS     (BX)(CX*1), Y9
+	VMOVUPS     (BX)(CX*2), Y10
+	VMOVUPS     (BX)(SI*1), Y11
+	VMOVUPS     (DX), Y12
+	VFMADD231PS Y12, Y8, Y0
+	VFMADD231PS Y12, Y9, Y1
+	VFMADD231PS Y12, Y10, Y2
+	VFMADD231PS Y12, Y11, Y3
+	VMOVUPS     (DX)(CX*1), Y12
+	VFMADD231PS Y12, Y8, Y4
+	VFMADD231PS Y12, Y9, Y5
+	VFMADD231PS Y12, Y10, Y6
+	VFMADD231PS Y12, Y11, Y7
+	ADDQ        $+32, DX
+	ADDQ        $+32, BX
+	ADDQ        $+32, DI
+	CMPQ        DI, CX
+	JL          loop1
+
+done2:
+	VEXTRACTF128 $0x01, Y0, X8
+	VADDPS       X8, X0, X0
+	VPERMILPS    $0x4e, X0, X8
+	VADDPS       X8, X0, X0
+	VPERMILPS    $0xb1, X0, X8
+	VADDPS       X8, X0, X0
+	VADDSS       (AX), X0, X0
+	VMOVSS       X0, (AX)
+	VEXTRACTF128 $0x01, Y1, X0
+	VADDPS       X0, X1, X1
+	VPERMILPS    $0x4e, X1, X0
+	VADDPS       X0, X1, X1
+	VPERMILPS    $0xb1, X1, X0
+	VADDPS       X0, X1, X1
+	VADDSS       4(AX), X1, X1
+	VMOVSS       X1, 4(AX)
+	VEXTRACTF128 $0x01, Y2, X0
+	VADDPS       X0, X2, X2
+	VPERMILPS    $0x4e, X2, X0
+	VADDPS       X0, X2, X2
+	VPERMILPS    $0xb1, X2, X0
+	VADDPS       X0, X2, X2
+	VADDSS       8(AX), X2, X2
+	VMOVSS       X2, 8(AX)
+	VEXTRACTF128 $0x01, Y3, X0
+	VADDPS       X0, X3, X3
+	VPERMILPS    $0x4e, X3, X0
+	VADDPS       X0, X3, X3
+	VPERMILPS    $0xb1, X3, X0
+	VADDPS       X0, X3, X3
+	VADDSS       12(AX), X3, X3
+	VMOVSS       X3, 12(AX)
+	VEXTRACTF128 $0x01, Y4, X0
+	VADDPS       X0, X4, X4
+	VPERMILPS    $0x4e, X4, X0
+	VADDPS       X0, X4, X4
+	VPERMILPS    $0xb1, X4, X0
+	VADDPS       X0, X4, X4
+	VADDSS       16(AX), X4, X4
+	VMOVSS       X4, 16(AX)
+	VEXTRACTF128 $0x01, Y5, X0
+	VADDPS       X0, X5, X5
+	VPERMILPS    $0x4e, X5, X0
+	VADDPS       X0, X5, X5
+	VPERMILPS    $0xb1, X5, X0
+	VADDPS       X0, X5, X5
+	VADDSS       20(AX), X5, X5
+	VMOVSS       X5, 20(AX)
+	VEXTRACTF128 $0x01, Y6, X0
+	VADDPS       X0, X6, X6
+	VPERMILPS    $0x4e, X6, X0
+	VADDPS       X0, X6, X6
+	VPERMILPS    $0xb1, X6, X0
+	VADDPS       X0, X6, X6
+	VADDSS       24(AX), X6, X6
+	VMOVSS       X6, 24(AX)
+	VEXTRACTF128 $0x01, Y7, X0
+	VADDPS       X0, X7, X7
+	VPERMILPS    $0x4e, X7, X0
+	VADDPS       X0, X7, X7
+	VPERMILPS    $0xb1, X7, X0
+	VADDPS       X0, X7, X7
+	VADDSS       28(AX), X7, X7
+	VMOVSS       X7, 28(AX)
+	MOVQ         a_base+24(FP), DX
+	MOVQ         b_base+48(FP), BX
+	VXORPS       Y0, Y0, Y0
+	VXORPS       Y1, Y1, Y1
+	VXORPS       Y2, Y2, Y2
+	VXORPS       Y3, Y3, Y3
+	VXORPS       Y4, Y4, Y4
+	VXORPS       Y5, Y5, Y5
+	VXORPS       Y6, Y6, Y6
+	VXORPS       Y7, Y7, Y7
+	LEAQ         (CX)(CX*2), SI
+	LEAQ         (CX)(CX*2), DI
+	XORQ         R8, R8
+	CMPQ         R8, CX
+	JGE          done4
+
+loop3:
+	VMOVUPS     (BX), Y8
+	VMOVUPS     (BX)(CX*1), Y9
+	VMOVUPS     (BX)(CX*2), Y10
+	VMOVUPS     (BX)(DI*1), Y11
+	VMOVUPS     (DX)(CX*2), Y12
+	VFMADD231PS Y12, Y8, Y0
+	VFMADD231PS Y12, Y9, Y1
+	VFMADD231PS Y12, Y10, Y2
+	VFMADD231PS Y12, Y11, Y3
+	VMOVUPS     (DX)(SI*1), Y12
+	VFMADD231PS Y12, Y8, Y4
+	VFMADD231PS Y12, Y9, Y5
+	VFMADD231PS Y12, Y10, Y6
+	VFMADD231PS Y12, Y11, Y7
+	ADDQ        $+32, DX
+	ADDQ        $+32, BX
+	ADDQ        $+32, R8
+	CMPQ        R8, CX
+	JL          loop3
+
+done4:
+	VEXTRACTF128 $0x01, Y0, X8
+	VADDPS       X8, X0, X0
+	VPERMILPS    $0x4e, X0, X8
+	VADDPS       X8, X0, X0
+	VPERMILPS    $0xb1, X0, X8
+	VADDPS       X8, X0, X0
+	VADDSS       32(AX), X0, X0
+	VMOVSS       X0, 32(AX)
+	VEXTRACTF128 $0x01, Y1, X0
+	VADDPS       X0, X1, X1
+	VPERMILPS    $0x4e, X1, X0
+	VADDPS       X0, X1, X1
+	VPERMILPS    $0xb1, X1, X0
+	VADDPS       X0, X1, X1
+	VADDSS       36(AX), X1, X1
+	VMOVSS       X1, 36(AX)
+	VEXTRACTF128 $0x01, Y2, X0
+	VADDPS       X0, X2, X2
+	VPERMILPS    $0x4e, X2, X0
+	VADDPS       X0, X2, X2
+	VPERMILPS    $0xb1, X2, X0
+	VADDPS       X0, X2, X2
+	VADDSS       40(AX), X2, X2
+	VMOVSS       X2, 40(AX)
+	VEXTRACTF128 $0x01, Y3, X0
+	VADDPS       X0, X3, X3
+	VPERMILPS    $0x4e, X3, X0
+	VADDPS       X0, X3, X3
+	VPERMILPS    $0xb1, X3, X0
+	VADDPS       X0, X3, X3
+	VADDSS       44(AX), X3, X3
+	VMOVSS       X3, 44(AX)
+	VEXTRACTF128 $0x01, Y4, X0
+	VADDPS       X0, X4, X4
+	VPERMILPS    $0x4e, X4, X0
+	VADDPS       X0, X4, X4
+	VPERMILPS    $0xb1, X4, X0
+	VADDPS       X0, X4, X4
+	VADDSS       48(AX), X4, X4
+	VMOVSS       X4, 48(AX)
+	VEXTRACTF128 $0x01, Y5, X0
+	VADDPS       X0, X5, X5
+	VPERMILPS    $0x4e, X5, X0
+	VADDPS       X0, X5, X5
+	VPERMILPS    $0xb1, X5, X0
+	VADDPS       X0, X5, X5
+	VADDSS       52(AX), X5, X5
+	VMOVSS       X5, 52(AX)
+	VEXTRACTF128 $0x01, Y6, X0
+	VADDPS       X0, X6, X6
+	VPERMILPS    $0x4e, X6, X0
+	VADDPS       X0, X6, X6
+	VPERMILPS    $0xb1, X6, X0
+	VADDPS       X0, X6, X6
+	VADDSS       56(AX), X6, X6
+	VMOVSS       X6, 56(AX)
+	VEXTRACTF128 $0x01, Y7, X0
+	VADDPS       X0, X7, X7
+	VPERMILPS    $0x4e, X7, X0
+	VADDPS       X0, X7, X7
+	VPERMILPS    $0xb1, X7, X0
+	VADDPS       X0, X7, X7
+	VADDSS       60(AX), X7, X7
+	VMOVSS       X7, 60(AX)
 	VZEROUPPER
 	RET
 

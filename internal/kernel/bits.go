@@ -123,3 +123,13 @@ func negateWhereUnsetGo(dst, x []float32, bits []uint32) {
 		dst[i] = [2]float32{-v, dst[i]}[bits[i/32]>>(i%32)&1]
 	}
 }
+
+// SumSigned returns the sum of x[i] where bit i is set and -x[i] where not. x has 32 values a word.
+func SumSigned(x []float32, bits []uint32) float32 { return sumSigned(x[:32*len(bits)], bits) }
+
+func sumSignedGo(x []float32, bits []uint32) (sum float32) {
+	for i, v := range x {
+		sum += [2]float32{-v, v}[bits[i/32]>>(i%32)&1]
+	}
+	return sum
+}

@@ -34,6 +34,7 @@ func TestBitPanel(t *testing.T) {
 				}
 				wantCounts[i] += float32(7 - 2*differing)
 			}
+			near(t, "SumSigned", []float32{SumSigned(set, query)}, []float32{sumSignedGo(set, query)}, 1e-4)
 			panel.AddDiffering(counts, query, 7, -2)
 			same(t, "AddDiffering", counts, wantCounts)
 			panel.SumPicked(sums, unset, set, t.floats(128*words))

@@ -107,6 +107,23 @@ func negateWhereUnset(dst, x []float32, bits []uint32) {
 }
 
 //go:noescape
+func sumSignedAVX512(x []float32, bits []uint32) float32
+
+//go:noescape
+func sumSignedAVX2(x []float32, bits []uint32) float32
+
+func sumSigned(x []float32, bits []uint32) float32 {
+	switch active {
+	case AVX512:
+		return sumSignedAVX512(x, bits)
+	case AVX2:
+		return sumSignedAVX2(x, bits)
+	default:
+		return sumSignedGo(x, bits)
+	}
+}
+
+//go:noescape
 func signsAVX512(code []byte, y, centre []float32) (squares, sizes, along float32)
 
 //go:noescape
@@ -409,6 +426,23 @@ func inner(a, b []float32) float32 {
 		return innerAVX2(a, b)
 	default:
 		return innerGo(a, b)
+	}
+}
+
+//go:noescape
+func addInnersAVX512(sums, a, b []float32)
+
+//go:noescape
+func addInnersAVX2(sums, a, b []float32)
+
+func addInners(sums, a, b []float32) {
+	switch active {
+	case AVX512:
+		addInnersAVX512(sums, a, b)
+	case AVX2:
+		addInnersAVX2(sums, a, b)
+	default:
+		addInnersGo(sums, a, b)
 	}
 }
 

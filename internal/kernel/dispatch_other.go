@@ -28,6 +28,10 @@ func negateWhereUnset(dst, x []float32, bits []uint32) {
 	negateWhereUnsetGo(dst, x, bits)
 }
 
+func sumSigned(x []float32, bits []uint32) float32 {
+	return sumSignedGo(x, bits)
+}
+
 func signs(code []byte, y, centre []float32) (squares, sizes, along float32) {
 	return signsGo(code, y, centre)
 }
@@ -98,6 +102,10 @@ func scaleAll(x []float32, factor float32) {
 
 func inner(a, b []float32) float32 {
 	return innerGo(a, b)
+}
+
+func addInners(sums, a, b []float32) {
+	addInnersGo(sums, a, b)
 }
 
 func projectOne(out []float32, offsets []uint32, fanIn int, x []float32) {

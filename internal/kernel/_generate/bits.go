@@ -10,6 +10,7 @@ func init() {
 		{"packWithin", "dst []uint32, x []float32, lo, hi float32", "", (*gen).packWithin},
 		{"addByBit", "dst []float32, bits []uint32, unset, set float32", "", (*gen).addByBit},
 		{"negateWhereUnset", "dst, x []float32, bits []uint32", "", (*gen).negateWhereUnset},
+		{"sumSigned", "x []float32, bits []uint32", "float32", (*gen).sumSigned},
 	}...)
 }
 
@@ -161,4 +162,15 @@ func (g *gen) negateWhereUnset() {
 	g.sweep(g.length("dst"), g.lanes, 4, func(c chunk) {
 		c.store(g.byBit(bits, g.apply(g.VSUBPS, c.load(x), zero), c.load(dst)), dst)
 	})
+}
+
+func (g *gen) sumSigned() {
+	x, bits, sums := g.base("x"), g.base("bits"), repeat(32/g.lanes, g.zero)
+	minus, plus := g.splatFloat("minusOne", -1), g.splatFloat("plusOne", 1)
+	g.loop(g.length("x"), 32, func(i gpr) {
+		for way, sum := range sums {
+			g.VFMADD231PS(at(x, i, 4).Offset(way*g.size()), g.byBit(bits, minus, plus), sum)
+		}
+	})
+	g.result(0, g.fold(g.VADDPS, 4, sums...))
 }
