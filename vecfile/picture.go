@@ -2,6 +2,7 @@ package vecfile
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"fmt"
 	"image"
@@ -79,13 +80,20 @@ func parsePicture(content []byte) (p picture, err error) {
 	return p, truncation(err)
 }
 
-// decode returns the picture, or its first frame, which must have the size of shape. It is the only
-// step that allocates by what the header claims.
-func (p picture) decode(shape Picture) (image.Image, error) {
-	if p.Width != shape.Width || p.Height != shape.Height {
+// decode returns the picture, or its first frame, which must have the size of shape unless it is to
+// be resized. It is the only step that allocates by what the header claims.
+func (p picture) decode(shape Picture, resize bool) (image.Image, error) {
+	fits := p.Width == shape.Width && p.Height == shape.Height
+	if resize && (p.Height < 1 || p.Width < 1 || p.Width > maxResizedPixels/p.Height) {
+		return nil, fmt.Errorf("the picture is %d × %d, and only 1 to %d pixels can be resized", p.Width, p.Height, maxResizedPixels)
+	}
+	if !fits && !resize {
 		return nil, fmt.Errorf("the picture is %d × %d, but the others are %d × %d", p.Width, p.Height, shape.Width, shape.Height)
 	}
 	m, err := p.format.decode(bytes.NewReader(p.content))
+	if err == nil && !fits {
+		m = resized(m, image.Rect(0, 0, p.Width, p.Height), shape)
+	}
 	return m, truncation(err)
 }
 
@@ -108,6 +116,7 @@ type pictures struct {
 	paths  []string // those not yet read
 	load   func(path string) (picture, error)
 	folder bool // errors must then say which picture
+	resize bool
 	vector []float32
 }
 
@@ -117,9 +126,9 @@ func openPictures(format string, paths []string, options Options, load func(stri
 	}
 	p := &pictures{
 		Layout: Layout{Format: format, Rows: len(paths), Confirmed: true, Picture: options.Picture},
-		paths:  paths, load: load, folder: format == folderFormat,
+		paths:  paths, load: load, folder: format == folderFormat, resize: options.Resize,
 	}
-	if p.Picture == (Picture{}) {
+	if p.Picture.Width == 0 || p.Picture.Channels == 0 {
 		if err := p.findShape(); err != nil {
 			return nil, err
 		}
@@ -128,21 +137,26 @@ func openPictures(format string, paths []string, options Options, load func(stri
 	return p, p.Picture.check()
 }
 
-// findShape takes the size of the first picture, and looks through them until one has colour.
+// findShape fills in the shape: it takes the size of the first picture, and looks through them
+// until one has colour.
 func (p *pictures) findShape() error {
+	given := p.Picture
 	for i, path := range p.paths {
 		pic, err := p.load(path)
 		if err == nil && i == 0 {
-			p.Picture = Picture{Width: pic.Width, Height: pic.Height, Channels: 1}
+			p.Picture = Picture{cmp.Or(given.Width, pic.Width), cmp.Or(given.Height, pic.Height), cmp.Or(given.Channels, 1)}
 			err = p.Picture.check()
 		}
 		if err != nil {
 			return p.place(path, err)
 		}
+		if given.Channels != 0 {
+			break
+		}
 		if pic.ColorModel == color.GrayModel || pic.ColorModel == color.Gray16Model {
 			continue
 		}
-		m, err := pic.decode(p.Picture)
+		m, err := pic.decode(p.Picture, p.resize)
 		if err != nil {
 			return p.place(path, err)
 		}
@@ -173,7 +187,7 @@ func (p *pictures) next() (Record, error) {
 	if err != nil {
 		return Record{}, p.place(path, err)
 	}
-	m, err := pic.decode(p.Picture)
+	m, err := pic.decode(p.Picture, p.resize)
 	if err != nil {
 		return Record{}, p.place(path, err)
 	}

@@ -48,7 +48,10 @@ type Options struct {
 	Transpose bool
 	// Picture is the shape that pictures must have. Grey and colour are converted to it, and another
 	// size is an error. By default it is the first picture's size, with one channel if all are grey.
+	// Each of its fields that is 0 has its default.
 	Picture Picture
+	// Resize stretches a picture of another size to fit, by averaging areas.
+	Resize bool
 	// Header is "yes" or "no": whether the first row of a table names its columns.
 	Header string
 	// Decimal is "point" or "comma": what stands before the fraction of a number in a table.
