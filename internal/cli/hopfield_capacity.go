@@ -1,0 +1,121 @@
+package cli
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/spf13/cobra"
+
+	"github.com/flymem/flymem/experiment"
+	"github.com/flymem/flymem/hopfield"
+)
+
+type sweep struct {
+	options        experiment.CapacityOptions
+	tuning         hopfield.Options
+	rules          []string
+	recipe         recipe
+	patterns, plot string
+}
+
+func (a *app) capacityCommand() *cobra.Command {
+	var s sweep
+	command := &cobra.Command{
+		Use:   "capacity",
+		Short: "Measure how many patterns each rule holds",
+		Long: `Train networks at each load (patterns for each unit), and recall from cues with each
+share of units flipped. Ranges are 95% confidence intervals; --json gives all of them.
+
+  exact     the share of cues that end on their own pattern
+  overlap   of the answer with that pattern, from -1 to 1
+  spurious  the share that rest on neither a pattern nor its inverse
+  nearest   the share that picking the nearest pattern would get right
+  bits      recalled for each weight
+  theory    the load that theory gives the rule, for random patterns`,
+		Example: `  flymem hopfield capacity --neurons 200
+  flymem hopfield capacity --neurons 256 --rule hebb,mpf --noise 0.1 -o capacity.png
+  flymem hopfield capacity --patterns letters/ --rule projection`,
+		Args: func(command *cobra.Command, args []string) (err error) {
+			if s.options.Units == 0 && s.patterns == "" {
+				return errors.New("capacity needs --neurons N or --patterns FILE")
+			}
+			for _, name := range s.rules {
+				if s.tuning.Rule, err = hopfield.ParseRule(name); err != nil {
+					return err
+				}
+				s.options.Rules = append(s.options.Rules, s.tuning)
+			}
+			return operands(command, args)
+		},
+		RunE: a.run(func(ctx context.Context, _ []string) error { return a.capacity(ctx, s) }),
+	}
+	flags := command.Flags()
+	flags.Var(checked(&s.options.Units, parseCount), "neurons", "use random patterns of `N` units")
+	flags.StringVar(&s.patterns, "patterns", "", "sample the patterns from `FILE` instead")
+	flags.StringSliceVar(&s.rules, "rule", []string{"hebb", "storkey", "projection"}, "measure these `RULES`")
+	flags.Float64SliceVar(&s.options.Loads, "load", nil, "try these `LOADS` (default: 0.05 to 1)")
+	flags.Float64SliceVar(&s.options.Noises, "noise", nil, "flip these `SHARES` of units (default: 0,0.1)")
+	flags.Var(checked(&s.options.Networks, parseCount), "networks", "train `N` networks at each load (default: 10)")
+	flags.Var(checked(&s.options.Cues, parseCount), "cues", "try at most `N` patterns in each (default: 50)")
+	flags.Uint64Var(&s.options.Seed, "seed", 0, "pick patterns and noise by the number `N`")
+	flags.VarP(checked(&s.plot, parsePicturePath), "output", "o", "also draw the curves in `FILE`, a .png or .svg")
+	ruleFlags(command, &s.tuning)
+	s.recipe.flags(command)
+	a.inputFlags(command)
+	return command
+}
+
+func (a *app) capacity(ctx context.Context, s sweep) (err error) {
+	if s.patterns != "" {
+		rule := hopfield.Modern // unless some rule needs them binary
+		if slices.ContainsFunc(s.options.Rules, func(o hopfield.Options) bool { return !o.Rule.Real() }) {
+			rule = hopfield.Auto
+		}
+		if s.options.Patterns, _, err = a.readPatterns(ctx, []string{s.patterns}, &s.recipe, rule, 0); err != nil {
+			return err
+		}
+	}
+	s.options.Threads = a.threads
+	curves, err := experiment.Capacity(ctx, s.options)
+	if err != nil {
+		return err
+	}
+	var unsaved error
+	if s.plot != "" {
+		unsaved = curves.Plot().Save(s.plot)
+	}
+	if err := a.writeCurves(ctx, curves); unsaved == nil {
+		return err
+	}
+	return unsaved
+}
+
+func (a *app) writeCurves(ctx context.Context, curves experiment.CapacityCurves) error {
+	var lines []byte
+	var rows [][]field
+	for _, p := range curves {
+		line, err := json.Marshal(p)
+		if err != nil {
+			return err
+		}
+		lines = append(append(lines, line...), '\n')
+		mean := func(e experiment.Estimate) string { return fmt.Sprintf("%.3f", e.Mean) }
+		var theory any = ""
+		if p.Theory > 0 {
+			theory = p.Theory
+		}
+		rows = append(rows, []field{
+			{"rule", p.Rule}, {"states", p.States}, {"noise", p.Noise}, {"load", p.Load}, {"patterns", p.Patterns},
+			{"exact", fmt.Sprintf("%.3f (%.2f-%.2f)", p.Exact.Mean, p.Exact.Low, p.Exact.High)},
+			{"overlap", mean(p.Overlap)}, {"spurious", mean(p.Spurious)}, {"nearest", mean(p.Nearest)},
+			{"bits", mean(p.BitsPerWeight)}, {"bytes", p.Bytes}, {"theory", theory},
+		})
+	}
+	if a.json {
+		return a.write(ctx, lines)
+	}
+	return a.writeReport(ctx, rows)
+}
