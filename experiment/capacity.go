@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"math"
 	"slices"
+	"strings"
 
 	"github.com/flymem/flymem/hopfield"
 	"github.com/flymem/flymem/internal/parallel"
@@ -175,7 +176,8 @@ func (c CapacityCurves) Plot() Plot {
 		return plot
 	}
 	plot.Title = fmt.Sprintf("Capacity of %d units, with 95%% intervals", c[0].Units)
-	var baselines, limits []Line
+	var baselines []Line
+	limits := Line{Name: "theory:", Scattered: true}
 	for rest := c; len(rest) > 0; {
 		first, end := rest[0], 1
 		for end < len(rest) && rest[end].Load > rest[end-1].Load {
@@ -190,22 +192,19 @@ func (c CapacityCurves) Plot() Plot {
 			measured.Points = append(measured.Points, p.Exact.at(p.Load))
 			baseline.Points = append(baseline.Points, Point{X: p.Load, Y: p.Nearest.Mean})
 		}
-		if plot.Lines = append(plot.Lines, measured); first.Noise > 0 {
-			baselines = addOnce(baselines, baseline)
+		drawn := slices.ContainsFunc(baselines, func(l Line) bool { return l.Name == baseline.Name })
+		if plot.Lines = append(plot.Lines, measured); first.Noise > 0 && !drawn {
+			baselines = append(baselines, baseline)
 		}
-		if first.Theory >= first.Load && first.Theory <= rest[end-1].Load {
-			upright := []Point{{X: first.Theory}, {X: first.Theory, Y: 1}}
-			limits = addOnce(limits, Line{Name: string(first.Rule) + " in theory", Points: upright, Dashed: true})
+		upright := Point{X: first.Theory, Y: 0.5, Error: 0.5}
+		if first.Theory >= first.Load && first.Theory <= rest[end-1].Load && !slices.Contains(limits.Points, upright) {
+			limits.Name, limits.Points = fmt.Sprintf("%s %s %.3g,", limits.Name, first.Rule, first.Theory), append(limits.Points, upright)
 		}
 		rest = rest[end:]
 	}
-	plot.Lines = slices.Concat(plot.Lines, baselines, limits)
-	return plot
-}
-
-func addOnce(lines []Line, line Line) []Line {
-	if slices.ContainsFunc(lines, func(l Line) bool { return l.Name == line.Name }) {
-		return lines
+	if plot.Lines = append(plot.Lines, baselines...); len(limits.Points) > 0 {
+		limits.Name = strings.TrimSuffix(limits.Name, ",")
+		plot.Lines = append(plot.Lines, limits)
 	}
-	return append(lines, line)
+	return plot
 }

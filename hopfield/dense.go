@@ -84,11 +84,14 @@ func (m *dense) refresh(d *descent) {
 	overlaps := m.measure(d)
 	top, factor := m.scale(overlaps)
 	var losses float64
+	d.pulling = 0
 	for p, z := range overlaps {
 		here := m.height(z, top)
 		loss, gain := factor*(here-m.height(z-2, top)), factor*(m.height(z+2, top)-here)
 		d.set[p], d.unset[p] = float32(loss), float32(-gain)
-		losses += math.Abs(loss)
+		if losses += math.Abs(loss); gain != 0 {
+			d.pulling++
+		}
 	}
 	d.slack = float32(denseSlack * losses)
 	if d.spare == nil {
@@ -99,9 +102,14 @@ func (m *dense) refresh(d *descent) {
 	kernel.NegateWhereUnset(d.fields, d.spare, d.state)
 }
 
+// flip leaves the fields while one pattern alone pulls under an exponential. A step towards it only
+// widens its lead, so they keep their signs, and nothing reads their sizes.
 func (m *dense) flip(d *descent, units ...int) {
 	d.flipBits(units)
-	m.refresh(d)
+	against := func(unit int) bool { return d.state.has(unit) != (d.fields[unit] > 0) }
+	if m.degree != 0 || d.pulling != 1 || slices.ContainsFunc(units, against) {
+		m.refresh(d)
+	}
 }
 
 func (m *dense) guess(d *descent, unknown bitset) {

@@ -26,6 +26,7 @@ type descent struct {
 	fields                []float32 // each less its unit's threshold
 	slack                 float32   // a field within this of zero is a tie
 	written               float32   // how the cue wrote off
+	pulling               int       // how many patterns had a part in the fields of a dense rule
 	steps                 int
 	visited               []uint32 // earlier states, one after another
 
