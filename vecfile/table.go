@@ -13,6 +13,7 @@ import (
 type table struct {
 	dialect
 	mark    byte // before a fraction
+	padded  bool // a space follows each delimiter, and is no part of the cell
 	columns []column
 	slots   []int
 	kinds   []cellKind // of the metadata
@@ -38,6 +39,9 @@ func openTable(s *scanner, src *source, options Options) (*text, error) {
 			return words, err
 		}
 	}
+	t.padded = !slices.ContainsFunc(rows[len(rows)/2:], func(row sampleRow) bool {
+		return bytes.Count(row.text, []byte{t.delimiter, ' '}) < max(1, filled(row.cells)-1)
+	}) && bytes.Contains(rows[0].text, []byte{t.delimiter, ' '})
 	rows, notes, err := t.readHeader(rows, options.Header, s.atEnd())
 	if err != nil {
 		return nil, err
@@ -78,7 +82,10 @@ func openTable(s *scanner, src *source, options Options) (*text, error) {
 		t.kinds[i] = tallies[i].metaKind()
 	}
 	if s.pipe && !s.atEnd() && len(rows) < fewRows {
-		result.check = t.watchText(tallies, p)
+		result.checks = append(result.checks, t.watchText(tallies, p))
+	}
+	if t.slots[0] < 0 && p.vector == noColumn {
+		result.checks = append(result.checks, watchTotals(label(t.columns, 0), result.Dim))
 	}
 	return result, s.skipTo(rows[0].line, t.cutRow)
 }
@@ -238,40 +245,6 @@ func (t *table) survey(src *source, line int, meta []int, tallies []tally) error
 	return nil // the reading proper meets any error again, and knows its row
 }
 
-// watchText guards a layout told from the first few rows of a pipe. It fails once a column taken
-// for text proves to be numbers that began with a bad cell.
-func (t *table) watchText(tallies []tally, p plan) func(Record, int) error {
-	type watched struct {
-		lead  int // numbers less other cells
-		first error
-	}
-	columns := map[string]*watched{}
-	var names []string
-	for _, i := range p.meta {
-		if tallies[i].columnKind() == textColumn {
-			names = append(names, label(t.columns, i))
-			columns[label(t.columns, i)] = &watched{}
-		}
-	}
-	return func(record Record, line int) error {
-		for _, name := range names {
-			w := columns[name]
-			switch cell, ok := record.Meta[name].(string); {
-			case !ok:
-			case isNumber(bytes.TrimSpace([]byte(cell)), t.mark):
-				if w.lead++; w.lead > 0 && w.first != nil {
-					return w.first
-				}
-			default:
-				if w.lead--; w.first == nil {
-					w.first = fmt.Errorf("on line %d, %w", line, inColumn(name, notNumber([]byte(cell))))
-				}
-			}
-		}
-		return nil
-	}
-}
-
 // cutRecord is cutRow without comments: lines that start with # and are no row of the table.
 func (t *table) cutRecord(data []byte, atEnd bool) (start, end, used int, err error) {
 	start, end, used, err = t.cutRow(data, atEnd)
@@ -306,10 +279,13 @@ func (t *table) parse(row []byte, vector []float32) (record Record, err error) {
 				}
 			}
 		}
+		if t.padded && column > 0 && i < len(row) && row[i] == ' ' {
+			i++
+		}
 		var cell []byte
 		cell, i = t.cell(row, i)
 		if err := t.parseCell(cell, column, vector, &record); err != nil {
-			if len(t.split(row)) > len(t.columns) && len(bytes.TrimSpace(row[len(row)-1:])) > 0 && row[len(row)-1] != t.delimiter {
+			if filled(t.split(row)) > len(t.columns) {
 				return record, t.wrongWidth(row)
 			}
 			return record, inColumn(label(t.columns, column), err)

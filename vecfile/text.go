@@ -95,9 +95,8 @@ type text struct {
 	scanner *scanner
 	cutter  cutter
 	// parse fills vector, and returns the rest of a record. It is called concurrently.
-	parse func(text []byte, vector []float32) (Record, error)
-	// check, if set, sees each record in order.
-	check   func(record Record, line int) error
+	parse   func(text []byte, vector []float32) (Record, error)
+	checks  []check
 	threads int
 
 	pieces  []piece
@@ -131,10 +130,12 @@ func (t *text) next() (Record, error) {
 	if err != nil {
 		return Record{}, lineError{t.line(), err}
 	}
-	if t.check != nil {
-		err = t.check(record, t.line())
+	for _, check := range t.checks {
+		if err := check(record, t.line()); err != nil {
+			return Record{}, lineError{t.line(), err}
+		}
 	}
-	return record, err
+	return record, nil
 }
 
 func (t *text) refill() error {

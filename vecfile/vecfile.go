@@ -1,18 +1,14 @@
-// Package vecfile reads vectors from the files that people keep them in, a row at a time.
+// Package vecfile reads and writes the files that people keep vectors in, a row at a time.
 //
-// A file is recognised by its first bytes, whatever its name, and may be gzipped:
+// It reads arrays (npy, npz, safetensors, IDX, fvecs, fbin and their kin), tables (CSV, TSV, Parquet),
+// JSON and JSON Lines, word vectors, and pictures or folders of them. Any may be compressed with gzip
+// or zstd. Where a file could be read in two ways, the error names the command-line flag that settles
+// it, and each such flag is a field of Options.
 //
-//   - npy, NumPy's format for one array: versions 1 to 3, either byte order, C or Fortran order,
-//     and floats of 16 to 64 bits, integers or booleans. An array with one axis is one row.
-//   - IDX, the format of MNIST, with any of its number types. An array with one axis, such as a
-//     file of labels, is rows of one value.
+// Values are rounded to float32. An unknown value is NaN, and infinities pass through, but a finite
+// value that float32 cannot hold is an error.
 //
-// The first axis counts rows, and further axes are flattened with the last varying fastest.
-// Values are rounded to float32. NaN and infinities pass through, but a finite value that float32
-// cannot hold is an error.
-//
-// Memory use does not grow with the file, with one exception: an array in Fortran order that is
-// gzipped or piped is held whole, since its first row ends only in its last column.
+// docs/formats.md gives the rules of each format, and the few cases in which a file is held in memory.
 package vecfile
 
 import (
