@@ -26,6 +26,7 @@ const (
 	boolCell
 	timeCell
 	stringsCell // a JSON array of strings
+	markCell    // stands where a number could not be had
 	textCell
 	cellKinds
 )
@@ -36,6 +37,7 @@ var (
 	dressedNumber = regexp.MustCompile(`^[-+(]?[$€£¥]?\pZ?-?(\d{1,3}([,.'’\pZ]\d{3})+|\d+)([.,]\d+)?\pZ?[%$€£]?[-)]?$`)
 	// maybeGrouped could be a whole number of thousands as well as a fraction.
 	maybeGrouped = regexp.MustCompile(`^[-+]?[1-9]\d{0,2}[.,]\d{3}$`)
+	noNumber     = regexp.MustCompile(`^([-–—?.]+|#[A-Z/0]+[!?]|(?i:n\.[ad]\.))$`)
 	listStart    = regexp.MustCompile(`^(array|tensor)?[\[({][\[(\s]*([-+]?\.?\d|np\.|(?i:nan|null|none|-?inf)\b)`)
 )
 
@@ -57,6 +59,8 @@ func classify(cell []byte) cellKind {
 		return commaCell
 	case len(cell) < 32 && dressedNumber.Match(cell):
 		return dressedCell
+	case len(cell) < 12 && noNumber.Match(cell):
+		return markCell
 	case isList(cell):
 		return listCell
 	case bytes.EqualFold(cell, []byte("true")) || bytes.EqualFold(cell, []byte("false")):
@@ -133,11 +137,11 @@ func (t *tally) known() int   { return t.sum(integerCell, textCell) }
 // columnKind goes by most of the cells, so that a bad one does not change a column's role.
 func (t *tally) columnKind() columnKind {
 	switch {
-	case 2*t.numbers() >= t.known():
+	case t.known() == 0, t.numbers() > 0 && 2*t.numbers() >= t.known()-t[markCell]:
 		return numberColumn
 	case 2*t[listCell] >= t.known():
 		return vectorColumn
-	case t[textCell] > 0:
+	case t.sum(markCell, textCell) > 0:
 		return textColumn
 	}
 	return otherColumn

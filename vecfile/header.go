@@ -18,7 +18,7 @@ func filled(cells [][]byte) (n int) {
 }
 
 // isTitle reports whether the first of rows stands above a table of this width.
-func isTitle(rows []sampleRow, width int) bool {
+func (d dialect) isTitle(rows []sampleRow, width int) bool {
 	cells := rows[0].cells
 	if len(rows) == 1 || len(cells[0]) == 0 {
 		return false
@@ -39,7 +39,8 @@ func isTitle(rows []sampleRow, width int) bool {
 	case holdsNumbers(cells):
 		return aboveHeader
 	}
-	return aboveHeader || len(cells) != width-1 // R leaves its row names out of the header
+	// Anything else is a header, even of the wrong width, but for a sentence above spaced numbers.
+	return aboveHeader || d.spaced() && len(cells) != width-1
 }
 
 func tallyRows(rows []sampleRow, width int) []tally {
@@ -64,6 +65,7 @@ func hasHeader(rows []sampleRow, width int, atEnd bool) (bool, error) {
 		name             []byte // text that heads a column of numbers
 		numbers          int
 		counts, rises    = true, true
+		years            = true
 		last             int
 		wholes, fraction int // cells below the numbers
 	)
@@ -73,6 +75,7 @@ func hasHeader(rows []sampleRow, width int, atEnd bool) (bool, error) {
 			n, err := strconv.Atoi(string(cell))
 			counts = counts && err == nil && n == numbers
 			rises = rises && err == nil && (numbers == 0 || n > last)
+			years = years && 1800 <= n && n <= 2200
 			numbers, last = numbers+1, n
 			wholes, fraction = wholes+below[i][integerCell], fraction+below[i].sum(pointCell, commaCell)
 		case bytes.EqualFold(cell, []byte("id")) && i == 0:
@@ -94,7 +97,7 @@ func hasHeader(rows []sampleRow, width int, atEnd bool) (bool, error) {
 		return true, nil
 	case name != nil:
 		return false, lineError{rows[0].line, fmt.Errorf("%s is not a number, but other cells on its line are; correct it, or if the line names the columns use --header yes", quote(string(name)))}
-	case counts && numbers > 2, rises && numbers > 1 && wholes == 0 && len(rows) > 3:
+	case counts && numbers > 2, rises && numbers > 1 && (years || wholes == 0 && len(rows) > 3):
 		return false, lineError{rows[0].line, errors.New("these numbers could be a row or the columns' names; say which with --header no or --header yes")}
 	}
 	return false, nil

@@ -18,7 +18,7 @@ func isJSON(data []byte, extension, format string) bool {
 	if format != "" {
 		return strings.HasPrefix(format, "json")
 	}
-	return strings.Contains(extension, "json") || extension != ".tsv" && jsonStart.Match(data[:min(len(data), 4096)])
+	return strings.Contains(extension, "json") || extension != ".tsv" && extension != ".csv" && jsonStart.Match(data[:min(len(data), 4096)])
 }
 
 // openJSON finds the rows of a JSON file, and works out their layout from the first.
@@ -122,7 +122,7 @@ func (r *jsonRows) fields(row []byte) (id string, fields []field, err error) {
 	if r.names == nil {
 		want = len(r.slots)
 	}
-	if want > 0 && len(fields) != want {
+	if (want > 0 || r.names != nil) && len(fields) != want {
 		return "", nil, fmt.Errorf("the row has %d values, but the table has %d columns", len(fields), want)
 	}
 	for i := range fields {

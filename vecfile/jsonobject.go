@@ -4,10 +4,14 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"math"
 	"slices"
 	"strconv"
 )
+
+// maxGathered bounds the rows of a document that is read whole.
+const maxGathered = 1 << 20
+
+var errBigDocument = fmt.Errorf("JSON in this shape is read whole, and is over the limit of %d MiB; save it as JSON Lines", maxRecord>>20)
 
 var errOrient = errors.New("the outer keys could name the columns, as pandas' to_json writes by default, or the rows; " +
 	"say which with --format json-columns or --format json-index")
@@ -23,7 +27,10 @@ func openObject(s *scanner, start int, options Options) (*text, error) {
 	if whole && skipSpace(s.data, end) < len(s.data) {
 		return openRows(s, 0, "JSON Lines", nil, options)
 	}
-	members, err := fieldsOf(s.data[start:], math.MaxInt)
+	members, err := fieldsOf(s.data[start:], maxColumns)
+	if len(members) == maxColumns { // only rows are so many, and they stream
+		return openRows(s, '{', "JSON", nil, options)
+	}
 	if err != nil && (s.atEnd() || !errors.Is(err, errJSONOpen)) {
 		return nil, lineError{s.line, err}
 	}
@@ -46,18 +53,22 @@ func openObject(s *scanner, start int, options Options) (*text, error) {
 		if whole {
 			return openColumns(members, options)
 		}
-	case whole && slices.ContainsFunc(members, holdsRows) && !slices.ContainsFunc(members, namesVector):
+	case whole && slices.ContainsFunc(members, holdsRows) && (!slices.ContainsFunc(members, namesVector) || slices.ContainsFunc(members, listsIDs)):
 		return openWrapped(members, options)
 	case whole:
 		return openRows(s, 0, "JSON Lines", nil, options)
 	}
 	if len(s.data) > maxRecord {
-		return nil, fmt.Errorf("JSON in this shape is read whole, and is over the limit of %d MiB; save it as JSON Lines", maxRecord>>20)
+		return nil, errBigDocument
 	}
 	return nil, errNeedMore
 }
 
 func namesVector(f field) bool { return slices.Contains(vectorNames, f.name) }
+
+func listsIDs(f field) bool {
+	return f.value[0] == '[' && (f.name == "id" || f.name == "ids" || f.name == "index")
+}
 
 // holdsRows reports whether a field is a list of lists or of objects.
 func holdsRows(f field) bool {
@@ -77,7 +88,7 @@ func keyedByColumn(members []field, format string) (bool, error) {
 	if format == "json-columns" || format == "json-index" {
 		return format == "json-columns", nil
 	}
-	inner, err := fieldsOf(members[0].value, math.MaxInt)
+	inner, err := fieldsOf(members[0].value, maxGathered)
 	isVector := func(f field) bool { return jsonKind(f.value) == listCell }
 	switch {
 	case err != nil:
@@ -97,13 +108,16 @@ func keyedByColumn(members []field, format string) (bool, error) {
 // openColumns gathers rows from {column: {row: value}}.
 func openColumns(members []field, options Options) (*text, error) {
 	var keys []field
-	rows := map[string][]byte{}
+	rows, size := map[string][]byte{}, 0
 	for _, column := range members {
-		cells, err := fieldsOf(column.value, math.MaxInt)
+		cells, err := fieldsOf(column.value, maxGathered)
 		if err != nil {
 			return nil, inColumn(column.name, err)
 		}
 		name := jsonQuoted(column.name)
+		if size += len(name) * len(cells); size > 2*maxRecord { // each row repeats the names
+			return nil, errBigDocument
+		}
 		for _, cell := range cells {
 			row := rows[cell.name]
 			if row == nil {
@@ -129,7 +143,7 @@ func openWrapped(members []field, options Options) (*text, error) {
 		if member.value[0] != '[' {
 			continue
 		}
-		elements, err := fieldsOf(member.value, math.MaxInt)
+		elements, err := fieldsOf(member.value, maxGathered)
 		switch {
 		case err != nil:
 		case holdsRows(member) && values != nil:
@@ -138,7 +152,7 @@ func openWrapped(members []field, options Options) (*text, error) {
 			for _, element := range elements {
 				values = append(values, element.value)
 			}
-		case member.name == "index" || member.name == "ids":
+		case listsIDs(member):
 			ids, err = jsonIDs(elements)
 		case member.name == "columns":
 			names, err = jsonIDs(elements)

@@ -121,7 +121,7 @@ func fieldsOf(value []byte, most int) (fields []field, err error) {
 			return fields, nil
 		}
 		if len(fields) == most {
-			return fields, errManyColumns
+			return fields, fmt.Errorf("a JSON list or object is over the limit of %d members", most)
 		}
 		var f field
 		var end int

@@ -70,6 +70,9 @@ func openTable(s *scanner, src *source, options Options) (*text, error) {
 		if result.Dim, err = t.vectorLength(rows[0], p.vector); err != nil {
 			return nil, lineError{rows[0].line, err}
 		}
+		if len(options.Columns) == 0 && t.outnumbered(rows[0].cells[p.vector], p, result.Dim) {
+			return nil, fmt.Errorf("the vector could be column %s or the numeric columns; say which with --columns", quote(label(t.columns, p.vector)))
+		}
 	}
 	whole := s.atEnd() && len(pieces) < sampleRows
 	if !whole && !s.pipe && len(p.meta) > 0 {
@@ -131,7 +134,7 @@ func (t *table) readHeader(rows []sampleRow, setting string, atEnd bool) (_ []sa
 		}
 	}
 	width := usualWidth(rows)
-	for top := rows[0]; isTitle(rows, width) && (setting != "no" || len(rows[0].cells) != width); {
+	for top := rows[0]; t.isTitle(rows, width) && (setting != "no" || len(rows[0].cells) != width); {
 		rows, notes = rows[1:], []string{"skipped the title " + quote(string(bytes.TrimRight(top.text, string(t.delimiter))))}
 	}
 	header := setting == "yes"
@@ -150,7 +153,7 @@ func (t *table) readHeader(rows []sampleRow, setting string, atEnd bool) (_ []sa
 	if len(rows) == 1 {
 		return nil, nil, fmt.Errorf("%w of numbers below line %d", errNeedMore, rows[0].line)
 	}
-	if len(names) == width-1 {
+	if len(names) == width-1 { // R leaves its row names out of the header
 		if names = append(names, nil); len(rows[1].cells[len(rows[1].cells)-1]) > 0 {
 			names = slices.Insert(names[:width-1], 0, nil)
 			notes = append(notes, "took the first column for row names, as the header is one short")
@@ -207,6 +210,13 @@ func (t *table) vectorLength(row sampleRow, column int) (int, error) {
 		return 0, inColumn(label(t.columns, column), err)
 	}
 	return n, nil
+}
+
+// outnumbered reports whether a list with no brackets, which may be a map position, is no longer
+// than the numeric columns beside it.
+func (t *table) outnumbered(list []byte, p plan, dim int) bool {
+	numbers := slices.DeleteFunc(slices.Clone(p.meta), func(i int) bool { return t.columns[i].kind != numberColumn })
+	return len(numbers) >= dim && !listStart.Match(list)
 }
 
 // survey tallies metadata over the whole file, by a reading of its own, so that a column has one

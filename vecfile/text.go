@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"slices"
 	"strings"
 	"unicode/utf8"
@@ -103,7 +104,8 @@ type text struct {
 	records []Record
 	errs    []error
 	values  []float32
-	taken   int   // of pieces
+	taken   int // of pieces
+	started bool
 	after   error // what follows pieces
 }
 
@@ -118,6 +120,9 @@ func (t *text) line() int {
 
 func (t *text) next() (Record, error) {
 	for t.taken == len(t.pieces) {
+		if errors.Is(t.after, io.EOF) && !t.started {
+			return Record{}, errNoRows
+		}
 		if t.after != nil {
 			return Record{}, t.after
 		}
@@ -126,7 +131,7 @@ func (t *text) next() (Record, error) {
 		}
 	}
 	record, err := t.records[t.taken], t.errs[t.taken]
-	t.taken++
+	t.taken, t.started = t.taken+1, true
 	if err != nil {
 		return Record{}, lineError{t.line(), err}
 	}

@@ -15,6 +15,9 @@ func openWords(s *scanner, d dialect, rows []sampleRow, options Options) (*text,
 	if !forced && (options.Format != "" || options.Header == "yes" || options.ID != "" || len(options.Columns) > 0) {
 		return nil, nil
 	}
+	if len(rows[0].cells) > maxColumns {
+		return nil, lineError{rows[0].line, errManyColumns}
+	}
 	layout := Layout{Format: "GloVe", ID: "token", Dim: usualWidth(rows) - 1}
 	if first := rows[0].cells; len(first) == 2 && len(rows) > 1 {
 		count, _ := strconv.Atoi(string(first[0]))
