@@ -9,39 +9,39 @@ import (
 
 // ReadMatrix returns the vectors that are left, one after another, without their ids and metadata.
 func (r *Reader) ReadMatrix() ([]float32, error) {
-	const blockValues = 1 << 22
-	var full [][]float32
-	var block []float32
+	var matrix []float32
 	if l := r.Layout(); l.Confirmed && r.err == nil {
-		block = raw.MakeHot[float32]((l.Rows - r.row) * l.Dim)[:0]
+		matrix = raw.MakeHot[float32]((l.Rows - r.row) * l.Dim)[:0]
 		if a, ok := r.decoder.(*array); ok && a.asStored {
-			n, err := io.ReadFull(r.source.content, raw.Bytes(block[:cap(block)]))
+			n, err := io.ReadFull(r.source.content, raw.Bytes(matrix[:cap(matrix)]))
 			r.row += n / a.size / l.Dim
-			if block, a.left = block[:cap(block)], 0; err != nil {
+			if matrix, a.left = matrix[:cap(matrix)], 0; err != nil {
 				r.err = errorAt(r.name, r.row, truncation(err))
 			}
 		}
 	}
-	total := len(block)
 	for {
 		record, err := r.Read()
 		if errors.Is(err, io.EOF) {
-			break
+			return matrix, nil
 		} else if err != nil {
 			return nil, err
 		}
-		total += len(record.Vector)
-		if len(block)+len(record.Vector) > cap(block) {
-			full, block = append(full, block), raw.MakeHot[float32](min(total, blockValues))[:0]
+		if n := len(matrix) + len(record.Vector); n > cap(matrix) {
+			matrix = append(raw.MakeHot[float32](r.roomFor(n))[:0], matrix...)
 		}
-		block = append(block, record.Vector...)
+		matrix = append(matrix, record.Vector...)
 	}
-	if len(block) == total {
-		return block, nil
+}
+
+// roomFor returns how many values to make room for, now that n have been read. Once there are enough
+// to judge by, it allows for the rest of the file, which saves moving them again.
+func (r *Reader) roomFor(n int) int {
+	const enough, margin = 1 << 21, 1.5
+	if done, total := r.Progress(); n >= enough && done > 0 {
+		if all := margin * float64(n) * float64(total) / float64(done); plausible(all, total) {
+			return max(2*n, int(all))
+		}
 	}
-	matrix := raw.MakeHot[float32](total)[:0]
-	for _, part := range append(full, block) {
-		matrix = append(matrix, part...)
-	}
-	return matrix, nil
+	return 2 * n
 }
