@@ -49,14 +49,18 @@ def probability_flow(x: Floats) -> Floats:
         terms = np.exp(-x * (x @ weights(point) - point[:n].astype(np.float32)) / 2)
         pulls = -x * terms / 2
         along = x.T @ pulls
-        return float(terms.sum()), np.concatenate([-pulls.sum(0), (along + along.T)[upper]], dtype=np.float64)
+        return float(terms.sum()), np.concatenate(
+            [-pulls.sum(0), (along + along.T)[upper]], dtype=np.float64
+        )
 
     def stop(intermediate_result: optimize.OptimizeResult) -> None:
         if intermediate_result.fun < 0.1:
             raise StopIteration
 
     start = np.zeros(n + n * (n - 1) // 2)
-    fit = optimize.minimize(flow, start, jac=True, method="L-BFGS-B", callback=stop, options={"maxcor": 5})
+    fit = optimize.minimize(
+        flow, start, jac=True, method="L-BFGS-B", callback=stop, options={"maxcor": 5}
+    )
     return weights(fit.x)
 
 

@@ -41,7 +41,9 @@ def flymem(job: str, rule: str, patterns: Floats, cues: Floats) -> tuple[float, 
         patterns.tofile(Path(folder, "patterns.f32"))
         cues.tofile(Path(folder, "cues.f32"))
         seconds = subprocess.check_output([CACHE / "networks", job, rule, str(units), folder])
-        return float(seconds), np.fromfile(Path(folder, "answer.f32"), np.float32).reshape(-1, units)
+        return float(seconds), np.fromfile(Path(folder, "answer.f32"), np.float32).reshape(
+            -1, units
+        )
 
 
 def require(agree: bool | np.bool_, job: str) -> None:
@@ -64,14 +66,23 @@ def recall_rows(x: Floats, cues: Floats) -> list[list[str]]:
     network.w = peers.hebb(x).astype(np.float64) / x.shape[1]
 
     def settle(cue: Floats) -> Floats:
-        network.set_initial_neurons_state(cue.astype(np.float64))  # which spares it a cast for each unit
+        network.set_initial_neurons_state(
+            cue.astype(np.float64)
+        )  # which spares it a cast for each unit
         network.update_neurons(0, "async", run_max=True)
         return np.asarray(network.S, np.float32)
 
     ours, states = flymem("random", "hebb", x, cues)
     theirs, expected = fastest(lambda: np.array([settle(cue) for cue in cues[:PEER_CUES]]))
-    require((states[:PEER_CUES] == expected).mean() > 0.99, "asynchronous recall")  # the orders differ
-    return [*rows, row("asynchronous recall, a cue", x, "hopfieldnetwork", theirs / PEER_CUES, ours / len(cues))]
+    require(
+        (states[:PEER_CUES] == expected).mean() > 0.99, "asynchronous recall"
+    )  # the orders differ
+    return [
+        *rows,
+        row(
+            "asynchronous recall, a cue", x, "hopfieldnetwork", theirs / PEER_CUES, ours / len(cues)
+        ),
+    ]
 
 
 def training_row(rule: str, x: Floats) -> list[str]:

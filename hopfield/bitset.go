@@ -108,38 +108,15 @@ func newTable(units int, patterns []bitset) *table {
 	t := &table{units, len(patterns), kernel.NewBitPanel(len(patterns), words), kernel.NewBitPanel(units, groups)}
 	for group := range groups {
 		members := patterns[32*group : min(32*group+32, len(patterns))]
-		for w := 0; w < words; w += 2 {
-			var squares [32]uint64
-			low, high := t.byPattern.Run(32*group, w), t.byPattern.Run(32*group, w+1)
+		for w := range words {
+			square := t.byPattern.Run(32*group, w)
 			for i, pattern := range members {
-				low[i], high[i] = pattern[w], pattern[w+1]
-				squares[i] = uint64(pattern[w]) | uint64(pattern[w+1])<<32
+				square[i] = pattern[w]
 			}
-			transpose(&squares)
-			across := (*[64]uint32)(t.byUnit.Run(32*w, group))
-			for i, word := range &squares {
-				across[i], across[32+i] = uint32(word), uint32(word>>32)
-			}
+			kernel.TransposeBits(t.byUnit.Run(32*w, group), square)
 		}
 	}
 	return t
-}
-
-// transpose swaps ever smaller blocks across the diagonals of two squares of bits, side by side.
-func transpose(squares *[32]uint64) {
-	swapBlocks(squares, 16, 0x0000ffff0000ffff)
-	swapBlocks(squares, 8, 0x00ff00ff00ff00ff)
-	swapBlocks(squares, 4, 0x0f0f0f0f0f0f0f0f)
-	swapBlocks(squares, 2, 0x3333333333333333)
-	swapBlocks(squares, 1, 0x5555555555555555)
-}
-
-func swapBlocks(squares *[32]uint64, size uint, mask uint64) {
-	for i := uint(0); i < 32; i = (i + size + 1) &^ size {
-		swap := (squares[i]>>size ^ squares[(i+size)&31]) & mask
-		squares[i] ^= swap << size
-		squares[(i+size)&31] ^= swap
-	}
 }
 
 func (t *table) bytes() int { return t.byPattern.Bytes() + t.byUnit.Bytes() }

@@ -265,3 +265,33 @@ func TestTheDefaultBetaComesFromTheNearestPair(t *testing.T) {
 		t.Errorf("beta is %v, or the caller's pattern was kept", n.Options().Beta)
 	}
 }
+
+// Networks this large make their first updates without keeping the fields.
+func TestEveryFlipInALargeNetworkFollowsItsField(t *testing.T) {
+	const units = 2100
+	random, thresholds := seeded(), make([]float64, units)
+	patterns := randomPatterns(random, 40, units)
+	for unit := range thresholds {
+		thresholds[unit] = 300 * random.NormFloat64()
+	}
+	for _, states := range []States{PlusMinus, ZeroOne} {
+		n := trained(t, Options{Rule: Hebb, States: states, Thresholds: thresholds}, patterns...)
+		weights, _, err := n.Weights()
+		must(t, err)
+		cue := Corrupt(random, patterns[0], 0.2, Hebb)
+		for unit, v := range cue {
+			cue[unit] = max(v, states.off())
+		}
+		against := func(v []float32, unit int) bool { return (dot(weights[unit], v) > thresholds[unit]) != (v[unit] == 1) }
+		r := recall(t, n, cue, RecallOptions{Watch: func(s Step) {
+			if s.Unit >= 0 && against(s.State, s.Unit) {
+				t.Fatalf("%s: step %d goes against the field", states, s.Number)
+			}
+		}})
+		for unit := range units {
+			if against(r.State, unit) {
+				t.Fatalf("%s: unit %d is not at rest", states, unit)
+			}
+		}
+	}
+}

@@ -15,20 +15,8 @@ type dense struct {
 	*table
 	degree  int       // or 0 for an exponential
 	beta    float64   // of an exponential
-	curve   []float64 // zⁿ or exp(−beta·z), for z from 0; for an exponential, until it is negligible
+	curve   []float64 // exp(−beta·z), for z from 0 until it is negligible
 	repeats []int     // patterns that do not count
-}
-
-func newPolynomial(t *table, degree int) *dense {
-	m := &dense{table: t, degree: degree, curve: make([]float64, t.units+3)}
-	for z := range m.curve {
-		power := 1.0
-		for range degree {
-			power *= float64(z)
-		}
-		m.curve[z] = power
-	}
-	return m
 }
 
 func newExponential(t *table, beta float64) *dense {
@@ -43,17 +31,17 @@ func (m *dense) bytes() int { return 8 * len(m.curve) }
 
 // height returns F(z) for a power, and F(z)/F(top + 2) for an exponential, which cannot overflow.
 func (m *dense) height(z, top float32) float64 {
-	switch below := int(top + 2 - z); {
-	case m.degree == 0 && below >= len(m.curve):
-		return 0
-	case m.degree == 0:
-		return m.curve[below]
-	case z >= 0:
-		return m.curve[int(z)]
-	case m.degree%2 == 0:
-		return m.curve[int(-z)]
+	if m.degree != 0 {
+		power := 1.0
+		for range m.degree {
+			power *= float64(z)
+		}
+		return power
 	}
-	return -m.curve[int(-z)]
+	if below := int(top + 2 - z); below < len(m.curve) {
+		return m.curve[below]
+	}
+	return 0
 }
 
 // measure returns the overlaps of d.state. A repeat is put too far off to count.
@@ -68,7 +56,7 @@ func (m *dense) measure(d *descent) []float32 {
 // scale returns the largest overlap, and a factor that brings the heights near it to about 1.
 func (m *dense) scale(overlaps []float32) (top float32, factor float64) {
 	if top = -infinity; m.degree != 0 {
-		return 0, 1 / m.curve[int(kernel.MaxAbs(overlaps))+2]
+		return 0, 1 / m.height(kernel.MaxAbs(overlaps)+2, 0)
 	}
 	for _, z := range overlaps {
 		if z > top {

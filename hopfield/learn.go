@@ -53,7 +53,7 @@ func (m *memory) learnBinary(ctx context.Context) (model, error) {
 		return m.learnAuto(), nil
 	case Dense:
 		o.Degree = cmp.Or(o.Degree, 3)
-		return newPolynomial(m.table, o.Degree), nil
+		return &dense{table: m.table, degree: o.Degree}, nil
 	case Exponential:
 		o.Beta = cmp.Or(o.Beta, 1)
 		return newExponential(m.table, o.Beta), nil

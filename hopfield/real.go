@@ -24,7 +24,7 @@ const (
 // learnReal copies the patterns into one block, and finds the two nearest, which set the scale for
 // everything else.
 func (m *memory) learnReal(ctx context.Context) error {
-	count, width := len(m.reals), kernel.Pad(m.units)
+	count, width := len(m.reals), kernel.Pad(m.units)+kernel.Lanes // so that rows do not share cache sets
 	advance := progress.Start(ctx, "learning", count)
 	least, squares := slices.Repeat([]float64{math.Inf(1)}, parallel.Workers(0)), make([]float64, count)
 	rows := newMatrix((count+3)&^3, width)
@@ -32,7 +32,7 @@ func (m *memory) learnReal(ctx context.Context) error {
 		copy(rows.row(p), pattern)
 		m.reals[p], squares[p] = rows.row(p)[:m.units], kernel.SumSquares(pattern)
 	}
-	err := parallel.For(ctx, 0, count, 16, func(worker, lo, hi int) error {
+	err := parallel.For(ctx, 0, count, 32, func(worker, lo, hi int) error {
 		gap := make([]float32, m.units)
 		for earlier := 0; earlier < hi; earlier += 4 {
 			for later := max(lo, earlier); later < hi; later += 4 {

@@ -6,9 +6,12 @@ import "github.com/flymem/flymem/internal/kernel"
 // every field costs N·P for each flip. Keeping XV instead, and working out a field only when its
 // unit is picked, costs P for each pick, which is less until most picks change nothing.
 func (d *descent) rush(limit int) {
-	const rare = 32 // one unit in this many
+	const (
+		rare       = 32   // one unit in this many
+		leastUnits = 2048 // below which the fields are cheap enough
+	)
 	p, _ := d.model.(*pairwise)
-	if p == nil || d.how.Order != Random || d.how.Tie != TieStay {
+	if p == nil || d.units < leastUnits || d.how.Order != Random || d.how.Tie != TieStay {
 		return
 	}
 	h, _ := p.weights.(*hebb)

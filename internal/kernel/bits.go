@@ -133,3 +133,18 @@ func sumSignedGo(x []float32, bits []uint32) (sum float32) {
 	}
 	return sum
 }
+
+// TransposeBits sets bit j of dst[i] to bit i of src[j], for the first 32 words of each.
+func TransposeBits(dst, src []uint32) { transposeBits(dst[:32], src[:32]) }
+
+// transposeBitsGo swaps ever smaller blocks across the diagonal.
+func transposeBitsGo(dst, src []uint32) {
+	copy(dst, src)
+	for size, mask := 16, uint32(0xffff); size > 0; size, mask = size/2, mask^mask<<(size/2) {
+		for i := 0; i < 32; i = (i + size + 1) &^ size {
+			swap := (dst[i]>>size ^ dst[i+size]) & mask
+			dst[i] ^= swap << size
+			dst[i+size] ^= swap
+		}
+	}
+}

@@ -66,3 +66,14 @@ func TestBitsToAndFromFloats(t *testing.T) {
 		}
 	})
 }
+
+func TestTransposeBits(t *testing.T) {
+	onEachTier(t, func(t tester) {
+		src, got, want := t.words(32), t.words(32), make([]uint32, 32)
+		for i := range 32 * 32 {
+			want[i%32] |= uint32(bitAt(src, i)) << (i / 32)
+		}
+		TransposeBits(got, src)
+		same(t, "TransposeBits", got, want)
+	})
+}

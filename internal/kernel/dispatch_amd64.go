@@ -124,6 +124,23 @@ func sumSigned(x []float32, bits []uint32) float32 {
 }
 
 //go:noescape
+func transposeBitsAVX512(dst, src []uint32)
+
+//go:noescape
+func transposeBitsAVX2(dst, src []uint32)
+
+func transposeBits(dst, src []uint32) {
+	switch active {
+	case AVX512:
+		transposeBitsAVX512(dst, src)
+	case AVX2:
+		transposeBitsAVX2(dst, src)
+	default:
+		transposeBitsGo(dst, src)
+	}
+}
+
+//go:noescape
 func signsAVX512(code []byte, y, centre []float32) (squares, sizes, along float32)
 
 //go:noescape

@@ -32,6 +32,10 @@ func sumSigned(x []float32, bits []uint32) float32 {
 	return sumSignedGo(x, bits)
 }
 
+func transposeBits(dst, src []uint32) {
+	transposeBitsGo(dst, src)
+}
+
 func signs(code []byte, y, centre []float32) (squares, sizes, along float32) {
 	return signsGo(code, y, centre)
 }

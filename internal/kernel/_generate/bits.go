@@ -11,6 +11,7 @@ func init() {
 		{"addByBit", "dst []float32, bits []uint32, unset, set float32", "", (*gen).addByBit},
 		{"negateWhereUnset", "dst, x []float32, bits []uint32", "", (*gen).negateWhereUnset},
 		{"sumSigned", "x []float32, bits []uint32", "float32", (*gen).sumSigned},
+		{"transposeBits", "dst, src []uint32", "", (*gen).transposeBits},
 	}...)
 }
 
@@ -124,12 +125,7 @@ func (g *gen) packWithin() {
 	dst, lo, hi, x := g.base("dst"), g.param("lo"), g.param("hi"), g.base("x")
 	g.sweep(g.length("x"), g.lanes, 4, func(c chunk) {
 		v := c.load(x)
-		bits := g.bits(c.compare(lo, atMost, v, g.compare(v, atMost, hi)))
-		if g.wide() {
-			g.MOVW(bits.As16(), deref(dst, 0))
-		} else {
-			g.MOVB(bits.As8(), deref(dst, 0))
-		}
+		g.storeMask(c.compare(lo, atMost, v, g.compare(v, atMost, hi)), deref(dst, 0))
 		g.ADDQ(imm(g.lanes/8), dst)
 	})
 }
@@ -173,4 +169,30 @@ func (g *gen) sumSigned() {
 		}
 	})
 	g.result(0, g.fold(g.VADDPS, 4, sums...))
+}
+
+// storeMask stores a bit for each lane.
+func (g *gen) storeMask(mask op, to mem) {
+	if g.wide() {
+		g.KMOVW(mask, to)
+	} else {
+		g.MOVB(g.bits(mask).As8(), to)
+	}
+}
+
+// transposeBits reads off the top bit of every word, and then moves the next one up.
+func (g *gen) transposeBits() {
+	dst, src := g.base("dst"), g.base("src")
+	for part := range 32 / g.lanes {
+		v := g.load(deref(src, part*g.size()))
+		for bit := 31; bit >= 0; bit-- {
+			var tops op = v
+			if g.wide() {
+				tops = g.K()
+				g.VPMOVD2M(v, tops)
+			}
+			g.storeMask(tops, deref(dst, 4*bit+part*g.lanes/8))
+			g.VPADDD(v, v, v)
+		}
+	}
 }
