@@ -27,17 +27,21 @@ func (a *app) evalCommand() *cobra.Command {
   flymem eval notes.fly questions.npy --accuracy 0.95 --threads 1`,
 		Args: operands,
 		RunE: a.run(func(ctx context.Context, args []string) error {
-			return a.reading(args[0], func(memory *flymem.Memory) error { return a.eval(ctx, memory, args[0], args[1], options) })
+			return a.readingWhere(ctx, args[0], options.Where, options.Params, func(memory *flymem.Memory) error {
+				return a.eval(ctx, memory, args[0], args[1], options)
+			})
 		}),
 	}
 	searchFlags(command, &options)
+	narrowingFlags(command, &options)
 	return command
 }
 
 func (a *app) eval(ctx context.Context, memory *flymem.Memory, dir, path string, options flymem.SearchOptions) error {
 	indexed := timedSearch{memory: memory, options: options}
-	exact := timedSearch{memory: memory, options: flymem.SearchOptions{K: options.K, Exact: true}}
-	queries, found := 0, 0.0
+	exact := indexed
+	exact.options.Exact = true
+	queries, wanted, found := 0, 0, 0.0
 	err := a.readChunks(ctx, path, "measuring", queriesAtOnce(options.K), func(c *chunk) error {
 		hits, err := indexed.run(ctx, c)
 		if err != nil {
@@ -47,23 +51,32 @@ func (a *app) eval(ctx context.Context, memory *flymem.Memory, dir, path string,
 		if err != nil {
 			return err
 		}
-		if len(truth[0]) == 0 {
-			return fmt.Errorf("%s: the store is empty", dir)
+		n := 0
+		for _, each := range truth {
+			n += len(each)
 		}
-		queries += len(hits)
-		found += flymem.Accuracy(hits, truth) * float64(len(hits))
+		queries, wanted = queries+len(hits), wanted+n
+		found += flymem.Accuracy(hits, truth) * float64(n)
 		return nil
 	})
 	if err != nil {
 		return err
 	}
-	return a.writeSummary(ctx,
-		field{"accuracy", math.Round(found/float64(queries)*1e6) / 1e6},
-		field{"qps", indexed.rate(queries)},
-		field{"exact_qps", exact.rate(queries)},
-		field{"queries", queries},
-		field{"k", options.K},
-	)
+	if wanted == 0 && options.Where == "" && options.Within == nil {
+		return fmt.Errorf("%s: the store is empty", dir)
+	} else if wanted == 0 {
+		return fmt.Errorf("%s: no query has a hit, so there is nothing to measure", dir)
+	}
+	fields := []field{
+		{"accuracy", math.Round(found/float64(wanted)*1e6) / 1e6},
+		{"qps", indexed.rate(queries)},
+		{"exact_qps", exact.rate(queries)},
+		{"queries", queries},
+	}
+	if options.K > 0 {
+		fields = append(fields, field{"k", options.K})
+	}
+	return a.writeSummary(ctx, fields...)
 }
 
 // timedSearch adds up the time that one kind of search takes.

@@ -12,6 +12,7 @@ import (
 func init() { register((*app).exportCommand) }
 
 func (a *app) exportCommand() *cobra.Command {
+	var options flymem.RecordsOptions
 	command := &cobra.Command{
 		Use:   "export STORE",
 		Short: "Write every record of a store",
@@ -24,21 +25,24 @@ formats say what they leave out.`,
   flymem export notes.fly | flymem add copy.fly -`,
 		Args: operands,
 		RunE: a.run(func(ctx context.Context, args []string) error {
-			return a.reading(args[0], func(memory *flymem.Memory) error { return a.export(ctx, memory) })
+			return a.readingWhere(ctx, args[0], options.Where, options.Params, func(memory *flymem.Memory) error {
+				return a.export(ctx, memory, options)
+			})
 		}),
 	}
+	whereFlags(command, &options.Where, &options.Params)
 	a.outputFlag(command)
 	return command
 }
 
-func (a *app) export(ctx context.Context, memory *flymem.Memory) error {
+func (a *app) export(ctx context.Context, memory *flymem.Memory, options flymem.RecordsOptions) error {
 	info, err := memory.Info()
 	if err != nil {
 		return err
 	}
 	return a.writeRecords(ctx, a.writeOptions(), func(put func(flymem.Record) error) error {
 		advance, done := progress.Start(ctx, "exporting", info.Count), 0
-		for record, err := range memory.Records(ctx, flymem.RecordsOptions{}) {
+		for record, err := range memory.Records(ctx, options) {
 			if err == nil {
 				err = put(record)
 			}

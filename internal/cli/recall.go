@@ -39,10 +39,13 @@ each vector starts; --json and -o give all of it.`,
   flymem recall readings.fly gaps.npy --blend --json`,
 		Args: operands,
 		RunE: a.run(func(ctx context.Context, args []string) error {
-			return a.reading(args[0], func(memory *flymem.Memory) error { return a.recall(ctx, memory, args[1], options) })
+			return a.readingWhere(ctx, args[0], options.Where, options.Params, func(memory *flymem.Memory) error {
+				return a.recall(ctx, memory, args[1], options)
+			})
 		}),
 	}
 	command.Flags().BoolVar(&options.Blend, "blend", false, "keep the known values; fill gaps from nearby records")
+	whereFlags(command, &options.Where, &options.Params)
 	exactFlag(command, &options.Exact)
 	a.outputFlag(command)
 	return command

@@ -1,16 +1,23 @@
 package cli
 
 import (
+	"cmp"
 	"context"
+	"fmt"
 
 	"github.com/spf13/cobra"
 
 	"github.com/flymem/flymem"
 	"github.com/flymem/flymem/internal/encode"
+	"github.com/flymem/flymem/vecfile"
 )
 
-// chunkHits bounds the hits that are held at once when k is large.
-const chunkHits = 1 << 18
+const (
+	// chunkHits bounds the hits that are held at once when k is large.
+	chunkHits = 1 << 18
+	// radiusHits stands in for k when --within leaves it unlimited.
+	radiusHits = 1 << 14
+)
 
 func init() { register((*app).searchCommand) }
 
@@ -28,13 +35,17 @@ With -o, CSV and Parquet have a row for each hit, npy has a row of ids for each
 query, and PNG shows each query beside its hits.`,
 		Example: `  flymem search fashion.fly t10k-images-idx3-ubyte.gz
   flymem search notes.fly questions.csv -o hits.csv
+  flymem search notes.fly questions.csv --where 'year >= 2020' --within 0.3
   flymem search notes.fly - -k 3 --json < question.npy`,
 		Args: operands,
 		RunE: a.run(func(ctx context.Context, args []string) error {
-			return a.reading(args[0], func(memory *flymem.Memory) error { return a.search(ctx, memory, args[1], options) })
+			return a.readingWhere(ctx, args[0], options.Where, options.Params, func(memory *flymem.Memory) error {
+				return a.search(ctx, memory, args[1], options)
+			})
 		}),
 	}
 	searchFlags(command, &options)
+	narrowingFlags(command, &options)
 	exactFlag(command, &options.Exact)
 	a.outputFlag(command)
 	return command
@@ -54,6 +65,9 @@ func (a *app) search(ctx context.Context, memory *flymem.Memory, path string, op
 
 // writeHits gives find the place where up to k hits for each query go.
 func (a *app) writeHits(ctx context.Context, memory *flymem.Memory, k int, find func(*results[[]flymem.Hit]) error) error {
+	if format, _ := vecfile.OutputFormat(a.output); k == 0 && (format == "npy" || format == "png") {
+		return fmt.Errorf("%s has a fixed number of hits for each query, so --within needs -k too", a.output)
+	}
 	file, err := a.hitFile(ctx, memory, k)
 	if err != nil {
 		return err
@@ -65,7 +79,7 @@ func (a *app) writeHits(ctx context.Context, memory *flymem.Memory, k int, find 
 	return out.during(ctx, file.options, func() error { return find(out) })
 }
 
-func queriesAtOnce(k int) int { return min(chunkHits/k+1, chunkRows) }
+func queriesAtOnce(k int) int { return min(chunkHits/cmp.Or(k, radiusHits)+1, chunkRows) }
 
 func appendHits(b []byte, query string, hits []flymem.Hit) []byte {
 	b = encode.String(append(b, `{"query":`...), query)
