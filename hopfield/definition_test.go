@@ -252,14 +252,14 @@ func TestModernRulesFollowTheirFormulas(t *testing.T) {
 }
 
 func TestTheDefaultBetaComesFromTheNearestPair(t *testing.T) {
-	random, patterns := seeded(), newMatrix(37, 70).rows()
+	random, patterns := seeded(), newMatrix(137, 70).rows()
 	for _, pattern := range patterns {
 		for unit := range pattern {
 			pattern[unit] = random.Float32()
 		}
 	}
-	patterns[20], patterns[36] = patterns[1], slices.Clone(patterns[5]) // a copy does not count
-	patterns[5][69], patterns[36][69] = 0, 0.5
+	patterns[20], patterns[136] = patterns[1], slices.Clone(patterns[5]) // a copy does not count
+	patterns[5][69], patterns[136][69] = 0, 0.5
 	n := trained(t, Options{Rule: Modern}, patterns...)
 	if clear(patterns[0]); n.Options().Beta != separation/0.25 || n.Patterns()[0][0] == 0 {
 		t.Errorf("beta is %v, or the caller's pattern was kept", n.Options().Beta)

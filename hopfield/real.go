@@ -24,32 +24,30 @@ const (
 // learnReal copies the patterns into one block, and finds the two nearest, which set the scale for
 // everything else.
 func (m *memory) learnReal(ctx context.Context) error {
-	count, width := len(m.reals), kernel.Pad(m.units)+kernel.Lanes // so that rows do not share cache sets
+	const maxRounded = 1 << 16 // units whose int8 products fit an int32
+	count, width := len(m.reals), min(kernel.Pad(m.units), maxRounded)
 	advance := progress.Start(ctx, "learning", count)
-	least, squares := slices.Repeat([]float64{math.Inf(1)}, parallel.Workers(0)), make([]float64, count)
-	rows := newMatrix((count+3)&^3, width)
+	rows, rounded := newMatrix(count, kernel.Pad(m.units)), kernel.NewMatrix(count, width)
 	for p, pattern := range m.reals {
 		copy(rows.row(p), pattern)
-		m.reals[p], squares[p] = rows.row(p)[:m.units], kernel.SumSquares(pattern)
+		rounded.Set(p, rows.row(p))
+		m.reals[p] = rows.row(p)[:m.units]
 	}
-	err := parallel.For(ctx, 0, count, 32, func(worker, lo, hi int) error {
-		gap := make([]float32, m.units)
-		for earlier := 0; earlier < hi; earlier += 4 {
-			for later := max(lo, earlier); later < hi; later += 4 {
-				var inners [16]float32
-				kernel.AddInners(&inners, rows.values[earlier*width:][:4*width], rows.values[later*width:][:4*width])
-				for i, inner := range &inners {
-					p, q := earlier+i/4, later+i%4
-					if p >= q || q >= count {
-						continue
-					}
-					// The inner product, with room for its rounding, rules out most pairs.
-					if bound := 0.999*(squares[p]+squares[q]) - 2*float64(inner) - 1e-30; bound > least[worker] && finite(bound) {
-						continue
-					}
-					if d := squaredDistance(gap, m.reals[p], m.reals[q]); d > 0 {
-						least[worker] = min(least[worker], d)
-					}
+	least, panels := slices.Repeat([]float64{math.Inf(1)}, parallel.Workers(0)), make([]kernel.Panel, parallel.Workers(0))
+	err := parallel.For(ctx, 0, count, kernel.Align, func(worker, lo, hi int) error {
+		block := kernel.Matrix{Width: width, Values: rounded.Values[lo*width:], Scales: rounded.Scales[lo:hi], Squares: rounded.Squares[lo:]}
+		panels[worker].Fill(&block, true)
+		gap, scratch := make([]float32, m.units), []float32(nil)
+		for p, scores := range panels[worker].Scores(&scratch, &rounded, 0, hi) {
+			for q := max(lo, p+1); q < hi; q++ {
+				// The distance in int8, less all that rounding may have added, rules out most pairs.
+				rough := scores[q-lo] + rounded.Squares[p] - 1e-3*(rounded.Squares[p]+rounded.Squares[q])
+				bound := math.Sqrt(float64(rough)) - float64(rounded.Errors[p]+rounded.Errors[q])
+				if bound > 0 && bound*bound > least[worker] && finite(bound) {
+					continue
+				}
+				if d := squaredDistance(gap, m.reals[p], m.reals[q]); d > 0 {
+					least[worker] = min(least[worker], d)
 				}
 			}
 		}

@@ -93,21 +93,21 @@ func (a *app) train(ctx context.Context, paths []string, t training) (err error)
 	if replaced := offered - len(standings); replaced > 0 {
 		fields = append(fields, field{"replaced", replaced})
 	}
-	return a.writeTraining(ctx, fields, standings)
+	return a.writeTraining(ctx, fields, standings, network.Options().Winners)
 }
 
-func (a *app) writeTraining(ctx context.Context, fields []field, standings []hopfield.Standing) error {
+func (a *app) writeTraining(ctx context.Context, fields []field, standings []hopfield.Standing, winners int) error {
 	unstable := slices.DeleteFunc(slices.Clone(standings), func(s hopfield.Standing) bool { return s.Unstable == 0 })
 	fields = append(fields, field{"stable", len(standings) - len(unstable)})
 	if a.json {
 		rows := [][]field{}
 		for _, s := range unstable {
-			rows = append(rows, []field{{"id", s.ID}, {"why", whyUnstable(s)}})
+			rows = append(rows, []field{{"id", s.ID}, {"why", whyUnstable(s, winners)}})
 		}
 		return a.writeSummary(ctx, append(fields, field{"unstable", rows})...)
 	}
 	for _, s := range unstable[:min(len(unstable), listedUnstable)] {
-		fields = append(fields, field{"unstable", s.ID + ": " + whyUnstable(s)})
+		fields = append(fields, field{"unstable", s.ID + ": " + whyUnstable(s, winners)})
 	}
 	if len(unstable) > 0 {
 		fields = append(fields, field{"advice", "--rule auto keeps binary patterns stable; flymem hopfield inspect lists all"})
@@ -115,10 +115,13 @@ func (a *app) writeTraining(ctx context.Context, fields []field, standings []hop
 	return a.writeSummary(ctx, fields...)
 }
 
-func whyUnstable(s hopfield.Standing) string {
+func whyUnstable(s hopfield.Standing, winners int) string {
 	cause := "of crosstalk from the other patterns"
 	if s.Confusable {
 		cause = fmt.Sprintf("it is too like %s (overlap %.2f)", s.Rival, s.Overlap)
+	}
+	if winners > 0 {
+		cause += fmt.Sprintf(", or because it does not have just %d on", winners)
 	}
 	return fmt.Sprintf("%d of its units would change, because %s", s.Unstable, cause)
 }

@@ -447,23 +447,6 @@ func inner(a, b []float32) float32 {
 }
 
 //go:noescape
-func addInnersAVX512(sums, a, b []float32)
-
-//go:noescape
-func addInnersAVX2(sums, a, b []float32)
-
-func addInners(sums, a, b []float32) {
-	switch active {
-	case AVX512:
-		addInnersAVX512(sums, a, b)
-	case AVX2:
-		addInnersAVX2(sums, a, b)
-	default:
-		addInnersGo(sums, a, b)
-	}
-}
-
-//go:noescape
 func projectOneAVX512(out []float32, offsets []uint32, fanIn int, x []float32)
 
 //go:noescape

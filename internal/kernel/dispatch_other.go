@@ -108,10 +108,6 @@ func inner(a, b []float32) float32 {
 	return innerGo(a, b)
 }
 
-func addInners(sums, a, b []float32) {
-	addInnersGo(sums, a, b)
-}
-
 func projectOne(out []float32, offsets []uint32, fanIn int, x []float32) {
 	projectOneGo(out, offsets, fanIn, x)
 }

@@ -95,17 +95,3 @@ func scaleAllGo(x []float32, factor float32) {
 		x[i] *= factor
 	}
 }
-
-// AddInners adds to sums[4i+j] the inner product of row i of a and row j of b. Each is four rows of
-// equal length, a multiple of Lanes.
-func AddInners(sums *[16]float32, a, b []float32) {
-	require(len(a) == len(b) && len(a)%(4*Lanes) == 0)
-	addInners(sums[:], a, b)
-}
-
-func addInnersGo(sums, a, b []float32) {
-	n := len(a) / 4
-	for i := range sums {
-		sums[i] += innerGo(a[i/4*n:][:n], b[i%4*n:])
-	}
-}

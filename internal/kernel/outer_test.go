@@ -10,11 +10,6 @@ func TestAddMultipleInnerAndScale(t *testing.T) {
 		for _, n := range lengths(1) {
 			a, b := t.floats(n), t.floats(n)
 			near(t, "Inner", []float32{Inner(a, b)}, []float32{innerGo(a, b)}, 1e-4)
-			var got, expected [16]float32
-			whole := n &^ (4*Lanes - 1)
-			AddInners(&got, a[:whole], b[:whole])
-			addInnersGo(expected[:], a[:whole], b[:whole])
-			near(t, "AddInners", got[:], expected[:], 1e-4)
 			want := slices.Clone(a)
 			addMultipleGo(want, b, 0.3)
 			AddMultiple(a, b, 0.3)

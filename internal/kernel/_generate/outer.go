@@ -6,7 +6,6 @@ func init() {
 		{"addMultiple", "dst, x []float32, factor float32", "", (*gen).addMultiple},
 		{"scaleAll", "x []float32, factor float32", "", (*gen).scaleAll},
 		{"inner", "a, b []float32", "float32", (*gen).inner},
-		{"addInners", "sums, a, b []float32", "", (*gen).addInners},
 	}...)
 }
 
@@ -60,32 +59,4 @@ func (g *gen) inner() {
 func (g *gen) scaleAll() {
 	x, factor := g.base("x"), g.param("factor")
 	g.sweep(g.length("x"), g.lanes, 4, func(c chunk) { c.store(g.apply(g.VMULPS, c.load(x), factor), x) })
-}
-
-func (g *gen) addInners() {
-	down := g.lanes / 4                          // rows of a at a time
-	out, stride := g.base("sums"), g.length("a") // a row has as many bytes as a has values
-	for first := 0; first < 4; first += down {
-		a, b, sums := g.base("a"), g.base("b"), repeat(4*down, g.zero)
-		left, right := g.fourApart(a, stride)[first:first+down], g.fourApart(b, stride)
-		g.loop(stride, g.size(), func(gpr) {
-			var columns []vec
-			for _, from := range right {
-				columns = append(columns, g.load(from))
-			}
-			for i, from := range left {
-				row := g.load(from)
-				for j, column := range columns {
-					g.VFMADD231PS(row, column, sums[4*i+j])
-				}
-			}
-			g.ADDQ(imm(g.size()), a)
-			g.ADDQ(imm(g.size()), b)
-		})
-		for i, sum := range sums {
-			total, to := g.fold(g.VADDPS, 4, sum).AsX(), deref(out, 4*(4*first+i))
-			g.VADDSS(to, total, total)
-			g.VMOVSS(total, to)
-		}
-	}
 }
