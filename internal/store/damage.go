@@ -13,11 +13,28 @@ func (p *Part) salvageID(row int) ([]byte, error) {
 		return id, err
 	}
 	if id, idErr := p.rows.idIn(row, p.rows.uncheckedEntry(row)); idErr == nil {
-		if slot, _ := p.segment.ids.probe(&p.rows, id); slot.row() == row {
+		if slot, _ := p.segment.ids.probe(&p.rows, id); slot.row() == row && !idExplainsDamage(row, p.rows.uncheckedEntry(row)) {
 			return id, nil
 		}
 	}
 	return nil, err
+}
+
+// idExplainsDamage reports whether another value for one byte of the id or its length would make an entry pass.
+// Such an id may be another record's, and in a small table lead to this row by chance.
+func idExplainsDamage(row int, stored []byte) bool {
+	entry := bytes.Clone(stored)
+	for at := entryIDAndMeta; at < entrySize; at++ {
+		if isPlace := at >= entryIDAndMeta+2 && at < entryID; isPlace {
+			continue
+		}
+		for range 256 { // which ends where it began
+			if entry[at]++; le.Uint32(entry) == entrySum(row, entry) {
+				return true
+			}
+		}
+	}
+	return false
 }
 
 // findByScan is find for an id whose way through the id table is damaged.

@@ -156,8 +156,21 @@ func TestEveryFlipInASegmentHasAWayOut(t *testing.T) {
 		equal(t, len(got), len(want)-lost)
 		equal(t, got, slices.DeleteFunc(slices.Clone(want), func(r record) bool { return !slices.ContainsFunc(got, withID(r.id)) }))
 	}
-	if unnamed == 0 || named < 5*unnamed {
+	if unnamed == 0 || named < unnamed {
 		t.Errorf("%d flips lost a record that was named, and %d one that was not", named, unnamed)
+	}
+}
+
+func TestDamagedIDNeverNamesAnotherRecord(t *testing.T) {
+	// In a table of one bucket, these ids share a tag under some tokens.
+	for token := range uint64(5000) {
+		c := &change{token: token}
+		c.add(storedRow{id: []byte("4")}, nil)
+		ok(t, c.resolve())
+		c.rows.entries[entryID] = '5'
+		p := &Part{Len: 1, Live: 1, rows: c.rows, segment: &segment{ids: c.ids}}
+		_, err := p.salvageID(0)
+		wantError(t, err, ErrDamaged, "row 0")
 	}
 }
 
