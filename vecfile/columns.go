@@ -24,6 +24,11 @@ type column struct {
 	kind columnKind
 }
 
+// metaPrefix marks a column as metadata, whatever it holds.
+const metaPrefix = "meta."
+
+func (c column) marked() bool { return strings.HasPrefix(c.name, metaPrefix) }
+
 // noColumn stands for a column that a table does not have.
 const noColumn = -1
 
@@ -234,7 +239,7 @@ func (p *planner) takeVector(expected []string) error {
 		p.take(lists)
 		return nil
 	}
-	run := p.numberedRun(numbers)
+	run := p.numberedRun(slices.DeleteFunc(numbers, func(i int) bool { return p.columns[i].marked() }))
 	if len(expected) > 0 && (len(run) == 0 || !positional(namesAt(p.columns, run))) {
 		return p.takeExpected(expected)
 	}
@@ -267,38 +272,37 @@ func (p *planner) reorder(expected []string) {
 }
 
 // numberedRun returns the columns among numbers that make the vector. If most are named as one run,
-// such as pixel1, pixel2, …, it is that run; otherwise it is all of them.
+// such as pixel1, pixel2, …, or as several, such as x1, y1, x2, y2, it is those; otherwise it is all of them.
 func (p *planner) numberedRun(numbers []int) []int {
 	runs := map[string][]int{}
-	var longest []int
 	for _, i := range numbers {
-		if stem, ok := stemOf(p.columns[i].name); ok {
-			if runs[stem] = append(runs[stem], i); len(runs[stem]) > len(longest) {
-				longest = runs[stem]
-			}
+		if stem, n, ok := stemOf(p.columns[i].name); ok {
+			runs[stem] = append(runs[stem], n)
 		}
 	}
 	inRuns := 0
 	for _, run := range runs {
-		if len(run) > 1 {
+		// Names such as CD4, CD8, IL2 and IL6 end in numbers, but do not count.
+		counts := len(run) > 1 && slices.Min(run) <= 1 && slices.Max(run)-slices.Min(run) == len(run)-1
+		if counts || len(run) > 2 && 2*len(run) >= len(numbers) {
 			inRuns += len(run)
 		}
 	}
-	// Several runs, such as x1, y1, x2, y2, are one vector, and two columns among many are no run.
-	if len(longest) < 2 || 2*inRuns < len(numbers) {
+	if 2*inRuns < len(numbers) {
 		return numbers
 	}
 	return slices.DeleteFunc(slices.Clone(numbers), func(i int) bool {
-		stem, ok := stemOf(p.columns[i].name)
+		stem, _, ok := stemOf(p.columns[i].name)
 		return !ok || len(runs[stem]) < 2
 	})
 }
 
-// stemOf returns a name without the number that ends it, if one does.
-func stemOf(name string) (string, bool) {
+// stemOf splits a name from the number that ends it, if one does.
+func stemOf(name string) (stem string, n int, ok bool) {
 	name = strings.TrimRight(name, "])")
-	stem := strings.TrimRight(name, "0123456789")
-	return stem, stem != name
+	stem = strings.TrimRight(name, "0123456789")
+	n, err := strconv.Atoi(name[len(stem):])
+	return stem, n, err == nil
 }
 
 func tooWide(dim int) error {

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"errors"
 	"fmt"
+	"slices"
 )
 
 // maxColumns bounds a table's columns. It is above MaxDim for the sake of metadata and transposing.
@@ -175,8 +176,15 @@ func usualWidth(rows []sampleRow) int {
 	return best
 }
 
-// detectDialect picks the delimiter that leaves the most numbers and the least else. Spaces are the
-// last resort, unless they leave nothing but numbers.
+// underNames reports whether the first row with numbers lies below as many names as the table is wide.
+func underNames(rows []sampleRow, width int) bool {
+	at := slices.IndexFunc(rows, func(row sampleRow) bool { return holdsNumbers(row.cells) })
+	return at > 0 && len(rows[at-1].cells) == width
+}
+
+// detectDialect picks the first delimiter that leaves nothing but numbers. Failing that, it prefers one
+// that fits a header, and then the most numbers and the least else. Spaces are the last resort, unless
+// they leave nothing but numbers.
 func detectDialect(s *scanner, format string) dialect {
 	candidates := "\t;,| "
 	switch format {
@@ -187,12 +195,12 @@ func detectDialect(s *scanner, format string) dialect {
 	case "csv":
 		candidates = ";,"
 	}
-	best, bestScore, found := dialect{',', s.newline}, 0, false
+	best, bestScore, found, bestNamed := dialect{',', s.newline}, 0, false, false
 	for _, delimiter := range []byte(candidates) {
 		d := dialect{delimiter, s.newline}
 		pieces, _ := s.peek(d.cutRow, 32) // a wrong delimiter may well leave a quote open
 		rows := d.splitAll(pieces)
-		width, numbers, others := usualWidth(rows), 0, 0
+		width, numbers, others, lists := usualWidth(rows), 0, 0, 0
 		if width < 2 {
 			if delimiter == ',' && !found && width == 1 && listStart.Match(rows[len(rows)-1].cells[0]) {
 				return d // one column of vectors in brackets
@@ -203,21 +211,23 @@ func detectDialect(s *scanner, format string) dialect {
 			for _, cell := range row.cells {
 				switch kind := classify(cell); {
 				case kind == listCell:
-					numbers += 2
-				case kind.numeric() && kind != dressedCell || kind == missingCell:
+					numbers, lists = numbers+2, lists+1
+				case kind.numeric() && (kind != dressedCell || !d.spaced()) || kind == missingCell:
 					numbers++
 				default:
 					others++
 				}
 			}
 		}
-		switch {
+		switch named := underNames(rows, width); {
 		case d.spaced():
 			if !found || others == 0 && best.delimiter == ',' {
 				return d
 			}
-		case numbers > 0 && (!found || numbers-others > bestScore):
-			best, bestScore, found = d, numbers-others, true
+		case others+lists == 0 && delimiter != ',' && holdsNumbers(rows[len(rows)-1].cells):
+			return d
+		case numbers > 0 && (!found || named && !bestNamed || named == bestNamed && numbers-others > bestScore):
+			best, bestScore, found, bestNamed = d, numbers-others, true, named
 		}
 	}
 	return best

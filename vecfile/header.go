@@ -55,6 +55,38 @@ func tallyRows(rows []sampleRow, width int) []tally {
 	return tallies
 }
 
+// namesAgain reports whether the row below a header is another: it has no numbers, and a different
+// name above each of several in the next row.
+func namesAgain(row, next [][]byte) bool {
+	if len(row) != len(next) || holdsNumbers(row) {
+		return false
+	}
+	names := map[string]bool{}
+	for i, cell := range row {
+		if classify(next[i]).numeric() {
+			if classify(cell) != textCell || names[string(cell)] {
+				return false
+			}
+			names[string(cell)] = true
+		}
+	}
+	return len(names) > 2
+}
+
+// climbs reports whether a row has many numbers and each is above the last, as wavelengths are.
+func climbs(cells [][]byte) bool {
+	var values []float32
+	for _, cell := range cells {
+		if v, err := parseValue(bytes.Replace(cell, []byte(","), []byte("."), 1), '.'); err == nil && !isMissing(cell) {
+			if len(values) > 0 && v <= values[len(values)-1] {
+				return false
+			}
+			values = append(values, v)
+		}
+	}
+	return len(values) >= 10
+}
+
 // hasHeader tells whether the first row names the columns, from how it differs from the rest.
 func hasHeader(rows []sampleRow, width int, atEnd bool) (bool, error) {
 	first, below := rows[0].cells, tallyRows(rows[1:], width)
@@ -97,7 +129,8 @@ func hasHeader(rows []sampleRow, width int, atEnd bool) (bool, error) {
 		return true, nil
 	case name != nil:
 		return false, lineError{rows[0].line, fmt.Errorf("%s is not a number, but other cells on its line are; correct it, or if the line names the columns use --header yes", quote(string(name)))}
-	case counts && numbers > 2, rises && numbers > 1 && (years || wholes == 0 && len(rows) > 3):
+	case counts && numbers > 2, rises && numbers > 1 && (years || wholes == 0 && len(rows)+min(numbers, 3) > 5),
+		climbs(first) && !climbs(rows[1].cells):
 		return false, lineError{rows[0].line, errors.New("these numbers could be a row or the columns' names; say which with --header no or --header yes")}
 	}
 	return false, nil

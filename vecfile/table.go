@@ -7,6 +7,7 @@ import (
 	"io"
 	"slices"
 	"strconv"
+	"strings"
 )
 
 // table parses rows of delimited text.
@@ -17,6 +18,7 @@ type table struct {
 	columns []column
 	slots   []int
 	kinds   []cellKind // of the metadata
+	keys    []string   // of the metadata
 }
 
 // openTable works out a table's layout from its first rows.
@@ -51,13 +53,20 @@ func openTable(s *scanner, src *source, options Options) (*text, error) {
 		notes = append(notes, "dropped the empty columns at the end")
 	}
 	for i := range t.columns {
-		t.columns[i].kind = tallies[i].columnKind()
+		if t.columns[i].kind = tallies[i].columnKind(); t.columns[i].kind == vectorColumn && t.columns[i].marked() {
+			t.columns[i].kind = textColumn
+		}
 	}
 	p, err := planColumns(t.columns, options)
 	if err != nil {
 		return nil, err
 	}
 	t.slots = p.slots(len(t.columns))
+	if len(options.Columns) == 0 && p.vector == noColumn {
+		if err := t.doubtRoles(rows, tallies, p, options); err != nil {
+			return nil, err
+		}
+	}
 	if err := t.chooseMark(rows, p, options.Decimal); err != nil {
 		return nil, err
 	}
@@ -66,6 +75,7 @@ func openTable(s *scanner, src *source, options Options) (*text, error) {
 	}
 	p.notes = append(notes, p.notes...)
 	result := &text{Layout: p.describe(t.formatName(), t.columns), scanner: s, cutter: t.cutRecord, parse: t.parse}
+	result.Meta = t.nameMeta(p.meta)
 	if p.vector != noColumn {
 		if result.Dim, err = t.vectorLength(rows[0], p.vector); err != nil {
 			return nil, lineError{rows[0].line, err}
@@ -91,6 +101,23 @@ func openTable(s *scanner, src *source, options Options) (*text, error) {
 		result.checks = append(result.checks, watchTotals(label(t.columns, 0), result.Dim))
 	}
 	return result, s.skipTo(rows[0].line, t.cutRow)
+}
+
+// nameMeta sets the keys of these columns, and returns them. A name loses metaPrefix unless it
+// would then be another's.
+func (t *table) nameMeta(meta []int) (keys []string) {
+	plain := map[string]bool{}
+	for _, i := range meta {
+		plain[label(t.columns, i)] = !t.columns[i].marked()
+	}
+	t.keys = make([]string, len(t.columns))
+	for _, i := range meta {
+		if t.keys[i] = strings.TrimPrefix(label(t.columns, i), metaPrefix); plain[t.keys[i]] {
+			t.keys[i] = label(t.columns, i)
+		}
+		keys = append(keys, t.keys[i])
+	}
+	return keys
 }
 
 func (t *table) formatName() string {
@@ -168,6 +195,13 @@ func (t *table) readHeader(rows []sampleRow, setting string, atEnd bool) (_ []sa
 			return nil, nil, lineError{rows[0].line, err}
 		}
 		t.columns = append(t.columns, column{name: name})
+	}
+	if t.columns[0].name == "" && slices.Contains(t.columns, column{name: "Unnamed: 0"}) { // pandas saved its index twice
+		t.columns[0].name = "Unnamed: 0.new"
+	}
+	if len(rows) > 2 && namesAgain(rows[1].cells, rows[2].cells) {
+		notes = append(notes, fmt.Sprintf("skipped a second header on line %d", rows[1].line))
+		rows = slices.Delete(rows, 1, 2)
 	}
 	if setting == "" && holdsNumbers(names) {
 		notes = append(notes, fmt.Sprintf("took line %d for a header (--header no reads it as a row)", rows[0].line))
@@ -311,6 +345,9 @@ func (t *table) parse(row []byte, vector []float32) (record Record, err error) {
 }
 
 func (t *table) parseCell(cell []byte, column int, vector []float32, record *Record) (err error) {
+	if t.spaced() && len(cell) > 1 && cell[0] == '"' && cell[len(cell)-1] == '"' { // as R writes text
+		cell = cell[1 : len(cell)-1]
+	}
 	switch slot := t.slots[column]; slot {
 	case slotDropped:
 	case slotID:
@@ -320,7 +357,7 @@ func (t *table) parseCell(cell []byte, column int, vector []float32, record *Rec
 	case slotMeta:
 		var value any
 		value, err = metaValue(cell, t.kinds[column], t.mark)
-		record.setMeta(label(t.columns, column), value)
+		record.setMeta(t.keys[column], value)
 	default:
 		if vector[slot], err = parseValue(cell, t.mark); err != nil {
 			err = errors.New(err.Error() + adviceFor(bytes.TrimSpace(cell), t.mark))

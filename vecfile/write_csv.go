@@ -6,6 +6,7 @@ import (
 	"math"
 	"slices"
 	"strconv"
+	"strings"
 
 	"github.com/flymem/flymem/internal/encode"
 )
@@ -37,7 +38,8 @@ func (s csvSink) finish(ctx context.Context) (leftOut []string, err error) {
 	})
 }
 
-// header gives every column its own name: one that is taken gets a prefix.
+// header gives every column its own name: one that is taken gets a prefix. Metadata beside a vector
+// always has one, lest it be read back as part of the vector.
 func (s csvSink) header() (names []string) {
 	taken := map[string]bool{}
 	unique := func(prefix, name string) string {
@@ -55,10 +57,17 @@ func (s csvSink) header() (names []string) {
 		if len(s.options.Columns) == s.dim {
 			name = s.options.Columns[i]
 		}
+		if strings.HasPrefix(name, metaPrefix) {
+			name = "vector." + name
+		}
 		names = append(names, unique("vector.", name))
 	}
 	for _, column := range s.meta {
-		names = append(names, unique("meta.", column.name))
+		name := column.name
+		if s.dim > 0 {
+			name = metaPrefix + name
+		}
+		names = append(names, unique(metaPrefix, name))
 	}
 	return names
 }

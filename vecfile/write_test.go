@@ -109,6 +109,16 @@ func TestOtherFormatsSayWhatTheyLeaveOut(t *testing.T) {
 	}
 }
 
+func TestWrittenCSVKeepsMetadataOutOfTheVector(t *testing.T) {
+	want := vecfile.Record{ID: "a", Vector: []float32{1, 2}, Meta: map[string]any{"year": int64(2024), "v2": 0.5, "at": "[3, 4]", "id": "b"}}
+	for _, columns := range [][]string{nil, {"width", "height"}, {"id", "meta.year"}} {
+		path, _ := writeAll(t, "a.csv", vecfile.WriteOptions{Columns: columns}, want)
+		if got := readBack(t, path); !reflect.DeepEqual(got, []vecfile.Record{want}) {
+			t.Errorf("with columns %q: got %v", columns, got)
+		}
+	}
+}
+
 func TestWrittenCSVHoldsNoFormula(t *testing.T) {
 	path, _ := writeAll(t, "a.csv", vecfile.WriteOptions{Columns: []string{"@x", "y"}},
 		vecfile.Record{ID: "=1+1", Vector: []float32{-1, float32(math.NaN())}, Meta: map[string]any{"id": "''-a", "y": int64(-2)}},
