@@ -133,7 +133,7 @@ func TestReadMatrix(t *testing.T) {
 
 func TestForeignFiles(t *testing.T) {
 	for content, want := range map[string]string{
-		"\x89HDF\r\n\x1a\n\x00": "h5py.File",
+		"\x89HDF\r\n\x1a\n\x00": `h5py.File("f")`,
 		"\x80\x04\x95\x10":      "pickle",
 		olderTorchMagic:         "torch.load",
 		"ARROW1\x00\x00":        "read_feather",

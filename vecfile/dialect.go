@@ -143,6 +143,29 @@ func (d dialect) split(row []byte) (cells [][]byte) {
 	return cells
 }
 
+var (
+	numeralBytes   = byteSet("0123456789.eE+-")
+	betweenNumbers = byteSet(",;| \t\"")
+)
+
+// tooManyNumbers returns the position at which data has run to more numbers on a line than any dialect
+// could accept, or -1. It spares reading all of such a line, and splitting it in every way.
+func tooManyNumbers(data []byte) int {
+	numbers := 0
+	for i := 1; i < len(data); i++ {
+		switch c := data[i]; {
+		case numeralBytes[c]:
+		case !betweenNumbers[c]:
+			numbers = 0
+		case numeralBytes[data[i-1]]:
+			if numbers++; numbers > 2*maxColumns { // a decimal comma makes two of one
+				return i
+			}
+		}
+	}
+	return -1
+}
+
 // A sampleRow is a row from the start of a table.
 type sampleRow struct {
 	piece

@@ -1,12 +1,16 @@
 package vecfile
 
-import "errors"
+import (
+	"errors"
+	"strconv"
+	"strings"
+)
 
 // Files that people keep vectors in, but that cannot be read here, get a way to convert them.
 
 var (
-	errHDF5 = errors.New(`HDF5 is not read; convert it with two lines of Python: ` +
-		`import h5py, numpy; numpy.save("vectors.npy", h5py.File(FILE)[DATASET][:])`)
+	errHDF5 = errors.New(`HDF5 is not read; convert it in Python: import h5py, numpy; ` +
+		`numpy.savez("vectors.npz", **{k: v[()] for k, v in h5py.File(FILE).items() if isinstance(v, h5py.Dataset)})`)
 	errTorch = errors.New(`a PyTorch file is not read; convert it in Python: ` +
 		`import numpy, torch; numpy.save("vectors.npy", torch.load(FILE, map_location="cpu").detach().float().numpy())`)
 	errPickle = errors.New(`a pickle is a program, and is not read; if you trust it, convert it in Python: ` +
@@ -14,6 +18,11 @@ var (
 	errArrow = errors.New(`an Arrow or Feather file is not read; convert it in Python: ` +
 		`import pandas; pandas.read_feather(FILE).to_parquet("vectors.parquet")`)
 )
+
+// forFile puts a file's name into a conversion, so that it can be pasted. Go's escapes are also Python's.
+func forFile(err error, name string) error {
+	return errors.New(strings.Replace(err.Error(), "(FILE", "("+strconv.Quote(name), 1))
+}
 
 // olderTorchMagic is the pickled number with which PyTorch started a file before it used zip.
 const olderTorchMagic = "\x80\x02\x8a\x0a\x6c\xfc\x9c\x46"

@@ -3,7 +3,6 @@ package vecfile
 import (
 	"archive/zip"
 	"bufio"
-	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -33,8 +32,11 @@ func isZip(head []byte) bool { return hasMagic(head, "PK\x03\x04", "PK\x05\x06")
 
 func openNPZ(src *source) (decoder, error) {
 	head, err := src.head()
-	if err = cmp.Or(err, refusal(head)); err != nil {
+	if err != nil {
 		return nil, err
+	}
+	if err := refusal(head); err != nil {
+		return nil, forFile(err, src.name)
 	}
 	file, err := takeWhole(src)
 	if err != nil {
@@ -46,6 +48,9 @@ func openNPZ(src *source) (decoder, error) {
 	}
 	archive.RegisterDecompressor(zip.Deflate, flate.NewReader)
 	member, name, err := chooseMember(archive, src.options.Array)
+	if errors.Is(err, errTorch) {
+		err = forFile(err, src.name)
+	}
 	if err != nil {
 		return nil, err
 	}

@@ -27,6 +27,9 @@ func openTable(s *scanner, src *source, options Options) (*text, error) {
 	if bytes.IndexByte(s.data, '\n') < 0 && bytes.IndexByte(s.data[:max(0, len(s.data)-1)], '\r') >= 0 {
 		s.newline = '\r'
 	}
+	if at := tooManyNumbers(s.data[:min(len(s.data), maxRecord/4)]); at >= 0 {
+		return nil, lineError{s.line + bytes.Count(s.data[:at], []byte{s.newline}), errManyColumns}
+	}
 	if !s.atEnd() && bytes.IndexByte(s.data, s.newline) < 0 {
 		return nil, errNeedMore
 	}

@@ -182,6 +182,15 @@ func TestTextLimits(t *testing.T) {
 	})
 }
 
+func TestAnEndlessRowIsRefusedEarly(t *testing.T) {
+	for _, start := range []string{"", "id,v\na,\"["} {
+		in := strings.NewReader(start + strings.Repeat("1.5 ", 4<<20))
+		if got := transcript(in, Options{}); !strings.Contains(got, errManyColumns.Error()) || in.Len() < 8<<20 {
+			t.Errorf("got %s, with %d bytes unread", got, in.Len())
+		}
+	}
+}
+
 func TestUTF16AndZstd(t *testing.T) {
 	wide, err := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String("id\ta\r\nZoë\t1\r\n")
 	if err != nil {

@@ -73,11 +73,11 @@ func (s csvSink) header() (names []string) {
 }
 
 func (s csvSink) appendCells(b []byte, row *heldRow) []byte {
-	for _, value := range row.head {
-		if v, ok := value.(float64); ok {
-			b = encode.Measure(b, v)
+	for i := range row.head {
+		if value := &row.head[i]; value.kind == heldFloat {
+			b = encode.Measure(b, value.float)
 		} else {
-			b = encode.Cell(b, value)
+			b = value.appendCell(b)
 		}
 		b = append(b, s.separator)
 	}
@@ -87,10 +87,20 @@ func (s csvSink) appendCells(b []byte, row *heldRow) []byte {
 		}
 		b = append(b, s.separator)
 	}
-	for _, value := range row.meta {
-		b = append(encode.Cell(b, value), s.separator)
+	for i := range row.meta {
+		b = append(row.meta[i].appendCell(b), s.separator)
 	}
 	return b
+}
+
+func (v *heldValue) appendCell(b []byte) []byte {
+	switch v.kind {
+	case heldText:
+		return encode.TextCell(b, v.text)
+	case heldInt:
+		return strconv.AppendInt(b, v.whole, 10)
+	}
+	return encode.Cell(b, v.boxed())
 }
 
 // writeLine takes cells that each end in a separator.

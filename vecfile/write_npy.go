@@ -39,9 +39,8 @@ func (s npySink) writeHeads(ctx context.Context) error {
 	numbers := make([]int64, len(s.head))
 	return s.each(ctx, func(row *heldRow) error {
 		for i, value := range row.head {
-			var ok bool
-			if numbers[i], ok = value.(int64); !ok {
-				return fmt.Errorf("npy holds only vectors or whole numbers, not the %s %v; use .csv, .jsonl or .parquet", s.head[i].name, value)
+			if numbers[i] = value.whole; value.kind != heldInt {
+				return fmt.Errorf("npy holds only vectors or whole numbers, not the %s %v; use .csv, .jsonl or .parquet", s.head[i].name, value.boxed())
 			}
 		}
 		_, err := s.out.Write(raw.Bytes(numbers))

@@ -112,8 +112,8 @@ func (s parquetSink) finish(ctx context.Context) ([]string, error) {
 
 func (s parquetSink) addRow(batch *parquetBatch, row *heldRow, typed bool) {
 	batch.column = 0
-	for _, value := range row.head {
-		batch.addField(value, 0)
+	for i := range row.head {
+		batch.addField(&row.head[i], 0)
 	}
 	if s.dim > 0 {
 		for i, v := range row.vector {
@@ -121,26 +121,26 @@ func (s parquetSink) addRow(batch *parquetBatch, row *heldRow, typed bool) {
 		}
 		batch.column++
 	}
-	hasMeta := slices.ContainsFunc(row.meta, func(value any) bool { return value != nil })
+	hasMeta := slices.ContainsFunc(row.meta, func(value heldValue) bool { return value.kind != heldNothing })
 	switch {
 	case typed && hasMeta:
-		for _, value := range row.meta {
-			batch.addField(value, 1)
+		for i := range row.meta {
+			batch.addField(&row.meta[i], 1)
 		}
 	case typed:
 		for range row.meta {
-			batch.addField(nil, 0)
+			batch.addField(&heldValue{}, 0)
 		}
 	case hasMeta:
 		meta := map[string]any{}
 		for i, value := range row.meta {
-			if value != nil {
-				meta[s.meta[i].name] = value
+			if value.kind != heldNothing {
+				meta[s.meta[i].name] = value.boxed()
 			}
 		}
-		batch.addField(string(encode.Meta(nil, meta)), 0)
+		batch.addField(&heldValue{kind: heldText, text: string(encode.Meta(nil, meta))}, 0)
 	default:
-		batch.addField(nil, 0)
+		batch.addField(&heldValue{}, 0)
 	}
 }
 
@@ -148,9 +148,10 @@ func (s parquetSink) addRow(batch *parquetBatch, row *heldRow, typed bool) {
 type parquetBatch struct {
 	writer  *parquet.GenericWriter[any]
 	columns [][]parquet.Value
-	column  int   // the one that add appends to
-	values  int   // in columns
-	flushed int64 // the file's size after the last row group
+	texts   []byte // which the values in columns point into
+	column  int    // the one that add appends to
+	values  int    // in columns
+	flushed int64  // the file's size after the last row group
 }
 
 func (p *parquetBatch) add(value parquet.Value, repetition, definition int) {
@@ -158,26 +159,33 @@ func (p *parquetBatch) add(value parquet.Value, repetition, definition int) {
 	p.values++
 }
 
+func (p *parquetBatch) addText(text string, repetition, definition int) {
+	p.texts = append(p.texts, text...)
+	p.add(parquet.ByteArrayValue(p.texts[len(p.texts)-len(text):]), repetition, definition)
+	p.values += len(text) / 64 // so that long texts make a short batch
+}
+
 // addField adds an optional field, which lies within depth optional groups that are present,
 // and moves on to the next column.
-func (p *parquetBatch) addField(value any, depth int) {
-	switch v := value.(type) {
-	case string:
-		p.add(parquet.ByteArrayValue([]byte(v)), 0, depth+1)
-		p.values += len(v) / 64 // so that long texts make a short batch
-	case bool:
-		p.add(parquet.BooleanValue(v), 0, depth+1)
-	case int64:
-		p.add(parquet.Int64Value(v), 0, depth+1)
-	case float64:
-		p.add(parquet.DoubleValue(v), 0, depth+1)
-	case time.Time:
-		p.add(parquet.Int64Value(v.UnixNano()), 0, depth+1)
-	case []string:
-		for i, item := range v {
-			p.add(parquet.ByteArrayValue([]byte(item)), min(i, 1), depth+2)
+func (p *parquetBatch) addField(value *heldValue, depth int) {
+	switch value.kind {
+	case heldText:
+		p.addText(value.text, 0, depth+1)
+	case heldBool:
+		p.add(parquet.BooleanValue(value.other == true), 0, depth+1)
+	case heldInt:
+		p.add(parquet.Int64Value(value.whole), 0, depth+1)
+	case heldFloat:
+		p.add(parquet.DoubleValue(value.float), 0, depth+1)
+	case heldInstant:
+		instant, _ := value.other.(time.Time)
+		p.add(parquet.Int64Value(instant.UnixNano()), 0, depth+1)
+	case heldList:
+		list, _ := value.other.([]string)
+		for i, item := range list {
+			p.addText(item, min(i, 1), depth+2)
 		}
-		if len(v) == 0 {
+		if len(list) == 0 {
 			p.add(parquet.NullValue(), 0, depth+1)
 		}
 	default:
@@ -196,7 +204,7 @@ func (p *parquetBatch) flush() error {
 		}
 		p.columns[i] = p.columns[i][:0]
 	}
-	if p.values = 0; p.writer.Size()-p.flushed < parquetGroupBytes {
+	if p.values, p.texts = 0, p.texts[:0]; p.writer.Size()-p.flushed < parquetGroupBytes {
 		return nil
 	}
 	err := p.writer.Flush()

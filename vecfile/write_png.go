@@ -1,6 +1,7 @@
 package vecfile
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"errors"
@@ -83,50 +84,63 @@ func (s *sheetSink) finish(ctx context.Context) ([]string, error) {
 	if s.options.Across <= 0 {
 		across = min(across, int(math.Ceil(math.Sqrt(float64(n*height)/float64(width)))))
 	}
-	sheet := image.NewNRGBA(image.Rect(0, 0, across*width-sheetGap, (n+across-1)/across*height-sheetGap))
-	for i := 0; i < len(sheet.Pix); i += 4 {
-		copy(sheet.Pix[i:], "\x80\x80\x80\xff")
+	bounds := image.Rect(0, 0, across*width-sheetGap, (n+across-1)/across*height-sheetGap)
+	black, white, gaps := s.levels()
+	var sheet image.Image
+	var draw func(at image.Point, values []float32)
+	if s.shape.Channels == 1 && !gaps {
+		grey := &image.Gray{Pix: bytes.Repeat([]byte{0x80}, bounds.Dx()*bounds.Dy()), Stride: bounds.Dx(), Rect: bounds}
+		sheet, draw = grey, func(at image.Point, values []float32) { s.drawGrey(grey, at, values, black, white) }
+	} else {
+		colour := &image.NRGBA{Pix: bytes.Repeat([]byte("\x80\x80\x80\xff"), bounds.Dx()*bounds.Dy()), Stride: 4 * bounds.Dx(), Rect: bounds}
+		sheet, draw = colour, func(at image.Point, values []float32) { s.draw(colour, at, values, black, white) }
 	}
-	black, white := s.levels()
 	for i, picture := range s.pictures {
 		if err := ctx.Err(); err != nil {
 			return nil, err
 		}
-		s.draw(sheet, image.Pt(i%across*width, i/across*height), picture, black, white)
+		draw(image.Pt(i%across*width, i/across*height), picture)
 	}
 	leftOut := besideVectors(s.options.Head, s.hasMeta)
 	if n < s.rows {
 		leftOut = append(leftOut, fmt.Sprintf("the %d pictures after the first %d", s.rows-n, n))
 	}
-	var final image.Image = sheet
-	if s.shape.Channels == 1 && sheet.Opaque() {
-		grey := image.NewGray(sheet.Rect)
-		for i := range grey.Pix {
-			grey.Pix[i] = sheet.Pix[4*i]
-		}
-		final = grey
-	}
-	return leftOut, (&png.Encoder{CompressionLevel: png.BestSpeed}).Encode(s.out, final)
+	return leftOut, (&png.Encoder{CompressionLevel: png.BestSpeed}).Encode(s.out, sheet)
 }
 
 // levels returns the values to draw as black and white: 0 and 255 for bytes, 0 and 1 for shares,
 // and for anything else a range that holds every value and, if any is negative, has 0 in the middle.
-func (s *sheetSink) levels() (black, white float64) {
+// It also reports whether any value is unknown.
+func (s *sheetSink) levels() (black, white float64, gaps bool) {
 	var low, high float32
 	for _, picture := range s.pictures {
 		for _, v := range picture {
-			if (v < low || v > high) && encode.Finite(float64(v)) {
+			switch {
+			case v >= low && v <= high:
+			case !encode.Finite(float64(v)):
+				gaps = true
+			default:
 				low, high = min(low, v), max(high, v)
 			}
 		}
 	}
 	switch {
 	case low < 0:
-		return -float64(max(-low, high)), float64(max(-low, high))
+		return -float64(max(-low, high)), float64(max(-low, high)), gaps
 	case high <= 1:
-		return 0, 1
+		return 0, 1, gaps
 	}
-	return 0, float64(max(high, 255))
+	return 0, float64(max(high, 255)), gaps
+}
+
+func (s *sheetSink) drawGrey(sheet *image.Gray, at image.Point, values []float32, black, white float64) {
+	width, scale := s.shape.Width, 255/(white-black)
+	for y := range s.shape.Height {
+		line := sheet.Pix[sheet.PixOffset(at.X, at.Y+y):][:width]
+		for x, v := range values[y*width:][:width] {
+			line[x] = uint8((float64(v)-black)*scale + 0.5)
+		}
+	}
 }
 
 func (s *sheetSink) draw(sheet *image.NRGBA, at image.Point, values []float32, black, white float64) {

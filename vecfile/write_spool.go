@@ -39,9 +39,9 @@ type heldColumn struct {
 	kinds heldKind
 }
 
-// heldRow is a row that comes back from a spool. Its meta has a value, or nil, for each column.
+// heldRow is a row that comes back from a spool. Its meta has a value, or nothing, for each column.
 type heldRow struct {
-	head, meta []any
+	head, meta []heldValue
 	vector     []float32
 }
 
@@ -115,7 +115,7 @@ func (s *spool) each(ctx context.Context, use func(*heldRow) error) error {
 		sorted[s.metaIndex[column.name]] = i
 	}
 	in, advance := bufio.NewReaderSize(s.file, spoolBuffer), progress.Start(ctx, "writing", s.rows/spoolStride)
-	row := &heldRow{make([]any, len(s.head)), make([]any, len(s.meta)), make([]float32, s.dim)}
+	row := &heldRow{make([]heldValue, len(s.head)), make([]heldValue, len(s.meta)), make([]float32, s.dim)}
 	for i := range s.rows {
 		if (i+1)%spoolStride == 0 {
 			if advance(1); ctx.Err() != nil {
@@ -132,7 +132,7 @@ func (s *spool) each(ctx context.Context, use func(*heldRow) error) error {
 	return nil
 }
 
-func (s *spool) read(in io.Reader, row *heldRow, sorted []int) error {
+func (s *spool) read(in *bufio.Reader, row *heldRow, sorted []int) error {
 	if _, err := io.ReadFull(in, s.row[:4]); err != nil {
 		return err
 	}
@@ -144,11 +144,10 @@ func (s *spool) read(in io.Reader, row *heldRow, sorted []int) error {
 	copy(raw.Bytes(row.vector), b[size:])
 	values := heldValues(b[:size])
 	for i := range row.head {
-		row.head[i] = values.value()
+		values.read(&row.head[i])
 	}
 	for clear(row.meta); len(values) > 0; {
-		i := sorted[values.number()]
-		row.meta[i] = values.value()
+		values.read(&row.meta[sorted[values.number()]])
 	}
 	return nil
 }

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"math"
 	"time"
+	"unsafe"
 )
 
 // heldKind is the type of a value that is being written. The kinds of a column's values are or-ed.
@@ -90,27 +91,54 @@ func (h *heldValues) number() int64 {
 	return n
 }
 
-func (h *heldValues) text() string { return string(h.take(int(h.number()))) }
+// text is valid only as long as the row.
+func (h *heldValues) text() string {
+	b := h.take(int(h.number()))
+	return unsafe.String(unsafe.SliceData(b), len(b))
+}
 
-// value reads a kind, and a value of that kind.
-func (h *heldValues) value() any {
-	switch heldKind(h.take(1)[0]) {
+// heldValue is a value that has been read back. The common kinds stay out of an interface, since
+// allocating them would take as long as the rest of the writing.
+type heldValue struct {
+	kind  heldKind
+	whole int64
+	float float64
+	text  string
+	other any
+}
+
+func (v *heldValue) boxed() any {
+	switch v.kind {
 	case heldText:
-		return h.text()
-	case heldBool:
-		return h.number() == 1
+		return v.text
 	case heldInt:
-		return h.number()
+		return v.whole
 	case heldFloat:
-		return math.Float64frombits(binary.LittleEndian.Uint64(h.take(8)))
+		return v.float
+	}
+	return v.other
+}
+
+// read takes a kind, and a value of that kind.
+func (h *heldValues) read(v *heldValue) {
+	switch v.kind = heldKind(h.take(1)[0]); v.kind {
+	case heldText:
+		v.text = h.text()
+	case heldBool:
+		v.other = h.number() == 1
+	case heldInt:
+		v.whole = h.number()
+	case heldFloat:
+		v.float = math.Float64frombits(binary.LittleEndian.Uint64(h.take(8)))
 	case heldList:
 		list := make([]string, h.number())
 		for i := range list {
 			list[i] = h.text()
 		}
-		return list
+		v.other = list
 	case heldInstant, heldTime:
-		return time.Unix(h.number(), h.number()).In(time.FixedZone("", int(h.number())))
+		v.other = time.Unix(h.number(), h.number()).In(time.FixedZone("", int(h.number())))
+	default:
+		v.other = nil
 	}
-	return nil
 }

@@ -11,18 +11,18 @@ func Cell(b []byte, value any) []byte {
 	case nil:
 		return b
 	case string:
-		return textCell(b, v)
+		return TextCell(b, v)
 	case time.Time:
 		return appendTime(b, v)
 	case []string:
-		return textCell(b, string(Value(nil, v)))
+		return TextCell(b, string(Value(nil, v)))
 	}
 	return Value(b, value)
 }
 
-// textCell puts an apostrophe before text that a spreadsheet would take for a formula. Text that
+// TextCell puts an apostrophe before text that a spreadsheet would take for a formula. Text that
 // looks as if that had been done gets another, so that a reader can always take one away.
-func textCell(b []byte, text string) []byte {
+func TextCell(b []byte, text string) []byte {
 	quoted := needsQuotes(text)
 	if quoted {
 		b, text = append(b, '"'), strings.ReplaceAll(text, `"`, `""`)
@@ -36,11 +36,12 @@ func textCell(b []byte, text string) []byte {
 	return b
 }
 
-// needsQuotes counts every separator that a spreadsheet may split at, whichever the file uses.
+// splits marks every separator that a spreadsheet may split at, whichever the file uses.
+var splits = [256]bool{',': true, ';': true, '\t': true, '"': true, '\r': true, '\n': true}
+
 func needsQuotes(text string) bool {
 	for i := range len(text) {
-		switch text[i] {
-		case ',', ';', '\t', '"', '\r', '\n':
+		if splits[text[i]] {
 			return true
 		}
 	}
