@@ -37,6 +37,9 @@ func TestNewRefusesBadSizes(t *testing.T) {
 		{10, Options{Cells: math.MaxInt}, "cells, want 1 to 16777216"},
 		{10, Options{FanIn: -1}, "fan-in -1"},
 		{10, Options{FanIn: 11}, "fan-in 11, want 1 to 10"},
+		{10, Options{Density: 1.5}, "density 1.5"},
+		{10, Options{Density: math.NaN()}, "density NaN"},
+		{10, Options{Density: 0.5, FanIn: 2}, "not both"},
 		{10, Options{Winners: -1}, "-1 winners"},
 		{10, Options{Cells: 20, Winners: 21}, "21 winners, want 1 to 20"},
 		{maxSize, Options{Cells: maxSize, FanIn: maxSize}, "connections"},
@@ -57,13 +60,13 @@ func TestConnectionsRefusesMissingCells(t *testing.T) {
 func TestEverySetOfInputsIsEquallyLikely(t *testing.T) {
 	const sets, each = 20, 1000 // there are 20 ways to choose 3 of 6
 	c := mustNew(t, 6, Options{Cells: sets * each, FanIn: 3})
-	counts := map[[3]int]float64{}
+	counts := map[[3]uint32]float64{}
 	for cell := range sets * each {
-		counts[[3]int(connections(t, c, cell))]++
+		counts[[3]uint32(connections(t, c, cell))]++
 	}
 	var chiSquared float64
 	for set, count := range counts {
-		if set[0] < 0 || set[0] >= set[1] || set[1] >= set[2] || set[2] >= c.Inputs() {
+		if set[0] >= set[1] || set[1] >= set[2] || int(set[2]) >= c.Inputs() {
 			t.Errorf("a cell takes inputs %v", set)
 		}
 		chiSquared += (count - each) * (count - each) / each

@@ -3,11 +3,9 @@ package flyhash
 import (
 	"context"
 	"errors"
-	"fmt"
+	"slices"
 
 	"github.com/flymem/flymem/internal/kernel"
-	"github.com/flymem/flymem/internal/parallel"
-	"github.com/flymem/flymem/internal/raw"
 )
 
 // HashOptions say what kind of tag to make. The zero value makes binary tags.
@@ -17,9 +15,6 @@ type HashOptions struct {
 	// Threads bounds the cores that a batch uses. The default is all of them.
 	Threads int
 }
-
-// maxBatchWinners bounds the tags of one batch to 16 GiB of cells.
-const maxBatchWinners = 1 << 32
 
 // Hash returns the tag of a row. It refuses a row of the wrong length, NaN,
 // infinities, and magnitudes over about 8·10³⁷ ÷ fan-in, whose sums could
@@ -33,72 +28,72 @@ func (c *Circuit) Hash(row []float32, options HashOptions) (Tag, error) {
 // HashInto is like [Circuit.Hash], but overwrites tag and reuses its memory, so
 // that a loop over rows allocates nothing. On an error tag is left as it was.
 func (c *Circuit) HashInto(tag *Tag, row []float32, options HashOptions) error {
-	if c.inputs == 0 {
-		return errUnwired
-	}
 	if tag == nil {
-		return errors.New("flyhash: the tag to write is nil")
+		return errors.New("the tag to write is nil")
 	}
-	w := c.borrow(1)
-	defer c.workspaces.Put(w)
-	if err := c.centre(w.rows, 1, row); err != nil {
-		return fmt.Errorf("flyhash: %w", err)
-	}
-	c.wiring.Project(w.keys, w.rows)
-	c.keepWinners(tag, &w.selector, w.keys, options)
-	return nil
+	return projectRow(c, row, func(w *workspace) { c.keepWinners(tag, w, options) })
 }
 
 // HashBatch returns the tags that [Circuit.Hash] gives for each row, and is
-// several times faster even on one core. If it refuses a row, the error names
-// that row and there are no tags.
+// several times faster even on one core. If it refuses a row, the error is a
+// [RowError] and there are no tags.
 func (c *Circuit) HashBatch(ctx context.Context, rows [][]float32, options HashOptions) ([]Tag, error) {
-	if c.inputs == 0 {
+	return hashRows(ctx, c, rows, options)
+}
+
+// HashSparse returns the tag that [Circuit.Hash] gives for the whole row.
+func (c *Circuit) HashSparse(row SparseRow, options HashOptions) (Tag, error) {
+	var tag Tag
+	err := projectRow(c, row, func(w *workspace) { c.keepWinners(&tag, w, options) })
+	return tag, err
+}
+
+// HashSparseBatch is [Circuit.HashBatch] for sparse rows.
+func (c *Circuit) HashSparseBatch(ctx context.Context, rows []SparseRow, options HashOptions) ([]Tag, error) {
+	return hashRows(ctx, c, rows, options)
+}
+
+func hashRows[R anyRow](ctx context.Context, c *Circuit, rows []R, options HashOptions) ([]Tag, error) {
+	if !c.made() {
 		return nil, errUnwired
 	}
-	if int64(len(rows))*int64(c.options.Winners) > maxBatchWinners {
-		return nil, fmt.Errorf("flyhash: %d tags of %d winners are too many for one batch", len(rows), c.options.Winners)
-	}
-	tags := make([]Tag, len(rows))
-	err := parallel.For(ctx, options.Threads, len(rows), kernel.Lanes, func(_, lo, hi int) error {
-		return c.hashBlock(tags[lo:hi], rows[lo:hi], lo, options)
+	return projectRows(ctx, c, rows, options.Threads, c.options.Winners, func(w *workspace) (tag Tag) {
+		c.keepWinners(&tag, w, options)
+		return tag
 	})
-	if err != nil {
-		return nil, err
-	}
-	return tags, nil
 }
 
-// hashBlock hashes up to kernel.Lanes rows side by side. first is the number of
-// rows[0] in its batch.
-func (c *Circuit) hashBlock(tags []Tag, rows [][]float32, first int, options HashOptions) error {
-	w := c.borrow(kernel.Lanes)
-	defer c.workspaces.Put(w)
-	for r, row := range rows {
-		if err := c.centre(w.rows[r:], kernel.Lanes, row); err != nil {
-			return fmt.Errorf("flyhash: row %d: %w", first+r, err)
-		}
-	}
-	c.wiring.ProjectBlock(w.keys, w.rows)
-	for r := range tags {
-		c.keepWinners(&tags[r], &w.selector, w.keys[r*c.wiring.Len():], options)
-	}
-	return nil
+// winners returns the winners among w.keys, with their keys, in w's memory.
+func (c *Circuit) winners(w *workspace) *kernel.List {
+	return w.selector.Smallest(w.keys, c.options.Winners)
 }
 
-// workspace is the memory that one goroutine hashes in.
-type workspace struct {
-	rows     []float32 // mean(x) − x, for rows side by side
-	keys     []float32 // −y, row after row, so that the winners are the smallest
-	selector kernel.Selector
+func (c *Circuit) keepWinners(tag *Tag, w *workspace, options HashOptions) {
+	winners := c.winners(w)
+	tag.Cells, tag.Values = append(tag.Cells[:0], winners.IDs...), tag.Values[:0]
+	if options.Values {
+		tag.Values = appendSums(tag.Values, winners.Keys)
+	}
 }
 
-// borrow takes from c.workspaces one with room for the given number of rows.
-func (c *Circuit) borrow(rows int) *workspace {
-	w, ok := c.workspaces.Get().(*workspace)
-	if !ok {
-		w = new(workspace)
+func appendSums(sums, keys []float32) []float32 {
+	sums = slices.Grow(sums, len(keys))
+	for _, key := range keys {
+		sums = append(sums, 0-key) // -key would turn 0 into −0
 	}
-	w.rows, w.keys = raw.Resize(w.rows, rows*c.inputs), raw.Resize(w.keys, rows*c.wiring.Len())
-	return w
+	return sums
+}
+
+func (w *workspace) expansion() []float32 { return appendSums(nil, w.keys) }
+
+// Expand returns the sum of every cell, A(x − mean(x)).
+func (c *Circuit) Expand(row []float32) (sums []float32, err error) {
+	err = projectRow(c, row, func(w *workspace) { sums = w.expansion() })
+	return sums, err
+}
+
+// ExpandBatch returns what [Circuit.Expand] gives for each row, on at most so
+// many threads, or on all cores for 0.
+func (c *Circuit) ExpandBatch(ctx context.Context, rows [][]float32, threads int) ([][]float32, error) {
+	return projectRows(ctx, c, rows, threads, c.options.Cells, (*workspace).expansion)
 }

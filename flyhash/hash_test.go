@@ -11,21 +11,6 @@ import (
 	"github.com/flymem/flymem/internal/kernel"
 )
 
-// expand reads y = A(x − mean(x)) directly, in float64.
-func expand(t *testing.T, c *Circuit, x []float32) []float64 {
-	var mean float64
-	for _, v := range x {
-		mean += float64(v) / float64(len(x))
-	}
-	y := make([]float64, c.Options().Cells)
-	for cell := range y {
-		for _, input := range connections(t, c, cell) {
-			y[cell] += float64(x[input]) - mean
-		}
-	}
-	return y
-}
-
 // checkTag requires the largest of y to win, as far as tolerance tells.
 func checkTag(t *testing.T, tag Tag, y []float64, winners int, tolerance float64) {
 	t.Helper()
@@ -55,7 +40,7 @@ func TestTagsFollowTheDefinition(t *testing.T) {
 			for i := range row {
 				row[i] = row[i]*data.scale + data.shift
 			}
-			y, tolerance := expand(t, c, row), 1e-6*float64(s[2])*math.Abs(float64(data.scale))
+			y, tolerance := expand(c, row), 1e-6*float64(s[2])*math.Abs(float64(data.scale))
 			kernel.EachTier(func(kernel.Tier) { checkTag(t, mustHash(t, c, row), y, s[3], tolerance) })
 		}
 	}
@@ -64,7 +49,7 @@ func TestTagsFollowTheDefinition(t *testing.T) {
 func TestTiesGoToTheLowestCells(t *testing.T) {
 	c := mustNew(t, 8, Options{Cells: 500, FanIn: 2, Winners: 40})
 	for _, row := range [][]float32{{7, 7, 7, 7, 7, 7, 7, 7}, {0, 1, 0, 0, 1, 0, 0, 0}} {
-		y, want := expand(t, c, row), []uint32{}
+		y, want := expand(c, row), []uint32{}
 		for range 40 {
 			first := slices.Index(y, slices.Max(y))
 			want, y[first] = append(want, uint32(first)), math.Inf(-1)
@@ -82,7 +67,7 @@ func TestTheLargestRowsAllowedDoNotOverflow(t *testing.T) {
 	const limit = math.MaxFloat32 / 16
 	c := mustNew(t, 8, Options{Cells: 500, FanIn: 4, Winners: 500})
 	row := []float32{limit, limit, limit, limit, -limit, -limit, -limit, -limit}
-	checkTag(t, mustHash(t, c, row), expand(t, c, row), 500, 1e-6*limit)
+	checkTag(t, mustHash(t, c, row), expand(c, row), 500, 1e-6*limit)
 }
 
 func TestHashRefusesBadRows(t *testing.T) {
@@ -109,9 +94,9 @@ func TestHashRefusesBadRows(t *testing.T) {
 func TestMisuseIsAnError(t *testing.T) {
 	var zero Circuit
 	_, err := zero.Hash(nil, HashOptions{})
-	wantError(t, err, "not made by New")
+	wantError(t, err, "call a constructor")
 	_, err = zero.HashBatch(t.Context(), [][]float32{nil}, HashOptions{})
-	wantError(t, err, "not made by New")
+	wantError(t, err, "call a constructor")
 
 	c := mustNew(t, 1, Options{Cells: 1 << 16, Winners: 1 << 16})
 	wantError(t, c.HashInto(nil, []float32{1}, HashOptions{}), "nil")

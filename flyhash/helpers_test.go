@@ -5,6 +5,8 @@ import (
 	"slices"
 	"strings"
 	"testing"
+
+	"gonum.org/v1/gonum/floats"
 )
 
 func must(t testing.TB, err error) {
@@ -35,7 +37,7 @@ func mustHash(t *testing.T, c *Circuit, row []float32) Tag {
 	return tag
 }
 
-func connections(t *testing.T, c *Circuit, cell int) []int {
+func connections(t *testing.T, c *Circuit, cell int) []uint32 {
 	inputs, err := c.Connections(cell)
 	must(t, err)
 	return inputs
@@ -54,4 +56,37 @@ func randomRows(n, inputs int) [][]float32 {
 
 func sameTag(a, b Tag) bool {
 	return slices.Equal(a.Cells, b.Cells) && slices.Equal(a.Values, b.Values)
+}
+
+func mustHashBatch(t *testing.T, c *Circuit, rows [][]float32, values bool) []Tag {
+	t.Helper()
+	tags, err := c.HashBatch(t.Context(), rows, HashOptions{Values: values})
+	must(t, err)
+	return tags
+}
+
+func widen(x []float32) (wide []float64) {
+	for _, v := range x {
+		wide = append(wide, float64(v))
+	}
+	return wide
+}
+
+func centred(c *Circuit, row []float32) []float64 {
+	x := widen(row)
+	if c.Centre() != nil {
+		floats.Sub(x, widen(c.Centre()))
+	} else {
+		floats.AddConst(-floats.Sum(x)/float64(len(x)), x)
+	}
+	return x
+}
+
+// expand reads y = A(x − mean(x)) directly, in float64.
+func expand(c *Circuit, row []float32) (y []float64) {
+	x := centred(c, row)
+	for weights := range c.Matrix() {
+		y = append(y, floats.Dot(widen(weights), x))
+	}
+	return y
 }

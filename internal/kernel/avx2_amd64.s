@@ -3847,50 +3847,52 @@ done5:
 	VZEROUPPER
 	RET
 
-// func projectOneAVX2(out []float32, offsets []uint32, fanIn int, x []float32)
+// func projectOneAVX2(out []float32, offsets []uint32, starts []uint32, x []float32)
 // Requires: AVX, AVX2
-TEXT ·projectOneAVX2(SB), NOSPLIT, $0-80
-	MOVQ x_base+56(FP), AX
+TEXT ·projectOneAVX2(SB), NOSPLIT, $0-96
+	MOVQ x_base+72(FP), AX
 	MOVQ out_base+0(FP), CX
 	MOVQ offsets_base+24(FP), DX
-	MOVQ offsets_len+32(FP), BX
-	MOVQ fanIn+48(FP), SI
-	LEAQ (DX)(BX*4), BX
-	SHLQ $0x06, SI
-	CMPQ DX, BX
+	MOVQ starts_base+48(FP), BX
+	MOVQ starts_len+56(FP), SI
+	LEAQ -4(BX)(SI*4), SI
+	CMPQ BX, SI
 	JGE  done2
 
 loop1:
-	LEAQ   (DX)(SI*1), DI
+	MOVL   4(BX), DI
+	SUBL   (BX), DI
+	SHLQ   $0x06, DI
+	ADDQ   DX, DI
 	VXORPS Y0, Y0, Y0
 	VXORPS Y1, Y1, Y1
-	MOVQ   DX, R8
-	CMPQ   R8, DI
+	CMPQ   DX, DI
 	JGE    done4
 
 loop3:
-	VMOVUPS      (R8), Y2
+	VMOVUPS      (DX), Y2
 	VPSRLD       $0x04, Y2, Y2
 	VXORPS       Y3, Y3, Y3
 	VBROADCASTSS allOnes<>+0(SB), Y4
 	VGATHERDPS   Y4, (AX)(Y2*4), Y3
 	VADDPS       Y3, Y0, Y0
-	VMOVUPS      32(R8), Y2
+	VMOVUPS      32(DX), Y2
 	VPSRLD       $0x04, Y2, Y2
 	VXORPS       Y3, Y3, Y3
 	VBROADCASTSS allOnes<>+0(SB), Y4
 	VGATHERDPS   Y4, (AX)(Y2*4), Y3
 	VADDPS       Y3, Y1, Y1
-	ADDQ         $+64, R8
-	CMPQ         R8, DI
+	ADDQ         $+64, DX
+	CMPQ         DX, DI
 	JL           loop3
 
 done4:
 	VMOVUPS Y0, (CX)
 	VMOVUPS Y1, 32(CX)
+	MOVQ    DI, DX
 	ADDQ    $+64, CX
-	ADDQ    SI, DX
-	CMPQ    DX, BX
+	ADDQ    $+4, BX
+	CMPQ    BX, SI
 	JL      loop1
 
 done2:
@@ -3900,23 +3902,25 @@ done2:
 DATA allOnes<>+0(SB)/4, $0xffffffff
 GLOBL allOnes<>(SB), RODATA|NOPTR, $4
 
-// func projectBlockAVX2(out []float32, offsets []uint32, fanIn int, x []float32)
+// func projectBlockAVX2(out []float32, offsets []uint32, starts []uint32, x []float32)
 // Requires: AVX
-TEXT ·projectBlockAVX2(SB), NOSPLIT, $0-80
-	MOVQ x_base+56(FP), AX
+TEXT ·projectBlockAVX2(SB), NOSPLIT, $0-96
+	MOVQ x_base+72(FP), AX
 	MOVQ out_len+8(FP), CX
 	SHRQ $0x02, CX
 	MOVQ out_base+0(FP), DX
 	MOVQ offsets_base+24(FP), BX
-	MOVQ offsets_len+32(FP), SI
-	MOVQ fanIn+48(FP), DI
-	LEAQ (BX)(SI*4), SI
-	SHLQ $0x06, DI
-	CMPQ BX, SI
+	MOVQ starts_base+48(FP), SI
+	MOVQ starts_len+56(FP), DI
+	LEAQ -4(SI)(DI*4), DI
+	CMPQ SI, DI
 	JGE  done2
 
 loop1:
-	LEAQ   (BX)(DI*1), R8
+	MOVL   4(SI), R8
+	SUBL   (SI), R8
+	SHLQ   $0x06, R8
+	ADDQ   BX, R8
 	MOVQ   DX, R9
 	VXORPS Y0, Y0, Y0
 	VXORPS Y1, Y1, Y1
@@ -4149,29 +4153,28 @@ done8:
 	VXORPS     Y5, Y5, Y5
 	VXORPS     Y6, Y6, Y6
 	VXORPS     Y7, Y7, Y7
-	MOVQ       BX, R10
-	CMPQ       R10, R8
+	CMPQ       BX, R8
 	JGE        done10
 
 loop9:
-	MOVL   32(R10), R11
-	VADDPS 32(AX)(R11*4), Y0, Y0
-	MOVL   36(R10), R11
-	VADDPS 32(AX)(R11*4), Y1, Y1
-	MOVL   40(R10), R11
-	VADDPS 32(AX)(R11*4), Y2, Y2
-	MOVL   44(R10), R11
-	VADDPS 32(AX)(R11*4), Y3, Y3
-	MOVL   48(R10), R11
-	VADDPS 32(AX)(R11*4), Y4, Y4
-	MOVL   52(R10), R11
-	VADDPS 32(AX)(R11*4), Y5, Y5
-	MOVL   56(R10), R11
-	VADDPS 32(AX)(R11*4), Y6, Y6
-	MOVL   60(R10), R11
-	VADDPS 32(AX)(R11*4), Y7, Y7
-	ADDQ   $+64, R10
-	CMPQ   R10, R8
+	MOVL   32(BX), R10
+	VADDPS 32(AX)(R10*4), Y0, Y0
+	MOVL   36(BX), R10
+	VADDPS 32(AX)(R10*4), Y1, Y1
+	MOVL   40(BX), R10
+	VADDPS 32(AX)(R10*4), Y2, Y2
+	MOVL   44(BX), R10
+	VADDPS 32(AX)(R10*4), Y3, Y3
+	MOVL   48(BX), R10
+	VADDPS 32(AX)(R10*4), Y4, Y4
+	MOVL   52(BX), R10
+	VADDPS 32(AX)(R10*4), Y5, Y5
+	MOVL   56(BX), R10
+	VADDPS 32(AX)(R10*4), Y6, Y6
+	MOVL   60(BX), R10
+	VADDPS 32(AX)(R10*4), Y7, Y7
+	ADDQ   $+64, BX
+	CMPQ   BX, R8
 	JL     loop9
 
 done10:
@@ -4215,10 +4218,277 @@ done10:
 	ADDQ       CX, R9
 	VMOVUPS    Y0, 32(R9)
 	ADDQ       CX, R9
+	MOVQ       R8, BX
 	ADDQ       $+64, DX
-	ADDQ       DI, BX
-	CMPQ       BX, SI
+	ADDQ       $+4, SI
+	CMPQ       SI, DI
 	JL         loop1
+
+done2:
+	VZEROUPPER
+	RET
+
+// func projectMaskedAVX2(out []float32, masks []uint16, x []float32)
+// Requires: AVX, AVX2
+TEXT ·projectMaskedAVX2(SB), NOSPLIT, $0-72
+	MOVQ out_base+0(FP), AX
+	MOVQ masks_base+24(FP), CX
+	MOVQ x_base+48(FP), DX
+	MOVQ x_len+56(FP), BX
+	MOVQ out_len+8(FP), SI
+	XORQ DI, DI
+	CMPQ DI, SI
+	JGE  done2
+
+loop1:
+	VXORPS Y0, Y0, Y0
+	VXORPS Y1, Y1, Y1
+	VXORPS Y2, Y2, Y2
+	VXORPS Y3, Y3, Y3
+	VXORPS Y4, Y4, Y4
+	VXORPS Y5, Y5, Y5
+	VXORPS Y6, Y6, Y6
+	VXORPS Y7, Y7, Y7
+	MOVQ   CX, R8
+	XORQ   R9, R9
+	CMPQ   R9, BX
+	JGE    done4
+
+loop3:
+	VBROADCASTSS (DX)(R9*4), Y8
+	VPBROADCASTB (R8), Y9
+	VPSLLVD      bitToSign<>+0(SB), Y9, Y9
+	VADDPS       Y8, Y0, Y10
+	VBLENDVPS    Y9, Y10, Y0, Y0
+	VPBROADCASTB 1(R8), Y9
+	VPSLLVD      bitToSign<>+0(SB), Y9, Y9
+	VADDPS       Y8, Y1, Y10
+	VBLENDVPS    Y9, Y10, Y1, Y1
+	VPBROADCASTB 2(R8), Y9
+	VPSLLVD      bitToSign<>+0(SB), Y9, Y9
+	VADDPS       Y8, Y2, Y10
+	VBLENDVPS    Y9, Y10, Y2, Y2
+	VPBROADCASTB 3(R8), Y9
+	VPSLLVD      bitToSign<>+0(SB), Y9, Y9
+	VADDPS       Y8, Y3, Y10
+	VBLENDVPS    Y9, Y10, Y3, Y3
+	VPBROADCASTB 4(R8), Y9
+	VPSLLVD      bitToSign<>+0(SB), Y9, Y9
+	VADDPS       Y8, Y4, Y10
+	VBLENDVPS    Y9, Y10, Y4, Y4
+	VPBROADCASTB 5(R8), Y9
+	VPSLLVD      bitToSign<>+0(SB), Y9, Y9
+	VADDPS       Y8, Y5, Y10
+	VBLENDVPS    Y9, Y10, Y5, Y5
+	VPBROADCASTB 6(R8), Y9
+	VPSLLVD      bitToSign<>+0(SB), Y9, Y9
+	VADDPS       Y8, Y6, Y10
+	VBLENDVPS    Y9, Y10, Y6, Y6
+	VPBROADCASTB 7(R8), Y9
+	VPSLLVD      bitToSign<>+0(SB), Y9, Y9
+	VADDPS       Y8, Y7, Y8
+	VBLENDVPS    Y9, Y8, Y7, Y7
+	ADDQ         $+16, R8
+	ADDQ         $+1, R9
+	CMPQ         R9, BX
+	JL           loop3
+
+done4:
+	VMOVUPS Y0, (AX)(DI*4)
+	VMOVUPS Y1, 32(AX)(DI*4)
+	VMOVUPS Y2, 64(AX)(DI*4)
+	VMOVUPS Y3, 96(AX)(DI*4)
+	VMOVUPS Y4, 128(AX)(DI*4)
+	VMOVUPS Y5, 160(AX)(DI*4)
+	VMOVUPS Y6, 192(AX)(DI*4)
+	VMOVUPS Y7, 224(AX)(DI*4)
+	VXORPS  Y0, Y0, Y0
+	VXORPS  Y1, Y1, Y1
+	VXORPS  Y2, Y2, Y2
+	VXORPS  Y3, Y3, Y3
+	VXORPS  Y4, Y4, Y4
+	VXORPS  Y5, Y5, Y5
+	VXORPS  Y6, Y6, Y6
+	VXORPS  Y7, Y7, Y7
+	MOVQ    CX, R8
+	XORQ    CX, CX
+	CMPQ    CX, BX
+	JGE     done6
+
+loop5:
+	VBROADCASTSS (DX)(CX*4), Y8
+	VPBROADCASTB 8(R8), Y9
+	VPSLLVD      bitToSign<>+0(SB), Y9, Y9
+	VADDPS       Y8, Y0, Y10
+	VBLENDVPS    Y9, Y10, Y0, Y0
+	VPBROADCASTB 9(R8), Y9
+	VPSLLVD      bitToSign<>+0(SB), Y9, Y9
+	VADDPS       Y8, Y1, Y10
+	VBLENDVPS    Y9, Y10, Y1, Y1
+	VPBROADCASTB 10(R8), Y9
+	VPSLLVD      bitToSign<>+0(SB), Y9, Y9
+	VADDPS       Y8, Y2, Y10
+	VBLENDVPS    Y9, Y10, Y2, Y2
+	VPBROADCASTB 11(R8), Y9
+	VPSLLVD      bitToSign<>+0(SB), Y9, Y9
+	VADDPS       Y8, Y3, Y10
+	VBLENDVPS    Y9, Y10, Y3, Y3
+	VPBROADCASTB 12(R8), Y9
+	VPSLLVD      bitToSign<>+0(SB), Y9, Y9
+	VADDPS       Y8, Y4, Y10
+	VBLENDVPS    Y9, Y10, Y4, Y4
+	VPBROADCASTB 13(R8), Y9
+	VPSLLVD      bitToSign<>+0(SB), Y9, Y9
+	VADDPS       Y8, Y5, Y10
+	VBLENDVPS    Y9, Y10, Y5, Y5
+	VPBROADCASTB 14(R8), Y9
+	VPSLLVD      bitToSign<>+0(SB), Y9, Y9
+	VADDPS       Y8, Y6, Y10
+	VBLENDVPS    Y9, Y10, Y6, Y6
+	VPBROADCASTB 15(R8), Y9
+	VPSLLVD      bitToSign<>+0(SB), Y9, Y9
+	VADDPS       Y8, Y7, Y8
+	VBLENDVPS    Y9, Y8, Y7, Y7
+	ADDQ         $+16, R8
+	ADDQ         $+1, CX
+	CMPQ         CX, BX
+	JL           loop5
+
+done6:
+	VMOVUPS Y0, 256(AX)(DI*4)
+	VMOVUPS Y1, 288(AX)(DI*4)
+	VMOVUPS Y2, 320(AX)(DI*4)
+	VMOVUPS Y3, 352(AX)(DI*4)
+	VMOVUPS Y4, 384(AX)(DI*4)
+	VMOVUPS Y5, 416(AX)(DI*4)
+	VMOVUPS Y6, 448(AX)(DI*4)
+	VMOVUPS Y7, 480(AX)(DI*4)
+	MOVQ    R8, CX
+	ADDQ    $+128, DI
+	CMPQ    DI, SI
+	JL      loop1
+
+done2:
+	VZEROUPPER
+	RET
+
+DATA bitToSign<>+0(SB)/4, $0x0000001f
+DATA bitToSign<>+4(SB)/4, $0x0000001e
+DATA bitToSign<>+8(SB)/4, $0x0000001d
+DATA bitToSign<>+12(SB)/4, $0x0000001c
+DATA bitToSign<>+16(SB)/4, $0x0000001b
+DATA bitToSign<>+20(SB)/4, $0x0000001a
+DATA bitToSign<>+24(SB)/4, $0x00000019
+DATA bitToSign<>+28(SB)/4, $0x00000018
+GLOBL bitToSign<>(SB), RODATA|NOPTR, $32
+
+// func projectWeightedAVX2(out []float32, weights []float32, x []float32)
+// Requires: AVX
+TEXT ·projectWeightedAVX2(SB), NOSPLIT, $0-72
+	MOVQ out_base+0(FP), AX
+	MOVQ weights_base+24(FP), CX
+	MOVQ x_base+48(FP), DX
+	MOVQ x_len+56(FP), BX
+	MOVQ out_len+8(FP), SI
+	XORQ DI, DI
+	CMPQ DI, SI
+	JGE  done2
+
+loop1:
+	VXORPS Y0, Y0, Y0
+	VXORPS Y1, Y1, Y1
+	VXORPS Y2, Y2, Y2
+	VXORPS Y3, Y3, Y3
+	VXORPS Y4, Y4, Y4
+	VXORPS Y5, Y5, Y5
+	VXORPS Y6, Y6, Y6
+	VXORPS Y7, Y7, Y7
+	MOVQ   CX, R8
+	XORQ   R9, R9
+	CMPQ   R9, BX
+	JGE    done4
+
+loop3:
+	VBROADCASTSS (DX)(R9*4), Y8
+	VMULPS       (R8), Y8, Y9
+	VADDPS       Y9, Y0, Y0
+	VMULPS       32(R8), Y8, Y9
+	VADDPS       Y9, Y1, Y1
+	VMULPS       64(R8), Y8, Y9
+	VADDPS       Y9, Y2, Y2
+	VMULPS       96(R8), Y8, Y9
+	VADDPS       Y9, Y3, Y3
+	VMULPS       128(R8), Y8, Y9
+	VADDPS       Y9, Y4, Y4
+	VMULPS       160(R8), Y8, Y9
+	VADDPS       Y9, Y5, Y5
+	VMULPS       192(R8), Y8, Y9
+	VADDPS       Y9, Y6, Y6
+	VMULPS       224(R8), Y8, Y8
+	VADDPS       Y8, Y7, Y7
+	ADDQ         $+512, R8
+	ADDQ         $+1, R9
+	CMPQ         R9, BX
+	JL           loop3
+
+done4:
+	VMOVUPS Y0, (AX)(DI*4)
+	VMOVUPS Y1, 32(AX)(DI*4)
+	VMOVUPS Y2, 64(AX)(DI*4)
+	VMOVUPS Y3, 96(AX)(DI*4)
+	VMOVUPS Y4, 128(AX)(DI*4)
+	VMOVUPS Y5, 160(AX)(DI*4)
+	VMOVUPS Y6, 192(AX)(DI*4)
+	VMOVUPS Y7, 224(AX)(DI*4)
+	VXORPS  Y0, Y0, Y0
+	VXORPS  Y1, Y1, Y1
+	VXORPS  Y2, Y2, Y2
+	VXORPS  Y3, Y3, Y3
+	VXORPS  Y4, Y4, Y4
+	VXORPS  Y5, Y5, Y5
+	VXORPS  Y6, Y6, Y6
+	VXORPS  Y7, Y7, Y7
+	MOVQ    CX, R8
+	XORQ    CX, CX
+	CMPQ    CX, BX
+	JGE     done6
+
+loop5:
+	VBROADCASTSS (DX)(CX*4), Y8
+	VMULPS       256(R8), Y8, Y9
+	VADDPS       Y9, Y0, Y0
+	VMULPS       288(R8), Y8, Y9
+	VADDPS       Y9, Y1, Y1
+	VMULPS       320(R8), Y8, Y9
+	VADDPS       Y9, Y2, Y2
+	VMULPS       352(R8), Y8, Y9
+	VADDPS       Y9, Y3, Y3
+	VMULPS       384(R8), Y8, Y9
+	VADDPS       Y9, Y4, Y4
+	VMULPS       416(R8), Y8, Y9
+	VADDPS       Y9, Y5, Y5
+	VMULPS       448(R8), Y8, Y9
+	VADDPS       Y9, Y6, Y6
+	VMULPS       480(R8), Y8, Y8
+	VADDPS       Y8, Y7, Y7
+	ADDQ         $+512, R8
+	ADDQ         $+1, CX
+	CMPQ         CX, BX
+	JL           loop5
+
+done6:
+	VMOVUPS Y0, 256(AX)(DI*4)
+	VMOVUPS Y1, 288(AX)(DI*4)
+	VMOVUPS Y2, 320(AX)(DI*4)
+	VMOVUPS Y3, 352(AX)(DI*4)
+	VMOVUPS Y4, 384(AX)(DI*4)
+	VMOVUPS Y5, 416(AX)(DI*4)
+	VMOVUPS Y6, 448(AX)(DI*4)
+	VMOVUPS Y7, 480(AX)(DI*4)
+	MOVQ    R8, CX
+	ADDQ    $+128, DI
+	CMPQ    DI, SI
+	JL      loop1
 
 done2:
 	VZEROUPPER

@@ -2392,65 +2392,69 @@ done5:
 	VZEROUPPER
 	RET
 
-// func projectOneAVX512(out []float32, offsets []uint32, fanIn int, x []float32)
+// func projectOneAVX512(out []float32, offsets []uint32, starts []uint32, x []float32)
 // Requires: AVX, AVX512DQ, AVX512F
-TEXT ·projectOneAVX512(SB), NOSPLIT, $0-80
-	MOVQ x_base+56(FP), AX
+TEXT ·projectOneAVX512(SB), NOSPLIT, $0-96
+	MOVQ x_base+72(FP), AX
 	MOVQ out_base+0(FP), CX
 	MOVQ offsets_base+24(FP), DX
-	MOVQ offsets_len+32(FP), BX
-	MOVQ fanIn+48(FP), SI
-	LEAQ (DX)(BX*4), BX
-	SHLQ $0x06, SI
-	CMPQ DX, BX
+	MOVQ starts_base+48(FP), BX
+	MOVQ starts_len+56(FP), SI
+	LEAQ -4(BX)(SI*4), SI
+	CMPQ BX, SI
 	JGE  done2
 
 loop1:
-	LEAQ   (DX)(SI*1), DI
+	MOVL   4(BX), DI
+	SUBL   (BX), DI
+	SHLQ   $0x06, DI
+	ADDQ   DX, DI
 	VXORPS Z0, Z0, Z0
-	MOVQ   DX, R8
-	CMPQ   R8, DI
+	CMPQ   DX, DI
 	JGE    done4
 
 loop3:
-	VMOVUPS    (R8), Z1
+	VMOVUPS    (DX), Z1
 	VPSRLD     $0x04, Z1, Z1
 	VXORPS     Z2, Z2, Z2
 	KXNORW     K1, K1, K1
 	VGATHERDPS (AX)(Z1*4), K1, Z2
 	VADDPS     Z2, Z0, Z0
-	ADDQ       $+64, R8
-	CMPQ       R8, DI
+	ADDQ       $+64, DX
+	CMPQ       DX, DI
 	JL         loop3
 
 done4:
 	VMOVUPS Z0, (CX)
+	MOVQ    DI, DX
 	ADDQ    $+64, CX
-	ADDQ    SI, DX
-	CMPQ    DX, BX
+	ADDQ    $+4, BX
+	CMPQ    BX, SI
 	JL      loop1
 
 done2:
 	VZEROUPPER
 	RET
 
-// func projectBlockAVX512(out []float32, offsets []uint32, fanIn int, x []float32)
+// func projectBlockAVX512(out []float32, offsets []uint32, starts []uint32, x []float32)
 // Requires: AVX, AVX512DQ, AVX512F
-TEXT ·projectBlockAVX512(SB), NOSPLIT, $0-80
-	MOVQ x_base+56(FP), AX
+TEXT ·projectBlockAVX512(SB), NOSPLIT, $0-96
+	MOVQ x_base+72(FP), AX
 	MOVQ out_len+8(FP), CX
 	SHRQ $0x02, CX
 	MOVQ out_base+0(FP), DX
 	MOVQ offsets_base+24(FP), BX
-	MOVQ offsets_len+32(FP), SI
-	MOVQ fanIn+48(FP), DI
-	LEAQ (BX)(SI*4), SI
-	SHLQ $0x06, DI
-	CMPQ BX, SI
+	MOVQ starts_base+48(FP), SI
+	MOVQ starts_len+56(FP), DI
+	LEAQ -4(SI)(DI*4), DI
+	CMPQ SI, DI
 	JGE  done2
 
 loop1:
-	LEAQ   (BX)(DI*1), R8
+	MOVL   4(SI), R8
+	SUBL   (SI), R8
+	SHLQ   $0x06, R8
+	ADDQ   BX, R8
 	MOVQ   DX, R9
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
@@ -2468,45 +2472,44 @@ loop1:
 	VXORPS Z13, Z13, Z13
 	VXORPS Z14, Z14, Z14
 	VXORPS Z15, Z15, Z15
-	MOVQ   BX, R10
-	CMPQ   R10, R8
+	CMPQ   BX, R8
 	JGE    done4
 
 loop3:
-	MOVL   (R10), R11
-	VADDPS (AX)(R11*4), Z0, Z0
-	MOVL   4(R10), R11
-	VADDPS (AX)(R11*4), Z1, Z1
-	MOVL   8(R10), R11
-	VADDPS (AX)(R11*4), Z2, Z2
-	MOVL   12(R10), R11
-	VADDPS (AX)(R11*4), Z3, Z3
-	MOVL   16(R10), R11
-	VADDPS (AX)(R11*4), Z4, Z4
-	MOVL   20(R10), R11
-	VADDPS (AX)(R11*4), Z5, Z5
-	MOVL   24(R10), R11
-	VADDPS (AX)(R11*4), Z6, Z6
-	MOVL   28(R10), R11
-	VADDPS (AX)(R11*4), Z7, Z7
-	MOVL   32(R10), R11
-	VADDPS (AX)(R11*4), Z8, Z8
-	MOVL   36(R10), R11
-	VADDPS (AX)(R11*4), Z9, Z9
-	MOVL   40(R10), R11
-	VADDPS (AX)(R11*4), Z10, Z10
-	MOVL   44(R10), R11
-	VADDPS (AX)(R11*4), Z11, Z11
-	MOVL   48(R10), R11
-	VADDPS (AX)(R11*4), Z12, Z12
-	MOVL   52(R10), R11
-	VADDPS (AX)(R11*4), Z13, Z13
-	MOVL   56(R10), R11
-	VADDPS (AX)(R11*4), Z14, Z14
-	MOVL   60(R10), R11
-	VADDPS (AX)(R11*4), Z15, Z15
-	ADDQ   $+64, R10
-	CMPQ   R10, R8
+	MOVL   (BX), R10
+	VADDPS (AX)(R10*4), Z0, Z0
+	MOVL   4(BX), R10
+	VADDPS (AX)(R10*4), Z1, Z1
+	MOVL   8(BX), R10
+	VADDPS (AX)(R10*4), Z2, Z2
+	MOVL   12(BX), R10
+	VADDPS (AX)(R10*4), Z3, Z3
+	MOVL   16(BX), R10
+	VADDPS (AX)(R10*4), Z4, Z4
+	MOVL   20(BX), R10
+	VADDPS (AX)(R10*4), Z5, Z5
+	MOVL   24(BX), R10
+	VADDPS (AX)(R10*4), Z6, Z6
+	MOVL   28(BX), R10
+	VADDPS (AX)(R10*4), Z7, Z7
+	MOVL   32(BX), R10
+	VADDPS (AX)(R10*4), Z8, Z8
+	MOVL   36(BX), R10
+	VADDPS (AX)(R10*4), Z9, Z9
+	MOVL   40(BX), R10
+	VADDPS (AX)(R10*4), Z10, Z10
+	MOVL   44(BX), R10
+	VADDPS (AX)(R10*4), Z11, Z11
+	MOVL   48(BX), R10
+	VADDPS (AX)(R10*4), Z12, Z12
+	MOVL   52(BX), R10
+	VADDPS (AX)(R10*4), Z13, Z13
+	MOVL   56(BX), R10
+	VADDPS (AX)(R10*4), Z14, Z14
+	MOVL   60(BX), R10
+	VADDPS (AX)(R10*4), Z15, Z15
+	ADDQ   $+64, BX
+	CMPQ   BX, R8
 	JL     loop3
 
 done4:
@@ -2606,10 +2609,141 @@ done4:
 	ADDQ       CX, R9
 	VMOVUPS    Z0, (R9)
 	ADDQ       CX, R9
+	MOVQ       R8, BX
 	ADDQ       $+64, DX
-	ADDQ       DI, BX
-	CMPQ       BX, SI
+	ADDQ       $+4, SI
+	CMPQ       SI, DI
 	JL         loop1
+
+done2:
+	VZEROUPPER
+	RET
+
+// func projectMaskedAVX512(out []float32, masks []uint16, x []float32)
+// Requires: AVX, AVX512DQ, AVX512F
+TEXT ·projectMaskedAVX512(SB), NOSPLIT, $0-72
+	MOVQ out_base+0(FP), AX
+	MOVQ masks_base+24(FP), CX
+	MOVQ x_base+48(FP), DX
+	MOVQ x_len+56(FP), BX
+	MOVQ out_len+8(FP), SI
+	XORQ DI, DI
+	CMPQ DI, SI
+	JGE  done2
+
+loop1:
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	VXORPS Z2, Z2, Z2
+	VXORPS Z3, Z3, Z3
+	VXORPS Z4, Z4, Z4
+	VXORPS Z5, Z5, Z5
+	VXORPS Z6, Z6, Z6
+	VXORPS Z7, Z7, Z7
+	XORQ   R8, R8
+	CMPQ   R8, BX
+	JGE    done4
+
+loop3:
+	VBROADCASTSS (DX)(R8*4), Z8
+	KMOVW        (CX), K1
+	VADDPS       Z8, Z0, K1, Z0
+	KMOVW        2(CX), K1
+	VADDPS       Z8, Z1, K1, Z1
+	KMOVW        4(CX), K1
+	VADDPS       Z8, Z2, K1, Z2
+	KMOVW        6(CX), K1
+	VADDPS       Z8, Z3, K1, Z3
+	KMOVW        8(CX), K1
+	VADDPS       Z8, Z4, K1, Z4
+	KMOVW        10(CX), K1
+	VADDPS       Z8, Z5, K1, Z5
+	KMOVW        12(CX), K1
+	VADDPS       Z8, Z6, K1, Z6
+	KMOVW        14(CX), K1
+	VADDPS       Z8, Z7, K1, Z7
+	ADDQ         $+16, CX
+	ADDQ         $+1, R8
+	CMPQ         R8, BX
+	JL           loop3
+
+done4:
+	VMOVUPS Z0, (AX)(DI*4)
+	VMOVUPS Z1, 64(AX)(DI*4)
+	VMOVUPS Z2, 128(AX)(DI*4)
+	VMOVUPS Z3, 192(AX)(DI*4)
+	VMOVUPS Z4, 256(AX)(DI*4)
+	VMOVUPS Z5, 320(AX)(DI*4)
+	VMOVUPS Z6, 384(AX)(DI*4)
+	VMOVUPS Z7, 448(AX)(DI*4)
+	ADDQ    $+128, DI
+	CMPQ    DI, SI
+	JL      loop1
+
+done2:
+	VZEROUPPER
+	RET
+
+// func projectWeightedAVX512(out []float32, weights []float32, x []float32)
+// Requires: AVX, AVX512DQ, AVX512F
+TEXT ·projectWeightedAVX512(SB), NOSPLIT, $0-72
+	MOVQ out_base+0(FP), AX
+	MOVQ weights_base+24(FP), CX
+	MOVQ x_base+48(FP), DX
+	MOVQ x_len+56(FP), BX
+	MOVQ out_len+8(FP), SI
+	XORQ DI, DI
+	CMPQ DI, SI
+	JGE  done2
+
+loop1:
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	VXORPS Z2, Z2, Z2
+	VXORPS Z3, Z3, Z3
+	VXORPS Z4, Z4, Z4
+	VXORPS Z5, Z5, Z5
+	VXORPS Z6, Z6, Z6
+	VXORPS Z7, Z7, Z7
+	XORQ   R8, R8
+	CMPQ   R8, BX
+	JGE    done4
+
+loop3:
+	VBROADCASTSS (DX)(R8*4), Z8
+	VMULPS       (CX), Z8, Z9
+	VADDPS       Z9, Z0, Z0
+	VMULPS       64(CX), Z8, Z9
+	VADDPS       Z9, Z1, Z1
+	VMULPS       128(CX), Z8, Z9
+	VADDPS       Z9, Z2, Z2
+	VMULPS       192(CX), Z8, Z9
+	VADDPS       Z9, Z3, Z3
+	VMULPS       256(CX), Z8, Z9
+	VADDPS       Z9, Z4, Z4
+	VMULPS       320(CX), Z8, Z9
+	VADDPS       Z9, Z5, Z5
+	VMULPS       384(CX), Z8, Z9
+	VADDPS       Z9, Z6, Z6
+	VMULPS       448(CX), Z8, Z8
+	VADDPS       Z8, Z7, Z7
+	ADDQ         $+512, CX
+	ADDQ         $+1, R8
+	CMPQ         R8, BX
+	JL           loop3
+
+done4:
+	VMOVUPS Z0, (AX)(DI*4)
+	VMOVUPS Z1, 64(AX)(DI*4)
+	VMOVUPS Z2, 128(AX)(DI*4)
+	VMOVUPS Z3, 192(AX)(DI*4)
+	VMOVUPS Z4, 256(AX)(DI*4)
+	VMOVUPS Z5, 320(AX)(DI*4)
+	VMOVUPS Z6, 384(AX)(DI*4)
+	VMOVUPS Z7, 448(AX)(DI*4)
+	ADDQ    $+128, DI
+	CMPQ    DI, SI
+	JL      loop1
 
 done2:
 	VZEROUPPER

@@ -447,36 +447,70 @@ func inner(a, b []float32) float32 {
 }
 
 //go:noescape
-func projectOneAVX512(out []float32, offsets []uint32, fanIn int, x []float32)
+func projectOneAVX512(out []float32, offsets, starts []uint32, x []float32)
 
 //go:noescape
-func projectOneAVX2(out []float32, offsets []uint32, fanIn int, x []float32)
+func projectOneAVX2(out []float32, offsets, starts []uint32, x []float32)
 
-func projectOne(out []float32, offsets []uint32, fanIn int, x []float32) {
+func projectOne(out []float32, offsets, starts []uint32, x []float32) {
 	switch active {
 	case AVX512:
-		projectOneAVX512(out, offsets, fanIn, x)
+		projectOneAVX512(out, offsets, starts, x)
 	case AVX2:
-		projectOneAVX2(out, offsets, fanIn, x)
+		projectOneAVX2(out, offsets, starts, x)
 	default:
-		projectOneGo(out, offsets, fanIn, x)
+		projectOneGo(out, offsets, starts, x)
 	}
 }
 
 //go:noescape
-func projectBlockAVX512(out []float32, offsets []uint32, fanIn int, x []float32)
+func projectBlockAVX512(out []float32, offsets, starts []uint32, x []float32)
 
 //go:noescape
-func projectBlockAVX2(out []float32, offsets []uint32, fanIn int, x []float32)
+func projectBlockAVX2(out []float32, offsets, starts []uint32, x []float32)
 
-func projectBlock(out []float32, offsets []uint32, fanIn int, x []float32) {
+func projectBlock(out []float32, offsets, starts []uint32, x []float32) {
 	switch active {
 	case AVX512:
-		projectBlockAVX512(out, offsets, fanIn, x)
+		projectBlockAVX512(out, offsets, starts, x)
 	case AVX2:
-		projectBlockAVX2(out, offsets, fanIn, x)
+		projectBlockAVX2(out, offsets, starts, x)
 	default:
-		projectBlockGo(out, offsets, fanIn, x)
+		projectBlockGo(out, offsets, starts, x)
+	}
+}
+
+//go:noescape
+func projectMaskedAVX512(out []float32, masks []uint16, x []float32)
+
+//go:noescape
+func projectMaskedAVX2(out []float32, masks []uint16, x []float32)
+
+func projectMasked(out []float32, masks []uint16, x []float32) {
+	switch active {
+	case AVX512:
+		projectMaskedAVX512(out, masks, x)
+	case AVX2:
+		projectMaskedAVX2(out, masks, x)
+	default:
+		projectMaskedGo(out, masks, x)
+	}
+}
+
+//go:noescape
+func projectWeightedAVX512(out, weights, x []float32)
+
+//go:noescape
+func projectWeightedAVX2(out, weights, x []float32)
+
+func projectWeighted(out, weights, x []float32) {
+	switch active {
+	case AVX512:
+		projectWeightedAVX512(out, weights, x)
+	case AVX2:
+		projectWeightedAVX2(out, weights, x)
+	default:
+		projectWeightedGo(out, weights, x)
 	}
 }
 

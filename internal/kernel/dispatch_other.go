@@ -108,12 +108,20 @@ func inner(a, b []float32) float32 {
 	return innerGo(a, b)
 }
 
-func projectOne(out []float32, offsets []uint32, fanIn int, x []float32) {
-	projectOneGo(out, offsets, fanIn, x)
+func projectOne(out []float32, offsets, starts []uint32, x []float32) {
+	projectOneGo(out, offsets, starts, x)
 }
 
-func projectBlock(out []float32, offsets []uint32, fanIn int, x []float32) {
-	projectBlockGo(out, offsets, fanIn, x)
+func projectBlock(out []float32, offsets, starts []uint32, x []float32) {
+	projectBlockGo(out, offsets, starts, x)
+}
+
+func projectMasked(out []float32, masks []uint16, x []float32) {
+	projectMaskedGo(out, masks, x)
+}
+
+func projectWeighted(out, weights, x []float32) {
+	projectWeightedGo(out, weights, x)
 }
 
 func multiply(x, by []float32) {

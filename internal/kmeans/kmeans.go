@@ -1,10 +1,14 @@
 // Package kmeans learns cells by competition: each row goes to the cell whose weights are nearest,
 // and a cell's weights move to the mean of the rows that it won. This is the fly's circuit with
 // Hebbian learning (Pehlevan, Genkin and Chklovskii 2017), run in batches on int8 values.
+//
+// With weights of unit length and a push on each row's runner-up, it is BioHash (Ryali et al. 2020),
+// whose rule ΔW ∝ g·(x − (W·x)W) comes to rest where W points along the sum of g·x.
 package kmeans
 
 import (
 	"context"
+	"math"
 	"math/rand/v2"
 
 	"github.com/flymem/flymem/internal/kernel"
@@ -18,12 +22,18 @@ type Options struct {
 	Passes  int
 	Threads int
 	Seed    uint64
+	// Spherical keeps the centres at unit length, so that a row's winner has the largest product with it.
+	Spherical bool
+	// Repulsion is how hard a row pushes its runner-up away, as a share of the pull on its winner.
+	// It needs Spherical.
+	Repulsion float32
 }
 
 // Cells are what was learned.
 type Cells struct {
 	Centres *kernel.Matrix
 	// Spreads holds the mean squared distance of the rows that each cell won in the last pass.
+	// It means nothing under Spherical.
 	Spreads []float32
 }
 
@@ -32,7 +42,7 @@ type Cells struct {
 // half. The result does not depend on Threads.
 func Learn(ctx context.Context, rows *kernel.Matrix, o Options) (Cells, error) {
 	centres := kernel.NewMatrix(o.Cells, rows.Width)
-	l := learner{rows: rows, centres: &centres, threads: o.Threads, sums: make([]float32, o.Cells*rows.Width)}
+	l := learner{rows: rows, centres: &centres, Options: o, sums: make([]float32, o.Cells*rows.Width)}
 	for cell := range o.Cells {
 		l.restart(cell, cell)
 	}
@@ -59,11 +69,12 @@ func Learn(ctx context.Context, rows *kernel.Matrix, o Options) (Cells, error) {
 }
 
 type learner struct {
+	Options
 	rows, centres *kernel.Matrix
-	threads       int
 	panel         kernel.Panel
 	sums          []float32
 	squares       []float32 // of each row's distance from its winner
+	runnersUp     []int32   // of each row, under Repulsion
 	spreads       []float32
 }
 
@@ -72,19 +83,47 @@ func (l *learner) sum(cell int) []float32 { return l.sums[cell*l.rows.Width:][:l
 // restart puts a cell's centre on a row.
 func (l *learner) restart(cell, row int) {
 	l.rows.Get(row, l.sum(cell))
+	l.settle(cell)
+}
+
+// settle makes a cell's sum its centre.
+func (l *learner) settle(cell int) {
+	if l.Spherical {
+		Normalise(l.sum(cell))
+	}
 	l.centres.Set(cell, l.sum(cell))
+}
+
+// Normalise scales x to unit length, unless it is zero. It gives the same bits on every CPU.
+func Normalise(x []float32) {
+	var squares float64
+	for _, v := range x {
+		squares += float64(v) * float64(v) // exact, so fusing changes nothing
+	}
+	if length := math.Sqrt(squares); length > 0 {
+		for i, v := range x {
+			x[i] = float32(float64(v) / length)
+		}
+	}
 }
 
 // compete returns the nearest cell to each of the first n rows.
 func (l *learner) compete(ctx context.Context, n int) ([]int32, error) {
-	l.panel.Fill(l.centres, true)
+	l.panel.Fill(l.centres, !l.Spherical)
 	winners := make([]int32, n)
 	l.squares = make([]float32, n)
-	scratch := make([][]float32, parallel.Workers(l.threads))
-	return winners, parallel.For(ctx, l.threads, n, 256, func(worker, lo, hi int) error {
+	if l.Repulsion > 0 && l.Cells > 1 {
+		l.runnersUp = make([]int32, n)
+	}
+	scratch := make([][]float32, parallel.Workers(l.Threads))
+	return winners, parallel.For(ctx, l.Threads, n, 256, func(worker, lo, hi int) error {
 		for row, scores := range l.panel.Scores(&scratch[worker], l.rows, lo, hi) {
 			winner := kernel.ArgMin(scores)
 			winners[row], l.squares[row] = int32(winner), max(scores[winner]+l.rows.Squares[row], 0)
+			if l.runnersUp != nil {
+				scores[winner] = float32(math.Inf(1))
+				l.runnersUp[row] = int32(kernel.ArgMin(scores))
+			}
 		}
 		return nil
 	})
@@ -92,23 +131,36 @@ func (l *learner) compete(ctx context.Context, n int) ([]int32, error) {
 
 // move puts each centre at the mean of the rows that it won, and returns their numbers.
 func (l *learner) move(ctx context.Context, winners []int32) ([]int, error) {
-	counts := make([]int, l.centres.Len())
-	for _, cell := range winners {
-		counts[cell]++
-	}
+	counts, pushes := l.count(winners), l.count(l.runnersUp)
 	clear(l.sums)
 	l.spreads = make([]float32, len(counts))
-	share := 1 + len(counts)/parallel.Workers(l.threads)
-	return counts, parallel.For(ctx, l.threads, len(counts), share, func(_, lo, hi int) error {
+	share := 1 + len(counts)/parallel.Workers(l.Threads)
+	return counts, parallel.For(ctx, l.Threads, len(counts), share, func(_, lo, hi int) error {
 		for row, winner := range winners {
 			if cell := int(winner); lo <= cell && cell < hi {
 				kernel.AddScaled(l.sum(cell), l.rows.Row(row), l.rows.Scales[row]/float32(counts[cell]))
 				l.spreads[cell] += l.squares[row] / float32(counts[cell])
 			}
 		}
+		// Where pushes outnumber pulls they are weakened, so that they cannot turn a cell round.
+		for row, runnerUp := range l.runnersUp {
+			if cell := int(runnerUp); lo <= cell && cell < hi {
+				share := l.Repulsion / float32(max(counts[cell], pushes[cell]))
+				kernel.AddScaled(l.sum(cell), l.rows.Row(row), -share*l.rows.Scales[row])
+			}
+		}
 		for cell := lo; cell < hi; cell++ {
-			l.centres.Set(cell, l.sum(cell))
+			l.settle(cell)
 		}
 		return nil
 	})
+}
+
+// count returns how often each cell is listed.
+func (l *learner) count(cells []int32) []int {
+	counts := make([]int, l.Cells)
+	for _, cell := range cells {
+		counts[cell]++
+	}
+	return counts
 }

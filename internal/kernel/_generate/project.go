@@ -1,29 +1,79 @@
 package main
 
-const projectParams = "out []float32, offsets []uint32, fanIn int, x []float32"
+const projectParams = "out []float32, offsets, starts []uint32, x []float32"
 
 func init() {
 	kernels = append(kernels, []kernel{
 		{"projectOne", projectParams, "", (*gen).projectOne},
 		{"projectBlock", projectParams, "", (*gen).projectBlock},
+		{"projectMasked", "out []float32, masks []uint16, x []float32", "", (*gen).projectMasked},
+		{"projectWeighted", "out, weights, x []float32", "", (*gen).projectWeighted},
 	}...)
 }
 
 // eachGroup visits the groups of 16 cells of a wiring, with out pointing at the first of their
 // sums. body gets a loop over the lines of the group's offsets, which it may emit many times.
 func (g *gen) eachGroup(body func(out gpr, lines func(func(line gpr)))) {
-	out, group, end, size := g.base("out"), g.base("offsets"), g.length("offsets"), g.integer("fanIn")
-	g.LEAQ(at(group, end, 4), end)
-	g.SHLQ(imm8(6), size)
-	g.while(group, end, size, func() {
+	out, group, start, last := g.base("out"), g.base("offsets"), g.base("starts"), g.length("starts")
+	g.LEAQ(at(start, last, 4).Offset(-4), last)
+	g.while(start, last, imm(4), func() {
 		next := g.GP64()
-		g.LEAQ(at(group, size, 1), next)
+		g.MOVL(deref(start, 4), next.As32())
+		g.SUBL(deref(start, 0), next.As32())
+		g.SHLQ(imm8(6), next)
+		g.ADDQ(group, next)
 		body(out, func(each func(line gpr)) {
 			line := g.copyOf(group)
 			g.while(line, next, imm(64), func() { each(line) })
 		})
+		g.MOVQ(next, group)
 		g.ADDQ(imm(64), out)
 	})
+}
+
+// eachSpan sums spans of 128 cells, eight registers of them at a time. The parameter matrix has
+// the given bits for each input of each cell. add gets a register of one input, and the address of
+// that input's bits for the cells of sum.
+func (g *gen) eachSpan(matrix string, bits int, add func(sum, input vec, from mem)) {
+	const span, registers = 128, 8
+	out, first, x, n := g.base("out"), g.base(matrix), g.base("x"), g.length("x")
+	g.loop(g.length("out"), span, func(cell gpr) {
+		line := g.GP64()
+		for part := 0; part < span; part += registers * g.lanes {
+			sums := repeat(registers, g.zero)
+			g.MOVQ(first, line)
+			g.loop(n, 1, func(i gpr) {
+				input := g.broadcast(at(x, i, 4))
+				for j, sum := range sums {
+					add(sum, input, deref(line, (part+j*g.lanes)*bits/8))
+				}
+				g.ADDQ(imm(span*bits/8), line)
+			})
+			for j, sum := range sums {
+				g.VMOVUPS(sum, at(out, cell, 4).Offset(4*part+j*g.size()))
+			}
+		}
+		g.MOVQ(line, first)
+	})
+}
+
+func (g *gen) projectMasked() {
+	g.eachSpan("masks", 1, func(sum, input vec, from mem) {
+		if g.wide() {
+			mask := g.K()
+			g.KMOVW(from, mask)
+			g.VADDPS(input, sum, mask, sum)
+			return
+		}
+		mask := g.vec()
+		g.VPBROADCASTB(from, mask)
+		g.VPSLLVD(g.table("bitToSign", 8, func(i int) uint32 { return uint32(31 - i) }), mask, mask)
+		g.VBLENDVPS(mask, g.apply(g.VADDPS, input, sum), sum, sum)
+	})
+}
+
+func (g *gen) projectWeighted() {
+	g.eachSpan("weights", 32, func(sum, input vec, from mem) { g.VADDPS(g.apply(g.VMULPS, from, input), sum, sum) })
 }
 
 func (g *gen) projectOne() {

@@ -1,0 +1,52 @@
+package flyhash
+
+import (
+	"math"
+	"reflect"
+	"slices"
+	"testing"
+)
+
+func mustTrain(t *testing.T, c *Circuit, rows [][]float32, labels []string) *Classifier {
+	t.Helper()
+	classifier, err := NewClassifier(c, ClassifierOptions{})
+	must(t, err)
+	must(t, classifier.Train(t.Context(), rows, labels, 0))
+	return classifier
+}
+
+func TestClassifierTellsClustersApart(t *testing.T) {
+	for _, inputs := range []int{16, 48} {
+		c, err := NewDetector(inputs, 0)
+		must(t, err)
+		rows, labels := clusters(120, inputs)
+		predictions, err := mustTrain(t, c, rows[:100], labels[:100]).Predict(t.Context(), rows[100:], 0)
+		must(t, err)
+		for i, p := range predictions {
+			if p.Label != labels[100+i] || p.Novelty >= 1 {
+				t.Errorf("%d inputs: got %+v, want %s", inputs, p, labels[100+i])
+			}
+		}
+	}
+}
+
+func TestNoveltyIsDecayToThePowerOfWins(t *testing.T) {
+	c, row := mustNew(t, 8, Options{}), randomRows(1, 8)
+	for _, n := range []int{3, 4000} { // 0.8⁴⁰⁰⁰ underflows
+		labels := append(slices.Repeat([]string{"a"}, n-1), slices.Repeat([]string{"b"}, n)...)
+		got, err := mustTrain(t, c, slices.Repeat(row, len(labels)), labels).Predict(t.Context(), row, 0)
+		if err != nil || got[0].Label != "b" || math.Abs(got[0].Novelty-math.Pow(0.8, float64(n))) > 1e-12 {
+			t.Errorf("%d wins: got %v, %v", n, got, err)
+		}
+	}
+}
+
+func TestMergingIsTrainingOnBoth(t *testing.T) {
+	rows, labels := clusters(40, 8)
+	merged := mustTrain(t, mustNew(t, 8, Options{}), rows[37:], labels[37:])
+	must(t, merged.Merge(mustTrain(t, mustNew(t, 8, Options{}), rows[:37], labels[:37])))
+	if whole := mustTrain(t, merged.circuit, rows, labels); !reflect.DeepEqual(merged.classes, whole.classes) {
+		t.Error("the counts differ")
+	}
+	wantError(t, merged.Merge(mustTrain(t, mustNew(t, 8, Options{Seed: 1}), rows, labels)), "different circuits")
+}

@@ -1,0 +1,128 @@
+package flyhash
+
+import (
+	"context"
+
+	"gonum.org/v1/gonum/blas"
+	"gonum.org/v1/gonum/blas/blas64"
+	"gonum.org/v1/gonum/floats"
+	"gonum.org/v1/gonum/lapack/lapack64"
+)
+
+// cellReader adds cells' rows of the matrix A to vectors. It is not safe for concurrent use.
+type cellReader struct {
+	circuit *Circuit
+	inputs  []uint32
+	weights []float32
+}
+
+func (c *Circuit) newCellReader() *cellReader {
+	return &cellReader{circuit: c, weights: make([]float32, c.inputs)}
+}
+
+// add adds factor times a cell's weights to sum.
+func (r *cellReader) add(sum []float64, cell int, factor float64) {
+	if r.circuit.wiring != nil {
+		r.inputs = r.circuit.wiring.AppendInputs(r.inputs[:0], cell)
+		for _, input := range r.inputs {
+			sum[input] += factor
+		}
+		return
+	}
+	r.circuit.weights.Get(cell, r.weights)
+	for i, weight := range r.weights {
+		sum[i] += factor * float64(weight)
+	}
+}
+
+// gram returns the upper triangle of AᵀA, which it sums a cell at a time.
+func (c *Circuit) gram(ctx context.Context) ([]float64, error) {
+	d, reader := c.inputs, c.newCellReader()
+	gram, weights := make([]float64, d*d), make([]float64, d)
+	for cell := 0; cell < c.options.Cells && ctx.Err() == nil; cell++ {
+		clear(weights)
+		reader.add(weights, cell, 1)
+		if c.wiring == nil {
+			blas64.Syr(1, vector(weights), upper(gram, d))
+		}
+		for i, input := range reader.inputs {
+			row := gram[int(input)*d:][:d]
+			for _, other := range reader.inputs[i:] {
+				row[other]++
+			}
+		}
+	}
+	return gram, ctx.Err()
+}
+
+func vector(x []float64) blas64.Vector { return blas64.Vector{N: len(x), Inc: 1, Data: x} }
+
+func upper(values []float64, n int) blas64.Symmetric {
+	return blas64.Symmetric{Uplo: blas.Upper, N: n, Stride: n, Data: values}
+}
+
+// factors apply the pseudo-inverse of a Gram matrix G. With its rows and columns
+// reordered, G = UᵀU, where U is upper triangular but has only rank rows.
+type factors struct {
+	order []int
+	u     blas64.General
+	// inner is the Cholesky factor of UUᵀ, for G⁺ = Uᵀ(UUᵀ)⁻²U. At full rank, and
+	// at none, it is not needed.
+	inner []float64
+}
+
+// factorise overwrites gram, the upper triangle of a matrix of n rows.
+func factorise(gram []float64, n int) (f factors, ok bool) {
+	var largest float64
+	for i := range n {
+		largest = max(largest, gram[i*n+i])
+	}
+	// Rounding leaves pivots of about n·2⁻⁵² of the largest where there should be none.
+	tolerance := largest * max(1e-11, float64(n)*0x1p-46)
+	f.order = make([]int, n)
+	_, rank, _ := lapack64.Pstrf(upper(gram, n), f.order, tolerance, make([]float64, 2*n))
+	f.u = blas64.General{Rows: rank, Cols: n, Stride: n, Data: gram[:rank*n]}
+	if rank == 0 || rank == n {
+		return f, true
+	}
+	f.inner = make([]float64, rank*rank)
+	blas64.Syrk(blas.NoTrans, 1, f.u, 0, upper(f.inner, rank))
+	_, ok = lapack64.Potrf(upper(f.inner, rank))
+	return f, ok
+}
+
+// solve replaces b by G⁺b.
+func (f *factors) solve(b []float64) {
+	if f.u.Rows == 0 {
+		clear(b)
+		return
+	}
+	x := make([]float64, len(b))
+	for i, from := range f.order {
+		x[i] = b[from]
+	}
+	if f.inner == nil {
+		solveCholesky(f.u.Data, x)
+	} else {
+		short := make([]float64, f.u.Rows)
+		blas64.Gemv(blas.NoTrans, 1, f.u, vector(x), 0, vector(short))
+		solveCholesky(f.inner, short)
+		solveCholesky(f.inner, short)
+		blas64.Gemv(blas.Trans, 1, f.u, vector(short), 0, vector(x))
+	}
+	for i, to := range f.order {
+		b[to] = x[i]
+	}
+}
+
+// solveCholesky replaces x by (UᵀU)⁻¹x. Unlike gonum's Trsv, it runs on vector instructions.
+func solveCholesky(u, x []float64) {
+	n := len(x)
+	for i := range n {
+		x[i] /= u[i*n+i]
+		floats.AddScaled(x[i+1:], -x[i], u[i*n+i+1:(i+1)*n])
+	}
+	for i := n - 1; i >= 0; i-- {
+		x[i] = (x[i] - floats.Dot(x[i+1:], u[i*n+i+1:(i+1)*n])) / u[i*n+i]
+	}
+}
