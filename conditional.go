@@ -9,19 +9,13 @@ import (
 	"github.com/flymem/flymem/internal/store"
 )
 
-// alone is the weight that keeps every commit waiting.
-const alone = math.MaxInt64
-
 // writeAlone commits the batch that fill makes from a view, with no other commit in between.
 func (m *Memory) writeAlone(ctx context.Context, fill func(*store.View, *Batch) error) (Written, error) {
-	if err := m.commits.Acquire(ctx, alone); err != nil {
-		return Written{}, err
-	}
-	defer m.commits.Release(alone)
-	batch, err := m.Begin(ctx)
+	alone, err := m.store.BeginAlone(ctx)
 	if err != nil {
 		return Written{}, err
 	}
+	batch := &Batch{m, alone}
 	defer batch.Abort()
 	view, err := m.pin(ctx)
 	if err != nil {
@@ -31,7 +25,7 @@ func (m *Memory) writeAlone(ctx context.Context, fill func(*store.View, *Batch) 
 	if err := fill(view, batch); err != nil {
 		return Written{}, err
 	}
-	return batch.commit()
+	return batch.Commit()
 }
 
 // PutIfNew stores a record unless another lies within a distance of it. No write comes between

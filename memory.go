@@ -8,8 +8,6 @@ import (
 	"sync"
 	"time"
 
-	"golang.org/x/sync/semaphore"
-
 	"github.com/flymem/flymem/internal/filter"
 	"github.com/flymem/flymem/internal/index"
 	"github.com/flymem/flymem/internal/store"
@@ -37,9 +35,9 @@ type Options struct {
 type Memory struct {
 	store   *store.Store
 	metric  Metric
+	model   string
 	threads int
 
-	commits   *semaphore.Weighted // shared by commits, and held alone by writeAlone
 	filters   filter.Cache
 	searchers sync.Pool // of *index.Searcher
 	yardstick yardstickCache
@@ -67,7 +65,7 @@ func open(dir string, options Options, base store.Options) (*Memory, error) {
 	if err != nil {
 		return nil, err
 	}
-	m := &Memory{store: s, threads: options.Threads, commits: semaphore.NewWeighted(alone)}
+	m := &Memory{store: s, threads: options.Threads}
 	m.searchers.New = func() any { return new(index.Searcher) }
 	info, err := m.Info()
 	if err == nil {
@@ -76,7 +74,7 @@ func open(dir string, options Options, base store.Options) (*Memory, error) {
 	if err != nil {
 		return nil, errors.Join(fmt.Errorf("%s: %w", dir, err), s.Close())
 	}
-	m.metric = info.Metric
+	m.metric, m.model = info.Metric, info.Model
 	return m, nil
 }
 
@@ -114,7 +112,8 @@ func (m *Memory) Close() error { return m.store.Close() }
 func (m *Memory) Discard() error { return m.store.Discard() }
 
 // Settle waits for the merging and indexing that writes leave to the background. Searches are right
-// without it, and at their fastest after it.
+// without it, and at their fastest after it. When read-only, it returns at once, with the reason
+// why the Memory cannot follow the writer and is answering from an older state, if there is one.
 func (m *Memory) Settle(ctx context.Context) error { return m.store.Settle(ctx) }
 
 // pin returns the current view, which the caller must release, unless ctx has ended.
@@ -122,5 +121,14 @@ func (m *Memory) pin(ctx context.Context) (*store.View, error) {
 	if err := ctx.Err(); err != nil {
 		return nil, err
 	}
-	return m.store.Pin()
+	view, err := m.store.Pin()
+	if err != nil {
+		return nil, err
+	}
+	// A read-only Memory follows its folder, even when another store is put there.
+	if now := view.Settings(); Metric(now.Metric) != m.metric || now.Model != m.model {
+		view.Release()
+		return nil, fmt.Errorf("the store has been replaced by one with the metric %s and the model %q; open it again", now.Metric, now.Model)
+	}
+	return view, nil
 }

@@ -20,6 +20,7 @@ type Neighbourhood struct {
 // Neighbours yields the neighbours of every record, as they all were when the loop began. A filter
 // applies to both. It is quicker than a search for each, as it takes like records together and uses
 // all cores, and so comes in no particular order. An error is the last thing yielded.
+// The loop may write to the Memory, but Close waits for it.
 func (m *Memory) Neighbours(ctx context.Context, options SearchOptions) iter.Seq2[Neighbourhood, error] {
 	return func(yield func(Neighbourhood, error) bool) {
 		if err := m.neighbours(ctx, options, yield); err != nil && !errors.Is(err, errLoopEnded) {
@@ -56,12 +57,15 @@ func (m *Memory) neighbours(ctx context.Context, options SearchOptions, yield fu
 func (s *search) around(ctx context.Context, part *store.Part, rows []uint32, yield func(Neighbourhood, error) bool) error {
 	queries := make([][]float32, len(rows))
 	for i, row := range rows {
+		if err := part.Verify(int(row)); err != nil {
+			return err
+		}
 		queries[i] = part.Vector(int(row))
 	}
 	found, err := s.many(ctx, queries)
 	for i, hits := range found {
 		id, err := part.ID(int(rows[i]))
-		if err = cmp.Or(err, part.Verify(int(rows[i]))); err != nil {
+		if err = cmp.Or(err, ctx.Err()); err != nil {
 			return err
 		}
 		hits = slices.DeleteFunc(hits, func(hit Hit) bool { return hit.ID == string(id) })

@@ -40,10 +40,9 @@ func (m *Memory) Put(ctx context.Context, records ...Record) error {
 }
 
 // Batch is a list of puts and deletes that take effect in order, and all together or not at all.
-// A large one streams to disk, so it need not
-// fit in memory. It must end with Commit or Abort, and is not safe for concurrent use.
+// A large one streams to disk, so it need not fit in memory.
+// It must end with Commit or Abort, and is not safe for concurrent use.
 type Batch struct {
-	ctx    context.Context
 	memory *Memory
 	batch  *store.Batch
 }
@@ -61,7 +60,7 @@ func (m *Memory) Begin(ctx context.Context) (*Batch, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &Batch{ctx, m, batch}, nil
+	return &Batch{m, batch}, nil
 }
 
 // Grow hints that this many more records will be put.
@@ -80,15 +79,6 @@ func (b *Batch) Delete(id string) { b.batch.Delete(id) }
 
 // Commit applies the batch, indexing its records first if they are many, and ends it.
 func (b *Batch) Commit() (Written, error) {
-	defer b.Abort()
-	if err := b.memory.commits.Acquire(b.ctx, 1); err != nil {
-		return Written{}, err
-	}
-	defer b.memory.commits.Release(1)
-	return b.commit()
-}
-
-func (b *Batch) commit() (Written, error) {
 	result, err := b.batch.Commit()
 	return Written{result.Added, result.Replaced, result.Deleted, result.AutoIDs}, err
 }

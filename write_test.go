@@ -136,3 +136,48 @@ func TestAccuracyHoldsWhileEveryRowIsReplaced(t *testing.T) {
 		}
 	}
 }
+
+func TestCloseBesideEveryKindOfWriter(t *testing.T) {
+	dir, rows := t.TempDir(), clusters(1, 600, 512, 1, 0)
+	m, kept := must(flymem.Open(dir, flymem.Options{})), make(chan string, 1<<16)
+	var group sync.WaitGroup
+	for _, write := range []func(i int) error{
+		func(int) error { return m.Put(t.Context(), records(rows)...) },
+		func(int) error { _, err := m.DeleteWhere(t.Context(), "not kept", nil); return err },
+		func(int) error {
+			_, err := m.Recall(t.Context(), rows[0], flymem.RecallOptions{Where: "kept"})
+			return err
+		},
+		func(i int) error {
+			there, stored, err := m.PutIfNew(t.Context(), flymem.Record{Vector: gaussian(seeded(uint64(100+i)), 512), Meta: meta{"kept": true}}, 0)
+			if stored {
+				kept <- there.ID
+			}
+			return err
+		},
+	} {
+		group.Go(func() {
+			var err error
+			for i := 0; err == nil; i++ {
+				err = write(i)
+			}
+			if _, blamesRow := errors.AsType[*flymem.RowError](err); blamesRow || !errors.Is(err, flymem.ErrClosed) {
+				t.Error(err)
+			}
+		})
+	}
+	var want []string
+	for range 10 {
+		want = append(want, <-kept)
+	}
+	check(t, m.Close())
+	group.Wait()
+	for close(kept); len(kept) > 0; {
+		want = append(want, <-kept)
+	}
+	m = must(flymem.Open(dir, flymem.Options{}))
+	defer func() { check(t, m.Close()) }()
+	if got := matching(t, m, "kept", nil); !slices.Equal(got, want) {
+		t.Errorf("got %v, want %v", got, want)
+	}
+}

@@ -62,27 +62,54 @@ func (y *yardstick) over(cue []float32) limits {
 // yardstickCache keeps a yardstick until about a tenth of the rows have changed.
 type yardstickCache struct {
 	mu         sync.Mutex
-	yardstick  *yardstick
+	latest     *measurement
 	rows, live int
-	first      uint64 // the oldest segment, which changes when its rows are rewritten
+	first      store.Origin // of the oldest rows, which changes when they are rewritten
+}
+
+// A measurement outlasts the call that starts it, or else callers whose deadlines are all too short
+// for it would never get an answer.
+type measurement struct {
+	done      chan struct{}
+	yardstick *yardstick
+	err       error
 }
 
 func (m *Memory) yardstickFor(ctx context.Context, view *store.View) (*yardstick, error) {
+	job := m.measurementFor(view)
+	select {
+	case <-job.done:
+		return job.yardstick, job.err
+	case <-ctx.Done():
+		return nil, ctx.Err()
+	}
+}
+
+func (m *Memory) measurementFor(view *store.View) *measurement {
 	c := &m.yardstick
-	rows, live, first := 0, view.Count(), view.Parts[0].Token()
+	rows, live, first := 0, view.Count(), view.Parts[0].Origin()
 	for _, part := range view.Parts {
 		rows += part.Len
 	}
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	if changed := max(rows-c.rows, c.rows-rows, live-c.live, c.live-live); c.yardstick == nil || 10*changed > live || first != c.first {
-		y, err := m.measure(ctx, view)
-		if err != nil {
-			return nil, err
-		}
-		c.yardstick, c.rows, c.live, c.first = y, rows, live, first
+	if changed := max(rows-c.rows, c.rows-rows, live-c.live, c.live-live); c.latest != nil && 10*changed <= live && first == c.first {
+		return c.latest
 	}
-	return c.yardstick, nil
+	job := &measurement{done: make(chan struct{})}
+	c.latest, c.rows, c.live, c.first = job, rows, live, first
+	view.Retain()
+	go func() {
+		defer view.Release()
+		defer close(job.done)
+		job.yardstick, job.err = m.measure(context.Background(), view)
+		c.mu.Lock()
+		defer c.mu.Unlock()
+		if job.err != nil && c.latest == job {
+			c.latest = nil
+		}
+	}()
+	return job
 }
 
 // measure makes a yardstick from a sample of rows and their two nearest others.

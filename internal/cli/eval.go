@@ -42,14 +42,14 @@ func (a *app) eval(ctx context.Context, memory *flymem.Memory, dir, path string,
 	exact := indexed
 	exact.options.Exact = true
 	queries, wanted, found := 0, 0, 0.0
-	err := a.readChunks(ctx, path, "measuring", queriesAtOnce(options.K), func(c *chunk) error {
+	err := a.readQueries(ctx, path, "measuring", options.K, func(c *chunk) ([][]flymem.Hit, error) {
 		hits, err := indexed.run(ctx, c)
 		if err != nil {
-			return err
+			return nil, err
 		}
 		truth, err := exact.run(ctx, c)
 		if err != nil {
-			return err
+			return nil, err
 		}
 		n := 0
 		for _, each := range truth {
@@ -57,7 +57,7 @@ func (a *app) eval(ctx context.Context, memory *flymem.Memory, dir, path string,
 		}
 		queries, wanted = queries+len(hits), wanted+n
 		found += flymem.Accuracy(hits, truth) * float64(n)
-		return nil
+		return truth, nil
 	})
 	if err != nil {
 		return err

@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 
@@ -10,13 +9,6 @@ import (
 	"github.com/flymem/flymem"
 	"github.com/flymem/flymem/internal/encode"
 	"github.com/flymem/flymem/vecfile"
-)
-
-const (
-	// chunkHits bounds the hits that are held at once when k is large.
-	chunkHits = 1 << 18
-	// radiusHits stands in for k when --within leaves it unlimited.
-	radiusHits = 1 << 14
 )
 
 func init() { register((*app).searchCommand) }
@@ -53,12 +45,12 @@ query, and PNG shows each query beside its hits.`,
 
 func (a *app) search(ctx context.Context, memory *flymem.Memory, path string, options flymem.SearchOptions) error {
 	return a.writeHits(ctx, memory, options.K, func(out *results[[]flymem.Hit]) error {
-		return a.readChunks(ctx, path, "searching", queriesAtOnce(options.K), func(c *chunk) error {
+		return a.readQueries(ctx, path, "searching", options.K, func(c *chunk) ([][]flymem.Hit, error) {
 			hits, err := memory.SearchBatch(ctx, c.vectors(), options)
 			if err != nil {
-				return err
+				return nil, err
 			}
-			return out.write(ctx, c, hits)
+			return hits, out.write(ctx, c, hits)
 		})
 	})
 }
@@ -78,8 +70,6 @@ func (a *app) writeHits(ctx context.Context, memory *flymem.Memory, k int, find 
 	}
 	return out.during(ctx, file.options, func() error { return find(out) })
 }
-
-func queriesAtOnce(k int) int { return min(chunkHits/cmp.Or(k, radiusHits)+1, chunkRows) }
 
 func appendHits(b []byte, query string, hits []flymem.Hit) []byte {
 	b = encode.String(append(b, `{"query":`...), query)

@@ -34,11 +34,7 @@ func compile(where string, params map[string]any) (*compiled, error) {
 	}
 	tree, err := parser.Parse(where)
 	if at, ok := errors.AsType[*file.Error](err); ok { // whose own text takes three lines
-		hint := ""
-		if strings.Contains(at.Message, `Operator("=")`) {
-			hint = "; use == to compare"
-		}
-		return nil, fmt.Errorf("%s at character %d%s", at.Message, at.From+1, hint)
+		return nil, fmt.Errorf("%s at character %d%s", at.Message, at.From+1, tokenAdvice[strings.TrimPrefix(at.Message, "unexpected token ")])
 	} else if err != nil {
 		return nil, err
 	}
@@ -82,7 +78,7 @@ func (c *compiler) condition(node ast.Node) (test, error) {
 			return c.comparison(n, passing)
 		}
 	}
-	return nil, fmt.Errorf("%s is not a comparison, in, and, or, or not", node)
+	return nil, fmt.Errorf("%s is not a comparison, in, and, or, or not", show(node))
 }
 
 func (c *compiler) both(n *ast.BinaryNode, combine func(a, b bitmap)) (test, error) {
@@ -108,13 +104,13 @@ func (c *compiler) sides(n *ast.BinaryNode) (name string, value any, fieldFirst 
 	right, rightOK := c.field(n.Right)
 	switch {
 	case leftOK && rightOK:
-		err = fmt.Errorf("%s compares two fields (text needs quotes around it)", n)
+		err = fmt.Errorf("%s compares two fields (text needs quotes around it)", show(n))
 	case leftOK:
 		value, err = c.constant(n.Right)
 	case rightOK:
 		value, err = c.constant(n.Left)
 	default:
-		err = fmt.Errorf("%s does not compare a field with a value", n)
+		err = fmt.Errorf("%s does not compare a field with a value%s", show(n), advice(n))
 	}
 	return left + right, value, leftOK, err
 }
@@ -122,18 +118,18 @@ func (c *compiler) sides(n *ast.BinaryNode) (name string, value any, fieldFirst 
 func (c *compiler) comparison(n *ast.BinaryNode, passing orders) (test, error) {
 	name, value, fieldFirst, err := c.sides(n)
 	_, isList := value.([]any)
-	isParam := strings.HasPrefix(n.Right.String(), "$")
+	isParam := strings.HasPrefix(identifier(n.Right), "$")
 	switch {
 	case err != nil:
 		return nil, err
 	case isList:
-		return nil, fmt.Errorf("%s compares with a list; use in", n)
+		return nil, fmt.Errorf("%s compares with a list; use in", show(n))
 	case value == nil && n.Operator == "==" && fieldFirst && !isParam:
 		return not(present(name)), nil
 	case value == nil && n.Operator == "!=" && fieldFirst && !isParam:
 		return present(name), nil
 	case value == nil:
-		return nil, fmt.Errorf("%s compares with nil; only FIELD == nil and FIELD != nil can", n)
+		return nil, fmt.Errorf("%s compares with nil; only FIELD == nil and FIELD != nil can", show(n))
 	case !fieldFirst:
 		passing[0], passing[2] = passing[2], passing[0]
 	}
@@ -152,7 +148,7 @@ func (c *compiler) membership(n *ast.BinaryNode) (test, error) {
 	case !fieldFirst && isText:
 		return contains(name, text), nil
 	}
-	return nil, fmt.Errorf(`%s is neither FIELD in [VALUES] nor "TEXT" in FIELD`, n)
+	return nil, fmt.Errorf(`%s is neither FIELD in [VALUES] nor "TEXT" in FIELD`, show(n))
 }
 
 // field returns the name of a node that is a field: a bare name, or field("any name").
@@ -161,7 +157,7 @@ func (c *compiler) field(node ast.Node) (name string, ok bool) {
 	case *ast.IdentifierNode:
 		name, ok = n.Value, !strings.HasPrefix(n.Value, "$") && n.Value != "null"
 	case *ast.CallNode:
-		if n.Callee.String() == "field" && len(n.Arguments) == 1 {
+		if identifier(n.Callee) == "field" && len(n.Arguments) == 1 {
 			value, _ := c.constant(n.Arguments[0])
 			name, ok = value.(string)
 		}
@@ -171,6 +167,14 @@ func (c *compiler) field(node ast.Node) (name string, ok bool) {
 	}
 	c.fields = append(c.fields, name)
 	return name, true
+}
+
+// identifier returns the text of a node that is a bare name, or "".
+func identifier(node ast.Node) string {
+	if n, ok := node.(*ast.IdentifierNode); ok {
+		return n.Value
+	}
+	return ""
 }
 
 func (c *compiler) constant(node ast.Node) (any, error) {
@@ -190,7 +194,7 @@ func (c *compiler) constant(node ast.Node) (any, error) {
 		if value, given := c.params[name]; isParam && given {
 			return constant(value)
 		} else if isParam {
-			return nil, fmt.Errorf("no value is given for %s", n)
+			return nil, fmt.Errorf("no value is given for %s", show(n))
 		} else if name == "null" {
 			return nil, nil
 		}
@@ -215,5 +219,5 @@ func (c *compiler) constant(node ast.Node) (any, error) {
 		}
 		return constant(list)
 	}
-	return nil, fmt.Errorf("%s is not a value (text and dates need quotes around them)", node)
+	return nil, fmt.Errorf("%s is not a value (text and dates need quotes around them)", show(node))
 }

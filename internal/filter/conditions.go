@@ -3,6 +3,7 @@ package filter
 import (
 	"cmp"
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 )
@@ -47,6 +48,11 @@ func contains(name, item string) test {
 
 // compare passes the rows in which a field stands in a passing order to any of values.
 func compare(name string, passing orders, values ...any) test {
+	seen := map[any]bool{} // a repeated value would mark all its rows again
+	values = slices.DeleteFunc(values, func(value any) (repeated bool) {
+		repeated, seen[value] = seen[value], true
+		return repeated
+	})
 	return onField(name, func(s *scope, f *field, rows bitmap) error {
 		checked := map[[2]string]bool{}
 		for _, value := range values {

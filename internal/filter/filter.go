@@ -29,18 +29,13 @@ type Cache struct {
 	tables   map[tableKey]*table
 }
 
-// tableKey names some rows whose metadata never change: a segment, or the log as of one commit.
+// tableKey names some rows whose metadata never change.
 type tableKey struct {
-	token, commit uint64
-	rows          int
+	origin store.Origin
+	rows   int
 }
 
-func keyOf(view *store.View, part *store.Part) tableKey {
-	if token := part.Token(); token != 0 {
-		return tableKey{token: token}
-	}
-	return tableKey{commit: view.Commit(), rows: part.Len}
-}
+func keyOf(part *store.Part) tableKey { return tableKey{part.Origin(), part.Len} }
 
 // Apply returns the parts of a view with only the rows alive that satisfy where. In it, $name stands
 // for params[name].
@@ -114,13 +109,13 @@ func (c *Cache) compile(where string, params map[string]any) (*compiled, error) 
 func (c *Cache) table(view *store.View, part *store.Part) *table {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	key := keyOf(view, part)
+	key := keyOf(part)
 	if c.tables[key] == nil {
 		current := map[tableKey]*table{}
 		for _, p := range view.Parts {
-			current[keyOf(view, p)] = c.tables[keyOf(view, p)]
+			current[keyOf(p)] = c.tables[keyOf(p)]
 		}
-		current[key] = &table{fields: map[string]*field{}}
+		current[key] = new(table)
 		c.tables = current
 	}
 	return c.tables[key]

@@ -6,7 +6,10 @@ import (
 	"slices"
 	"sort"
 	"sync"
+	"sync/atomic"
 	"time"
+
+	"golang.org/x/sync/semaphore"
 
 	"github.com/flymem/flymem/internal/store"
 )
@@ -22,14 +25,14 @@ type table struct {
 type selection struct {
 	dead   bitmap
 	live   int
-	before int // the part's own Live, which falls whenever one of its rows dies
+	before []uint64 // the part's own Dead, which is a new slice whenever it changes
 }
 
 func (t *table) selection(ctx context.Context, part *store.Part, f *compiled) (selection, error) {
 	t.mu.Lock()
 	s, ok := t.selections[f]
 	t.mu.Unlock()
-	if ok && s.before == part.Live {
+	if ok && len(s.before) == len(part.Dead) && (len(part.Dead) == 0 || &s.before[0] == &part.Dead[0]) {
 		return s, nil
 	}
 	rows, err := f.test(&scope{ctx, t, part})
@@ -38,7 +41,7 @@ func (t *table) selection(ctx context.Context, part *store.Part, f *compiled) (s
 	}
 	rows.invert()
 	rows.or(part.Dead)
-	s = selection{rows, part.Len - rows.count(part.Len), part.Live}
+	s = selection{rows, part.Len - rows.count(part.Len), part.Dead}
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	remember(&t.selections, f, s)
@@ -61,6 +64,10 @@ type field struct {
 	times  column[time.Time]
 	items  column[string] // of all the lists
 	lists  []uint32
+
+	reading *semaphore.Weighted // held to read rows
+	read    int                 // how many have been
+	sorted  atomic.Bool         // after which nothing changes
 }
 
 type holders struct {
@@ -77,17 +84,34 @@ func (f *field) kinds() []holders {
 
 func (s *scope) field(name string) (*field, error) {
 	s.table.mu.Lock()
-	defer s.table.mu.Unlock()
-	if f := s.table.fields[name]; f != nil {
-		return f, nil
+	f := s.table.fields[name]
+	if f == nil {
+		f = &field{reading: semaphore.NewWeighted(1)}
+		remember(&s.table.fields, name, f)
 	}
-	f := new(field)
-	for row := range uint32(s.part.Len) {
-		value, err := s.part.Field(int(row), name)
-		if err = cmp.Or(err, s.ctx.Err()); err != nil {
-			return nil, err
+	s.table.mu.Unlock()
+	if f.sorted.Load() {
+		return f, s.ctx.Err()
+	}
+	return f, f.load(s.ctx, s.part, name)
+}
+
+// load goes on from where the last call stopped, or else callers whose deadlines are all too short
+// for it would never get an answer.
+func (f *field) load(ctx context.Context, part *store.Part, name string) error {
+	if err := f.reading.Acquire(ctx, 1); err != nil {
+		return err
+	}
+	defer f.reading.Release(1)
+	if f.sorted.Load() {
+		return nil
+	}
+	for ; f.read < part.Len; f.read++ {
+		value, err := part.Field(f.read, name)
+		if err = cmp.Or(err, ctx.Err()); err != nil {
+			return err
 		}
-		f.add(row, value)
+		f.add(uint32(f.read), value)
 	}
 	f.texts.sort(cmp.Compare)
 	f.bools.sort(compareBools)
@@ -95,8 +119,8 @@ func (s *scope) field(name string) (*field, error) {
 	f.floats.sort(cmp.Compare)
 	f.times.sort(time.Time.Compare)
 	f.items.sort(cmp.Compare)
-	remember(&s.table.fields, name, f)
-	return f, nil
+	f.sorted.Store(true)
+	return nil
 }
 
 func (f *field) add(row uint32, value any) {

@@ -31,6 +31,8 @@ func constant(value any) (any, error) {
 		return int64(v.Uint()), nil
 	case v.CanFloat() && !math.IsNaN(v.Float()):
 		return v.Float(), nil
+	case v.CanUint() || v.CanFloat():
+		return nil, fmt.Errorf("%v is not a number that metadata can hold", value)
 	case v.Kind() == reflect.Slice:
 		list := make([]any, v.Len())
 		for i := range list {
@@ -45,7 +47,7 @@ func constant(value any) (any, error) {
 		}
 		return list, nil
 	}
-	return nil, fmt.Errorf("%v is not text, a number, a boolean, a time or a list of those", value)
+	return nil, fmt.Errorf("a %T is not text, a number, a boolean, a time or a list of those", value)
 }
 
 // describe returns text that is the same for two filters only if they are.

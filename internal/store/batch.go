@@ -46,6 +46,21 @@ func (s *Store) Begin(ctx context.Context) (*Batch, error) {
 	return &Batch{builder: builder{change: newChange(v.state.Settings.Dim), ctx: ctx, store: s}}, nil
 }
 
+// BeginAlone is Begin, but no other batch takes effect until this one ends.
+// It does not wait for a large one that is still being written or indexed.
+func (s *Store) BeginAlone(ctx context.Context) (*Batch, error) {
+	if err := s.commits.Acquire(ctx, allCommits); err != nil {
+		return nil, err
+	}
+	b, err := s.Begin(ctx)
+	if err != nil {
+		s.commits.Release(allCommits)
+		return nil, err
+	}
+	b.builder.alone = true
+	return b, nil
+}
+
 // Err returns why the batch can do no more, as opposed to having refused one record.
 func (b *Batch) Err() error { return b.err }
 
@@ -75,7 +90,8 @@ func (b *Batch) Put(id string, vector []float32, meta map[string]any) (err error
 	}
 	switch err := CheckDim(len(vector), b.builder.dim); {
 	case b.builder.store.running.Err() != nil:
-		return ErrClosed
+		b.err = ErrClosed
+		return b.err
 	case err != nil:
 		return err
 	case len(id) > MaxIDSize:
@@ -144,7 +160,7 @@ func (b *Batch) Commit() (Result, error) {
 	if err == nil && (b.builder.file != nil || size > s.limits.batchSize) {
 		err = s.commitAsSegment(&b.builder)
 	} else if err == nil {
-		err = s.commitToLog(b.builder.ctx, c)
+		err = b.builder.inTurn(func() error { return s.commitToLog(b.builder.ctx, c) })
 	}
 	if err != nil {
 		return Result{}, err
@@ -155,6 +171,8 @@ func (b *Batch) Commit() (Result, error) {
 
 // Abort ends the batch with no effect. After Commit it does nothing, so it can be deferred.
 func (b *Batch) Abort() {
-	b.builder.abandon()
+	if b.builder.abandon(); b.builder.alone {
+		b.builder.store.commits.Release(allCommits)
+	}
 	*b = Batch{err: errBatchEnded}
 }

@@ -21,6 +21,7 @@ type builder struct {
 	*change
 	ctx      context.Context
 	store    *Store
+	alone    bool     // it holds all of store.commits
 	expected int      // the rows that there will probably be in all
 	file     vfs.File // nil until vectors have been moved
 }

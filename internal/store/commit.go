@@ -4,7 +4,22 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"math"
 )
+
+// allCommits is the weight that keeps every other batch from taking effect.
+const allCommits = math.MaxInt64
+
+// inTurn calls apply while no other batch is alone.
+func (b *builder) inTurn(apply func() error) error {
+	if !b.alone {
+		if err := b.store.commits.Acquire(b.ctx, 1); err != nil {
+			return err
+		}
+		defer b.store.commits.Release(1)
+	}
+	return apply()
+}
 
 // request is a small batch that waits for its turn at the log.
 type request struct {
@@ -101,7 +116,11 @@ func (s *Store) commitAsSegment(b *builder) (err error) {
 	if p != nil {
 		defer p.segment.release()
 	}
+	return b.inTurn(func() error { return s.installBatch(b, p) })
+}
 
+// installBatch makes a large batch, whose rows are in p, take effect.
+func (s *Store) installBatch(b *builder, p *Part) error {
 	// The log's rows are older than the batch, so they need a segment before its own.
 	// Any that stay in the log after that were committed during this call, and may count as newer.
 	s.flushing.Lock()
@@ -112,13 +131,13 @@ func (s *Store) commitAsSegment(b *builder) (err error) {
 		}
 	}
 	known := map[*segment][]victim{}
-	err = s.withView(func(v *View) (err error) {
+	err := s.withView(func(v *View) (err error) {
 		for _, stored := range v.segments() {
 			if known[stored.segment], err = b.victims(stored); err != nil {
 				return err
 			}
 		}
-		return ctx.Err()
+		return b.ctx.Err()
 	})
 	if err != nil {
 		return err

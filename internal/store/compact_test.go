@@ -1,9 +1,11 @@
 package store
 
 import (
+	"cmp"
 	"context"
 	"slices"
 	"testing"
+	"time"
 )
 
 func TestSingleWritesAndThenAKillLeaveLittleToDo(t *testing.T) {
@@ -116,4 +118,28 @@ func TestLargeBatchAfterAFewRowsIsIndexedOnce(t *testing.T) {
 	write(t, s, numbered("more", 0, 2000, 2)...)
 	ok(t, s.Settle(t.Context()))
 	equal(t, len(current(s).segments()), 1)
+}
+
+func TestBatchThatIsAloneDoesNotWaitForIndexing(t *testing.T) {
+	deriver, building, resume := stalled(100)
+	s, large := openWith(t, Options{FS: newDisk(), Deriver: deriver}, tinyLimits), make(chan error, 2)
+	go func() {
+		_, err := tryWrite(t.Context(), s, numbered("a", 0, 200, 2)...)
+		large <- err
+	}()
+	<-building
+	alone, err := s.BeginAlone(t.Context())
+	ok(t, err)
+	close(resume)
+	ctx, cancel := context.WithTimeout(t.Context(), 50*time.Millisecond)
+	defer cancel()
+	_, err = tryWrite(ctx, s, numbered("b", 0, 1, 2)...)
+	wantError(t, err, context.DeadlineExceeded, "")
+	equal(t, current(s).Count(), 0)
+
+	ok(t, fill(alone, numbered("a", 0, 1, 2)...))
+	result, err := alone.Commit()
+	ok(t, cmp.Or(err, <-large))
+	equal(t, result.Added, 1)
+	equal(t, current(s).Count(), 200)
 }

@@ -164,7 +164,7 @@ func (s *Store) Settle(ctx context.Context) error {
 	}
 	defer s.work.Done()
 	if s.readOnly {
-		return nil
+		return s.Err()
 	}
 	s.flushing.Lock()
 	err := s.flushIfFull()

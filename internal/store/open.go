@@ -9,6 +9,8 @@ import (
 	"path/filepath"
 	"time"
 
+	"golang.org/x/sync/semaphore"
+
 	"github.com/flymem/flymem/internal/vfs"
 )
 
@@ -41,6 +43,7 @@ func open(dir string, options Options, limits limits) (*Store, error) {
 		folder:   folder{fs: options.FS, dir: filepath.Clean(dir)},
 		readOnly: options.ReadOnly || options.SkipDerived,
 		limits:   limits,
+		commits:  semaphore.NewWeighted(allCommits),
 		writing:  make(turn, 1),
 	}
 	if s.fs == nil {

@@ -133,6 +133,15 @@ func (p *Part) Token() uint64 {
 	return p.segment.token
 }
 
+// Origin is equal for two parts only if they agree on all the rows that both have, live or dead.
+type Origin struct {
+	token uint64
+	log   *logIDs
+}
+
+// Origin names the segment, or the reading of the log, that the part's rows come from.
+func (p *Part) Origin() Origin { return Origin{p.Token(), p.logIDs} }
+
 // find returns the live row that has this id, or -1. An error means that it may be one whose id is lost.
 func (p *Part) find(id []byte) (row int, err error) {
 	switch {

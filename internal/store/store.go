@@ -8,11 +8,13 @@ import (
 	"sync"
 	"sync/atomic"
 	"time"
+
+	"golang.org/x/sync/semaphore"
 )
 
 // Store is an open store. It is safe for concurrent use.
 //
-// Its locks are taken in the order flushing, writing, mu. Readers take none of them.
+// Its locks are taken in the order commits, flushing, writing, mu. Readers take none of them.
 type Store struct {
 	folder
 	readOnly bool
@@ -33,6 +35,8 @@ type Store struct {
 
 	numbers numbers
 	logSize atomic.Int64
+
+	commits *semaphore.Weighted // shared by batches while they take effect, or held whole by BeginAlone
 
 	flushing sync.Mutex // held by whoever may replace the log
 

@@ -30,7 +30,10 @@ func (s *Store) Pin() (*View, error) {
 	}
 }
 
-// Release ends one Pin.
+// Retain adds a pin to a view that the caller has pinned.
+func (v *View) Retain() { v.pins.Add(1) }
+
+// Release ends one Pin or Retain.
 func (v *View) Release() {
 	if v.unpin() {
 		go v.free() // unmapping and removing files is too slow for a search
