@@ -26,12 +26,12 @@ func reproduceBioHash(ctx context.Context, o Options) (*Report, error) {
 		Protocol: []string{
 			"Rank 69,000 digits for each of 100 others a class, by the overlap of binary tags. Ties are in random order.",
 			"A digit is relevant if it has the query's label, and precision is averaged over the whole ranking.",
-			"Learn 20k cells from the 69,000, centred, in 15 batch passes. Δ is the push on a row's runner-up.",
+			"Learn 20k cells from the 69,000, centred, in 45 batch passes. Δ is the push on a row's runner-up.",
 		},
 	}
 	published := []Point{{X: 4, Y: 49.3}, {X: 16, Y: 54.9}}
 	plot := Plot{Title: "Learned tags on MNIST", XLabel: "winners k", YLabel: "mean average precision, %", LogX: true}
-	for _, repulsion := range []float64{0, 0.4} {
+	for _, repulsion := range []float64{0, 0.1} {
 		line := Line{Name: fmt.Sprint("Δ = ", repulsion)}
 		for _, point := range published {
 			circuit, err := flyhash.Learn(ctx, rows[bioQueries:], flyhash.LearnOptions{Winners: int(point.X), Repulsion: repulsion, Threads: o.Threads})

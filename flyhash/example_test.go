@@ -30,3 +30,20 @@ func Example() {
 	// shared with lime: 9
 	// shared with smoke: 0
 }
+
+func ExampleInverse_Solve() {
+	circuit, err := flyhash.New(4, flyhash.Options{FanIn: 2})
+	if err != nil {
+		log.Fatal(err)
+	}
+	inverse, err := circuit.Inverse(context.Background())
+	if err != nil {
+		log.Fatal(err)
+	}
+	expansion, err := circuit.Expand([]float32{1, 2, 4, 5})
+	if err != nil {
+		log.Fatal(err)
+	}
+	fmt.Println(inverse.Solve(expansion))
+	// Output: [-2 -1 1 2] <nil>
+}

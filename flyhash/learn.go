@@ -23,7 +23,7 @@ type LearnOptions struct {
 	// runner-up away, as a share of the pull on its winner. At 0 the circuit is
 	// spherical k-means.
 	Repulsion float64
-	// Passes is the number of times that the rows are presented. The default is 15.
+	// Passes is the number of times that the rows are presented. The default is 45.
 	Passes int
 	// Seed picks the order of the rows, and so the starting weights.
 	Seed uint64
@@ -33,7 +33,7 @@ type LearnOptions struct {
 
 const (
 	defaultLearnedWinners = 16
-	defaultPasses         = 15
+	defaultPasses         = 45
 	// maxLearnedInputs keeps the learner's integer products from overflowing.
 	maxLearnedInputs = 1 << 16
 )
@@ -60,7 +60,6 @@ func Learn(ctx context.Context, rows [][]float32, o LearnOptions) (*Circuit, err
 		for i, v := range rows[from] {
 			x[i] = v - centre[i]
 		}
-		kmeans.Normalise(x)
 		shuffled.Set(to, x)
 	}
 	cells, err := kmeans.Learn(ctx, &shuffled, kmeans.Options{

@@ -1,0 +1,135 @@
+package cli
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"os"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/flymem/flymem"
+	"github.com/flymem/flymem/flyhash"
+	"github.com/flymem/flymem/vecfile"
+)
+
+func init() { register((*app).unhashCommand) }
+
+func (a *app) unhashCommand() *cobra.Command {
+	var circuit string
+	var winners int
+	command := &cobra.Command{
+		Use:   "unhash TAGS",
+		Short: "Turn tags back into rows",
+		Long: `Rebuild rows, less their means, from what hash wrote: exactly from --full, and
+roughly from a tag. Standard input is read as JSON Lines.`,
+		Example: `  flymem unhash tags.npz --circuit fly.circuit -o rows.npy`,
+		Args:    operands,
+		RunE:    a.run(func(ctx context.Context, args []string) error { return a.unhash(ctx, args[0], circuit, winners) }),
+	}
+	command.Flags().StringVar(&circuit, "circuit", "", "the saved circuit or the matrix in `FILE` that made the tags")
+	command.Flags().Var(checked(&winners, parseCount), "winners", "the tags have `K` cells, if not as many as the circuit keeps")
+	_ = command.MarkFlagRequired("circuit") // it exists
+	a.outputFlag(command)
+	return command
+}
+
+func (a *app) unhash(ctx context.Context, path, circuitPath string, winners int) error {
+	circuit, err := loadCircuit(circuitPath, winners)
+	if err != nil {
+		return err
+	}
+	inverse, err := circuit.Inverse(ctx)
+	if err != nil {
+		return err
+	}
+	if inverse.Rank() < circuit.Inputs() {
+		a.complain(fmt.Sprintf("the circuit has rank %d for %d inputs, so each row is the minimum-norm answer", inverse.Rank(), circuit.Inputs()))
+	}
+	return a.writeRecords(ctx, a.writeOptions(), func(put func(flymem.Record) error) error {
+		return a.readTags(ctx, path, circuit.Options(), func(name string, tag flyhash.Tag) (err error) {
+			record := flymem.Record{ID: name}
+			if len(tag.Cells) == 0 {
+				record.Vector, err = inverse.Solve(tag.Values)
+			} else {
+				record.Vector, err = inverse.Guess(tag)
+			}
+			if err != nil {
+				return fmt.Errorf("%s: tag %q: %w", path, name, err)
+			}
+			if err := ctx.Err(); err != nil {
+				return err
+			}
+			return put(record)
+		})
+	})
+}
+
+// readTags passes each tag of a file to use. A full expansion has values and no cells.
+func (a *app) readTags(ctx context.Context, path string, o flyhash.Options, use func(string, flyhash.Tag) error) error {
+	useRow := func(name string, row []float32) error { return use(name, gatherTag(row, o)) }
+	if isSparsePath(path) {
+		return readSparseRows(path, o.Cells, useRow)
+	}
+	if format, _ := vecfile.OutputFormat(path); path == "-" || strings.HasPrefix(format, "json") {
+		return a.readJSONTags(ctx, path, use)
+	}
+	return a.readChunks(ctx, path, "unhashing", 1, func(c *chunk) error { return useRow(c.name(0), c.records[0].Vector) })
+}
+
+// gatherTag undoes spreadTag. A row with more values than a tag has is a full expansion.
+func gatherTag(row []float32, o flyhash.Options) (tag flyhash.Tag) {
+	for cell, v := range row {
+		if v != 0 {
+			tag.Cells, tag.Values = append(tag.Cells, uint32(cell)), append(tag.Values, v)
+		}
+	}
+	if len(tag.Cells) == 0 || len(tag.Cells) > o.Winners || len(row) != o.Cells {
+		return flyhash.Tag{Values: row}
+	}
+	if !slices.ContainsFunc(tag.Values, func(v float32) bool { return v != 1 }) {
+		tag.Values = nil
+	}
+	return tag
+}
+
+func (a *app) readJSONTags(ctx context.Context, path string, use func(string, flyhash.Tag) error) error {
+	in := a.stdin
+	if path != "-" {
+		file, err := os.Open(path)
+		if err != nil {
+			return err
+		}
+		defer func() { _ = file.Close() }() // only read from
+		in = file
+	}
+	decoder := json.NewDecoder(in)
+	if strings.HasSuffix(strings.ToLower(path), ".json") {
+		if token, _ := decoder.Token(); token != json.Delim('[') {
+			return fmt.Errorf("%s: not a JSON array of tags", path)
+		}
+	}
+	for row := 0; ; row++ {
+		record := struct {
+			ID string
+			flyhash.Tag
+		}{ID: fmt.Sprint(row)}
+		var more bool
+		if err := interruptible(ctx, func() error {
+			if more = decoder.More(); !more {
+				return nil
+			}
+			return decoder.Decode(&record)
+		}); err != nil {
+			return &vecfile.Error{File: path, Row: row, Err: err}
+		}
+		if !more {
+			return nil
+		}
+		if err := use(record.ID, record.Tag); err != nil {
+			return err
+		}
+	}
+}
