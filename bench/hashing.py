@@ -12,8 +12,9 @@ import tracemalloc
 from pathlib import Path
 
 import numpy as np
-from common import CACHE, print_table
 from flyhash import FlyHash
+
+from common import CACHE, print_table
 
 Shape = tuple[int, int, int, int]
 SHAPES = [(50, 2000, 6, 100), (128, 1280, 12, 16), (128, 2560, 12, 128), (784, 7840, 78, 32)]

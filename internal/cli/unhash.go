@@ -3,11 +3,16 @@ package cli
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
+	"io"
 	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 
+	"github.com/klauspost/compress/gzip"
+	"github.com/klauspost/compress/zstd"
 	"github.com/spf13/cobra"
 
 	"github.com/flymem/flymem"
@@ -103,10 +108,19 @@ func (a *app) readJSONTags(ctx context.Context, path string, use func(string, fl
 			return err
 		}
 		defer func() { _ = file.Close() }() // only read from
-		in = file
+		switch in = file; strings.ToLower(filepath.Ext(path)) {
+		case ".gz":
+			in, err = gzip.NewReader(file)
+		case ".zst":
+			in, err = zstd.NewReader(file, zstd.WithDecoderConcurrency(1)) // which starts nothing that needs closing
+		}
+		if err != nil {
+			return fmt.Errorf("%s: %w", path, err)
+		}
 	}
 	decoder := json.NewDecoder(in)
-	if strings.HasSuffix(strings.ToLower(path), ".json") {
+	format, _ := vecfile.OutputFormat(path)
+	if format == "json" {
 		if token, _ := decoder.Token(); token != json.Delim('[') {
 			return fmt.Errorf("%s: not a JSON array of tags", path)
 		}
@@ -118,10 +132,14 @@ func (a *app) readJSONTags(ctx context.Context, path string, use func(string, fl
 		}{ID: fmt.Sprint(row)}
 		var more bool
 		if err := interruptible(ctx, func() error {
-			if more = decoder.More(); !more {
-				return nil
+			if more = decoder.More(); more {
+				return decoder.Decode(&record)
 			}
-			return decoder.Decode(&record)
+			// More hides errors. An array must close, and JSON Lines must simply end.
+			if _, err := decoder.Token(); format == "json" || !errors.Is(err, io.EOF) {
+				return err
+			}
+			return nil
 		}); err != nil {
 			return &vecfile.Error{File: path, Row: row, Err: err}
 		}
