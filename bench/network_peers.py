@@ -64,9 +64,9 @@ def probability_flow(x: Floats) -> Floats:
     return weights(fit.x)
 
 
-def dense(x: Floats) -> Floats:
-    """There is nothing to learn, so this checks the patterns and copies them."""
-    if not (np.abs(x) == 1).all():
+def keep(x: Floats, off: float = -1) -> Floats:
+    """Checks the patterns and copies them, which is all that a rule without weights needs."""
+    if not ((x == 1) | (x == off)).all():
         raise ValueError("not binary")
     return x.copy()
 
@@ -93,8 +93,8 @@ TRAINERS: dict[str, Callable[[Floats], Floats]] = {
     "storkey": storkey,
     "projection": projection,
     "mpf": probability_flow,
-    "dense": dense,
-    "exponential": dense,
+    "dense": keep,
+    "exponential": keep,
     "modern": modern,
     "sparsemax": modern,
     "willshaw": willshaw,

@@ -15,6 +15,7 @@ import numpy as np
 from hopfieldnetwork import HopfieldNetwork
 
 import network_peers as peers
+import network_pictures
 from common import CACHE, print_table
 from network_peers import Floats
 
@@ -22,6 +23,7 @@ SIZES = [(1024, 100), (4096, 400)]
 NOISE = 0.1
 PEER_CUES = 10  # hopfieldnetwork is timed on this many
 MOST_FLOW_UNITS = 1024  # SciPy takes minutes beyond
+WITHOUT_WEIGHTS = ("hebb", "willshaw", "bcpnn")
 
 
 def fastest(job: Callable[[], Floats]) -> tuple[float, Floats]:
@@ -85,14 +87,22 @@ def recall_rows(x: Floats, cues: Floats) -> list[list[str]]:
     ]
 
 
-def training_row(rule: str, x: Floats) -> list[str]:
-    ours, weights = flymem("train", rule, x, x[:0])
+def training_rows(rule: str, x: Floats) -> list[list[str]]:
+    """Where flymem trains without forming weights, both sides are timed with and without them."""
+    lazy = rule in WITHOUT_WEIGHTS
+    ours, weights = flymem("weights" if lazy else "train", rule, x, x[:0])
     theirs, expected = fastest(partial(peers.TRAINERS[rule], x))
     if rule == "mpf":  # the flow has no single minimum here
         require(np.corrcoef(weights.ravel(), expected.ravel())[0, 1] > 0.95, rule)
     elif len(weights):
         require(np.allclose(weights, expected, atol=1e-4), rule)
-    return row(f"train {rule}", x, "NumPy, SciPy", theirs, ours)
+    if not lazy:
+        return [row(f"train {rule}", x, "NumPy, SciPy", theirs, ours)]
+    kept, _ = fastest(partial(peers.keep, x, off=x.min()))
+    return [
+        row(f"train {rule}", x, "NumPy", kept, flymem("train", rule, x, x[:0])[0]),
+        row(f"train {rule} and form its weights", x, "NumPy", theirs, ours),
+    ]
 
 
 def main() -> None:
@@ -104,8 +114,10 @@ def main() -> None:
         sparse = (ranks < units // 20).astype(np.float32)
         for rule in peers.TRAINERS:
             if rule != "mpf" or units <= MOST_FLOW_UNITS:
-                rows.append(training_row(rule, sparse if rule in ("willshaw", "bcpnn") else x))
+                rows += training_rows(rule, sparse if rule in ("willshaw", "bcpnn") else x)
     print_table(["Job", "N, P", "Peer", "Peer, µs", "flymem, µs", "Times faster"], rows)
+    print()
+    network_pictures.main()
 
 
 if __name__ == "__main__":

@@ -83,3 +83,37 @@ func TestARuleInAnyCaseAndTheCueUnchanged(t *testing.T) {
 		t.Errorf("got %+v, and the cue is %v", r, cue)
 	}
 }
+
+func TestAutoEndsOnAPatternThatFitsTheKnownUnitsBest(t *testing.T) {
+	random := seeded()
+	patterns := randomPatterns(random, 40, 10)
+	n := trained(t, Options{}, patterns...)
+	for trial, cue := range randomPatterns(random, 600, 10) {
+		for unit := range trial % 3 * 3 {
+			cue[unit] = unknown
+		}
+		misfits := func(pattern []float32) (count int) {
+			for unit, v := range cue {
+				if v == -pattern[unit] {
+					count++
+				}
+			}
+			return count
+		}
+		best := slices.MinFunc(patterns, func(a, b []float32) int { return misfits(a) - misfits(b) })
+		if r := recall(t, n, cue, RecallOptions{Seed: uint64(trial)}); r.Status != Stored || misfits(r.State) != misfits(best) {
+			t.Fatalf("%v ended as %s on %v, but %v is nearer", cue, r.Status, r.State, best)
+		}
+	}
+}
+
+func TestUnstableAgreesWithInspect(t *testing.T) {
+	eachRule(t, func(t *testing.T, rule Rule) {
+		n := trained(t, Options{Rule: rule}, patternsFor(rule, 32, 40)...)
+		unstable, err := n.Unstable(t.Context())
+		must(t, err)
+		if want := 32 * (1 - stable(t, n)); float64(len(unstable)) != want {
+			t.Errorf("%d are unstable, want %v", len(unstable), want)
+		}
+	})
+}

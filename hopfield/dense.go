@@ -2,6 +2,7 @@ package hopfield
 
 import (
 	"math"
+	"math/rand/v2"
 	"slices"
 
 	"github.com/flymem/flymem/internal/kernel"
@@ -10,6 +11,9 @@ import (
 // denseSlack is the share of the forces on a unit that float32 sums may get wrong.
 const denseSlack = 1e-6
 
+// farOff is an overlap too low to count under an exponential.
+const farOff = -4 * maxUnits
+
 // dense is the model with the energy −Σ F(x·s), where F is a power or an exponential.
 type dense struct {
 	*table
@@ -17,6 +21,9 @@ type dense struct {
 	beta    float64   // of an exponential
 	curve   []float64 // exp(−beta·z), for z from 0 until it is negligible
 	repeats []int     // patterns that do not count
+	// nearestOnly lets only the nearest patterns pull. Otherwise two that are one flip further off
+	// can together draw a state away from the nearest. Each flip still lowers the energy.
+	nearestOnly bool
 }
 
 func newExponential(t *table, beta float64) *dense {
@@ -48,7 +55,7 @@ func (m *dense) height(z, top float32) float64 {
 func (m *dense) measure(d *descent) []float32 {
 	m.overlaps(d.overlaps, d.state)
 	for _, p := range m.repeats {
-		d.overlaps[p] = -4 * maxUnits
+		d.overlaps[p] = farOff
 	}
 	return d.overlaps[:m.count]
 }
@@ -74,6 +81,10 @@ func (m *dense) refresh(d *descent) {
 	var losses float64
 	d.pulling = 0
 	for p, z := range overlaps {
+		if m.nearestOnly && z < top {
+			d.set[p], d.unset[p] = 0, 0
+			continue
+		}
 		here := m.height(z, top)
 		loss, gain := factor*(here-m.height(z-2, top)), factor*(m.height(z+2, top)-here)
 		d.set[p], d.unset[p] = float32(loss), float32(-gain)
@@ -109,6 +120,9 @@ func (m *dense) guess(d *descent, unknown bitset) {
 		overlaps[p] = (overlaps[p] + z) / 2
 	}
 	top, factor := m.scale(overlaps)
+	if m.nearestOnly {
+		keepOneOf(d.random, overlaps, top)
+	}
 	d.slack = 0
 	for p, z := range overlaps {
 		pull := float32(factor * (m.height(z+1, top) - m.height(z-1, top)))
@@ -116,6 +130,23 @@ func (m *dense) guess(d *descent, unknown bitset) {
 		d.slack += denseSlack * max(pull, -pull)
 	}
 	m.byUnit.SumPicked(d.fields, d.unset, d.set, d.tables)
+}
+
+// keepOneOf puts all the overlaps far off but one of those equal to top, picked at random. A mix of
+// the patterns that fit a cue equally well may be nearer to one that fits it worse.
+func keepOneOf(random *rand.Rand, overlaps []float32, top float32) {
+	kept, equals := 0, 0
+	for p, z := range overlaps {
+		if overlaps[p] = farOff; z != top {
+			continue
+		}
+		if equals++; random.IntN(equals) == 0 {
+			kept = p
+		}
+	}
+	if equals > 0 {
+		overlaps[kept] = top
+	}
 }
 
 func (m *dense) energy(d *descent) float64 {

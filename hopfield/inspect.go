@@ -43,6 +43,16 @@ func (n *Network) Inspect(ctx context.Context) ([]Standing, error) {
 	return standings, err
 }
 
+// Unstable returns the standings of the patterns that an update would change. Under Auto there are
+// none, so it is spared comparing every pair of patterns.
+func (n *Network) Unstable(ctx context.Context) ([]Standing, error) {
+	if n.current.Load().options.Rule == Auto {
+		return nil, nil
+	}
+	standings, err := n.Inspect(ctx)
+	return slices.DeleteFunc(standings, func(s Standing) bool { return s.Unstable == 0 }), err
+}
+
 func (d *descent) standing(p int) Standing {
 	s := Standing{ID: d.ids[p], Unstable: d.unstableUnits(d.bits[p])}
 	d.table.overlaps(d.overlaps, d.state)

@@ -24,8 +24,7 @@ type model interface {
 	bytes() int
 }
 
-// autoBeta makes the pull of 2²⁴ patterns one flip further off less than the slack of a tie, so that
-// no pattern can be drawn away by others.
+// autoBeta makes one flip towards a pattern gain more than it loses with 2²⁴ others that are as near.
 const autoBeta = 16
 
 // learn makes c the contents of the network. A fixed model stands in for the rule's own.
@@ -90,7 +89,8 @@ func (m *memory) learnAuto() model {
 	}
 	m.taken.Rule, m.taken.States, m.taken.Beta = Exponential, PlusMinus, autoBeta
 	model := newExponential(m.table, autoBeta)
-	// A pattern stored twice would draw away one that differs from it in a single unit.
+	model.nearestOnly = true
+	// A pattern stored twice would lie lower than the others, and win more than its share of ties.
 	seen := make(map[string]bool, len(m.bits))
 	for p, pattern := range m.bits {
 		key := string(raw.Bytes(pattern))

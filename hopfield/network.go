@@ -270,6 +270,10 @@ func (n *Network) Weights() (weights [][]float32, thresholds []float64, err erro
 	for j := range m.units {
 		clear(d.fields)
 		pairs.spread(d, j, 1)
+		if m.taken.Rule != Given { // learned weights are symmetric, and a row is quicker to write
+			copy(weights[j], d.fields)
+			continue
+		}
 		for i, row := range weights {
 			row[j] = d.fields[i]
 		}

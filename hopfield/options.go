@@ -16,7 +16,8 @@ type Rule string
 // The rules. Those with weights keep the diagonal at zero.
 const (
 	// Auto keeps every pattern stable, however many and however alike. It takes Exponential with a
-	// Beta of 16 and counts repeats once; with ZeroOne states it takes Hebb if that is enough.
+	// Beta of 16, counts repeats once and lets only the nearest patterns pull; with ZeroOne states it
+	// takes Hebb if that is enough.
 	Auto Rule = "auto"
 	// Hebb is the rule of the 1982 paper. N units hold about 0.14·N random patterns.
 	Hebb Rule = "hebb"

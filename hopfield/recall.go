@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"sync"
 
 	"github.com/flymem/flymem/internal/parallel"
 )
@@ -151,18 +152,18 @@ func (n *Network) Trials(ctx context.Context, cue []float32, trials int, options
 	if trials < 1 || trials > maxTrials {
 		return nil, fmt.Errorf("hopfield: %d trials, want 1 to %d", trials, maxTrials)
 	}
-	each := make([]Outcome, trials)
-	err := n.current.Load().recallEach(ctx, trials, options,
-		func(int) []float32 { return cue }, func(i int, r Result) { each[i] = Outcome{Status: r.Status, ID: r.ID} })
+	var counting sync.Mutex
+	counts := map[Outcome]int{}
+	err := n.current.Load().recallEach(ctx, trials, options, func(int) []float32 { return cue }, func(_ int, r Result) {
+		counting.Lock()
+		defer counting.Unlock()
+		counts[Outcome{Status: r.Status, ID: r.ID}]++
+	})
 	if input := (*InputError)(nil); errors.As(err, &input) {
 		input.Index = 0
 	}
 	if err != nil {
 		return nil, err
-	}
-	counts := map[Outcome]int{}
-	for _, outcome := range each {
-		counts[outcome]++
 	}
 	var outcomes []Outcome
 	for outcome, count := range counts {

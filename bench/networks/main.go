@@ -1,9 +1,10 @@
 // Command networks is flymem's side of bench/networks.py.
 //
-//	networks train|synchronous|random RULE UNITS FOLDER
+//	networks train|weights|synchronous|random RULE UNITS FOLDER
 //
 // It reads patterns.f32 and cues.f32 from the folder, prints the least seconds that the job took,
-// and writes answer.f32: the states recalled, or the weights learned if the rule has any.
+// and writes answer.f32: the states recalled, or the weights learned if the rule has any. The job
+// "weights" is training and then forming all the weights.
 package main
 
 import (
@@ -31,7 +32,7 @@ func main() {
 
 func run(ctx context.Context, args []string) error {
 	if len(args) != 4 {
-		return errors.New("usage: networks train|synchronous|random RULE UNITS FOLDER")
+		return errors.New("usage: networks train|weights|synchronous|random RULE UNITS FOLDER")
 	}
 	job, rule, folder := args[0], hopfield.Rule(args[1]), args[3]
 	units, err := strconv.Atoi(args[2])
@@ -55,11 +56,22 @@ func run(ctx context.Context, args []string) error {
 		return network.Store(ctx, patterns)
 	}
 	var answer [][]float32
-	if job == "train" {
+	switch job {
+	case "train":
 		if err = printFastest(train); err == nil {
 			answer, _, _ = network.Weights() // a rule without weights gives an empty answer
 		}
-	} else if err = train(); err == nil {
+	case "weights":
+		err = printFastest(func() (err error) {
+			if err = train(); err == nil {
+				answer, _, err = network.Weights()
+			}
+			return err
+		})
+	default:
+		if err = train(); err != nil {
+			return err
+		}
 		options := hopfield.RecallOptions{Threads: 1}
 		if job == "synchronous" {
 			options.Order = hopfield.Synchronous

@@ -119,24 +119,26 @@ func (a *app) readStates(ctx context.Context, path, stage string, r *recipe, rul
 		return fmt.Errorf("the rule %s keeps real values, and takes no --threshold", rule)
 	}
 	a.layout, a.input.Resize = flymem.Layout{Columns: r.Columns, Picture: flymem.Picture(shape)}, r.Resize
+	// A picture's levels 0 and 1 are both dark, but in a file that has no others they are off and on.
+	levels, threshold := false, float32(midGrey)
+	if r.Threshold != nil {
+		threshold = float32(*r.Threshold)
+	}
 	return a.readChunks(ctx, path, stage, chunkRows, func(c *chunk) error {
-		for i, record := range c.records {
-			// A picture's levels 0 and 1 are both dark, but in any other file they are off and on.
-			drawn := c.layout.Picture.Width > 0
-			if rule.Real() || !drawn && !slices.ContainsFunc(record.Vector, isNotBinary) {
-				continue
-			}
-			if r.Threshold != nil {
-				binarise(c.records[i].Vector, float32(*r.Threshold))
-			} else if drawn {
-				binarise(c.records[i].Vector, midGrey)
-			}
+		rows := c.vectors()
+		levels = levels || c.layout.Picture.Width > 0 || r.Threshold != nil && slices.ContainsFunc(rows, hasLevels)
+		for i := 0; levels && !rule.Real() && i < len(rows); i++ {
+			binarise(rows[i], threshold)
 		}
 		return asRowError(use(c))
 	})
 }
 
-func isNotBinary(v float32) bool { return v != 0 && v != 1 && v != -1 && !math.IsNaN(float64(v)) }
+// hasLevels reports whether a row is neither 0 and 1 nor -1 and 1.
+func hasLevels(row []float32) bool {
+	other := func(v float32) bool { return v != 0 && v != 1 && v != -1 && !math.IsNaN(float64(v)) }
+	return slices.ContainsFunc(row, other) || slices.Contains(row, 0) && slices.Contains(row, -1)
+}
 
 func binarise(values []float32, threshold float32) {
 	for i, v := range values {
@@ -171,6 +173,9 @@ func (a *app) readPatterns(ctx context.Context, paths []string, r *recipe, rule 
 	for _, path := range paths {
 		err := a.readStates(ctx, path, "reading", r, rule, func(c *chunk) error {
 			if units == 0 {
+				if r.Resize && c.layout.Picture.Width == 0 {
+					return fmt.Errorf("%s: --size resizes pictures, and this file holds none", path)
+				}
 				units, r.Columns = c.layout.Dim, c.layout.Columns
 				r.Width, r.Height, r.Channels = c.layout.Picture.Width, c.layout.Picture.Height, c.layout.Picture.Channels
 			}

@@ -135,10 +135,15 @@ func (a *app) networkRecall(ctx context.Context, networkPath, path string, r *re
 		options.Across = 2
 	}
 	// A picture cannot say whether it is a stored pattern, so the table is shown too.
-	return a.writeFile(ctx, options, func(w *vecfile.Writer) error {
+	leftOut, err := vecfile.WriteFile(ctx, a.output, options, func(w *vecfile.Writer) error {
 		r.pictures = w
 		return work()
 	})
+	if leftOut = slices.DeleteFunc(leftOut, func(what string) bool { return what == "ids" }); err == nil && len(leftOut) > 0 {
+		a.bar.clear()
+		a.complain(a.output + " leaves out: " + strings.Join(leftOut, ", "))
+	}
+	return err
 }
 
 // recall gives a cue the seed of its row, so that it takes the same way whatever is asked of it.

@@ -5,7 +5,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"slices"
 
 	"github.com/spf13/cobra"
 
@@ -82,23 +81,21 @@ func (a *app) train(ctx context.Context, paths []string, t training) (err error)
 	if err := network.Store(ctx, patterns, ids...); err != nil {
 		return err
 	}
-	standings, err := network.Inspect(ctx)
+	unstable, err := network.Unstable(ctx)
 	if err != nil {
 		return err
 	}
 	if err := network.Save(t.path); err != nil {
 		return err
 	}
-	fields := networkFields(network)
-	if replaced := offered - len(standings); replaced > 0 {
+	fields, held := networkFields(network), len(network.IDs())
+	if replaced := offered - held; replaced > 0 {
 		fields = append(fields, field{"replaced", replaced})
 	}
-	return a.writeTraining(ctx, fields, standings, network.Options().Winners)
+	return a.writeTraining(ctx, append(fields, field{"stable", held - len(unstable)}), unstable, network.Options().Winners)
 }
 
-func (a *app) writeTraining(ctx context.Context, fields []field, standings []hopfield.Standing, winners int) error {
-	unstable := slices.DeleteFunc(slices.Clone(standings), func(s hopfield.Standing) bool { return s.Unstable == 0 })
-	fields = append(fields, field{"stable", len(standings) - len(unstable)})
+func (a *app) writeTraining(ctx context.Context, fields []field, unstable []hopfield.Standing, winners int) error {
 	if a.json {
 		rows := [][]field{}
 		for _, s := range unstable {
