@@ -28,9 +28,9 @@ func newSparse(t *table, rule Rule) *pairwise {
 	for count := range s.joint {
 		s.joint[count] = float32(math.Log(max(float64(count)/patterns, floor*floor)))
 	}
-	thresholds := make([]float32, t.units)
+	thresholds, least := make([]float32, t.units), float32(math.Log(floor))
 	for unit := range thresholds {
-		s.single[unit] = float32(math.Log(max(float64(s.on[unit])/patterns, floor)))
+		s.single[unit] = max(s.joint[int(s.on[unit])], least)
 		thresholds[unit] = -s.single[unit]
 	}
 	return &pairwise{weights: s, thresholds: thresholds}
