@@ -45,11 +45,7 @@ func (a *app) add(ctx context.Context, dir string, paths []string, metric flymem
 	if err != nil {
 		return cmp.Or(err, memory.Discard())
 	}
-	// The records are stored now, so Ctrl-C only cuts the tidying short.
-	if err = memory.Settle(ctx); ctx.Err() != nil {
-		err = nil
-	}
-	if err := cmp.Or(err, memory.Close()); err != nil {
+	if err := settleAndClose(ctx, memory); err != nil {
 		return fmt.Errorf("the records were added, but: %w", err)
 	}
 	return a.writeWritten(context.WithoutCancel(ctx), written, files)
