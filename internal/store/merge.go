@@ -166,6 +166,10 @@ func (s *Store) Settle(ctx context.Context) error {
 	if s.readOnly {
 		return s.Err()
 	}
+	// A merge under way may yet fail on a damaged row that has since been deleted.
+	if err := await(ctx, s.idle()); err != nil {
+		return err
+	}
 	s.flushing.Lock()
 	err := s.flushIfFull()
 	s.flushing.Unlock()
@@ -173,9 +177,15 @@ func (s *Store) Settle(ctx context.Context) error {
 	s.mu.Lock()
 	s.failure = nil
 	s.startMerges(err)
-	idle := s.compaction.idle
 	s.mu.Unlock()
-	return cmp.Or(await(ctx, idle), context.Cause(s.running), s.Err())
+	return cmp.Or(await(ctx, s.idle()), context.Cause(s.running), s.Err())
+}
+
+// idle returns a channel that is closed once no merge runs, or nil if none does.
+func (s *Store) idle() chan struct{} {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.compaction.idle
 }
 
 func await(ctx context.Context, idle chan struct{}) error {
