@@ -9,6 +9,7 @@ import (
 	"slices"
 
 	"gonum.org/v1/gonum/stat"
+	"gonum.org/v1/gonum/stat/combin"
 
 	"github.com/flymem/flymem/flyhash"
 	"github.com/flymem/flymem/internal/progress"
@@ -30,7 +31,10 @@ func reproduceFlyHash(ctx context.Context, o Options) (*Report, error) {
 			"The truth is the 200 nearest prepared rows, without the query. 200 queries, 5 circuits.",
 			"AP sums the precision at each hit and divides by the number of hits, as the authors' script does.",
 		},
-		Notes: []string{"Dividing by the hits makes misses free. The rows marked ÷ 200 divide by the number of true neighbours."},
+		Notes: []string{
+			"Dividing by the hits makes misses free. The rows marked ÷ 200 divide by the number of true neighbours.",
+			"Naming k of m cells takes log₂ C(m, k) bits. The last two rows give as many to a code of signs.",
+		},
 	}
 	plot := Plot{Title: "Neighbours of MNIST digits", XLabel: "hash length k", YLabel: "mean average precision, %", LogX: true}
 	sift, err := newFlyTask(ctx, o, siftRows, 128)
@@ -55,19 +59,13 @@ func reproduceFlyHash(ctx context.Context, o Options) (*Report, error) {
 	} {
 		line := Line{Name: method.name}
 		for _, point := range method.published {
-			var byHits, byTruth [flyTrials]float64
-			for trial := range flyTrials {
-				circuit, err := method.circuit(int(point.X), uint64(trial))
-				if err == nil {
-					byHits[trial], byTruth[trial], err = method.task.score(ctx, circuit)
-				}
-				if err != nil {
-					return nil, err
-				}
+			byHits, byTruth, err := method.task.trials(ctx, int(point.X), method.circuit, method.task.quantisedTags)
+			if err != nil {
+				return nil, err
 			}
 			name := fmt.Sprintf("%s, k = %v", method.name, point.X)
-			figure := overTrials(name, fmt.Sprint(point.Y), byHits[:], 1)
-			report.Figures = append(report.Figures, figure, overTrials(name+", ÷ 200", "", byTruth[:], 1))
+			figure := overTrials(name, fmt.Sprint(point.Y), byHits, 1)
+			report.Figures = append(report.Figures, figure, overTrials(name+", ÷ 200", "", byTruth, 1))
 			line.Points = append(line.Points, Point{point.X, figure.Measured, figure.Deviation})
 			advance(1)
 		}
@@ -76,7 +74,40 @@ func reproduceFlyHash(ctx context.Context, o Options) (*Report, error) {
 		}
 	}
 	report.Picture = plot
-	return report, nil
+	equal, err := mnist.atEqualBits(ctx)
+	report.Figures = append(report.Figures, equal...)
+	return report, err
+}
+
+// atEqualBits compares binary tags with the sign codes that take as many bits to store.
+func (t *flyTask) atEqualBits(ctx context.Context) ([]Figure, error) {
+	const cells, k = 7840, 4
+	bits := int(math.Ceil(combin.LogGeneralizedBinomial(cells, k) / math.Ln2))
+	_, fly, err := t.trials(ctx, k, wiringOf(784, cells), func(ctx context.Context, c *flyhash.Circuit) ([]flyhash.Tag, error) {
+		return c.HashBatch(ctx, t.rows, flyhash.HashOptions{Threads: t.threads})
+	})
+	if err != nil {
+		return nil, err
+	}
+	_, signs, err := t.trials(ctx, bits, gaussianCircuit, t.signTags)
+	return []Figure{
+		overTrials(fmt.Sprintf("MNIST, %d bits, binary tag of k = %d, ÷ 200", bits, k), "", fly, 1),
+		overTrials(fmt.Sprintf("MNIST, %d bits, Gaussian signs, ÷ 200", bits), "", signs, 1),
+	}, err
+}
+
+// signTags lists the cells that are not negative, so that tags rank as Hamming distance does.
+func (t *flyTask) signTags(ctx context.Context, circuit *flyhash.Circuit) ([]flyhash.Tag, error) {
+	expansions, err := circuit.ExpandBatch(ctx, t.rows, t.threads)
+	tags := make([]flyhash.Tag, len(expansions))
+	for r, sums := range expansions {
+		for cell, sum := range sums {
+			if sum >= 0 {
+				tags[r].Cells = append(tags[r].Cells, uint32(cell))
+			}
+		}
+	}
+	return tags, err
 }
 
 func overTrials(name, published string, trials []float64, decimals int) Figure {
@@ -159,10 +190,10 @@ func (t *flyTask) neighbours(ctx context.Context, tags []flyhash.Tag) (map[int][
 	return nearest, nil
 }
 
-func (t *flyTask) score(ctx context.Context, circuit *flyhash.Circuit) (byHits, byTruth float64, err error) {
+func (t *flyTask) quantisedTags(ctx context.Context, circuit *flyhash.Circuit) ([]flyhash.Tag, error) {
 	tags, err := circuit.HashBatch(ctx, t.rows, flyhash.HashOptions{Values: true, Threads: t.threads})
 	if err != nil {
-		return 0, 0, err
+		return nil, err
 	}
 	// The script does not centre rows, so what centring took from each cell is put back.
 	var gains []float64
@@ -175,6 +206,31 @@ func (t *flyTask) score(ctx context.Context, circuit *flyhash.Circuit) (byHits, 
 			tag.Values[i] = float32(math.Floor(math.Round(float64(tag.Values[i])+mean*gains[cell]) / 10))
 		}
 	}
+	return tags, nil
+}
+
+// trials returns the scores of the tags that hash makes with each of several circuits.
+func (t *flyTask) trials(ctx context.Context, k int, wire func(k int, seed uint64) (*flyhash.Circuit, error),
+	hash func(context.Context, *flyhash.Circuit) ([]flyhash.Tag, error),
+) (byHits, byTruth []float64, err error) {
+	byHits, byTruth = make([]float64, flyTrials), make([]float64, flyTrials)
+	for trial := range flyTrials {
+		circuit, err := wire(k, uint64(trial))
+		if err != nil {
+			return nil, nil, err
+		}
+		tags, err := hash(ctx, circuit)
+		if err == nil {
+			byHits[trial], byTruth[trial], err = t.score(ctx, tags)
+		}
+		if err != nil {
+			return nil, nil, err
+		}
+	}
+	return byHits, byTruth, nil
+}
+
+func (t *flyTask) score(ctx context.Context, tags []flyhash.Tag) (byHits, byTruth float64, err error) {
 	found, err := t.neighbours(ctx, tags)
 	for _, query := range t.queries {
 		sum, hits := sumPrecisions(found[query], func(row int) bool { return slices.Contains(t.truth[query], row) })

@@ -13,11 +13,11 @@ import (
 // ClassifierOptions say how a classifier weighs what it has counted.
 type ClassifierOptions struct {
 	// Decay is γ, above 0 and below 1: a cell that won n times for a class has
-	// the weight γⁿ. The default is 0.8.
+	// the weight γⁿ. The default is 0.5.
 	Decay float64
 }
 
-const defaultClassDecay = 0.8
+const defaultClassDecay = 0.5
 
 // Classifier is FlyNN (Ram and Sinha 2022). It keeps a filter for each class,
 // and predicts the class to which a row is least novel. It learns in one pass,
@@ -43,7 +43,7 @@ type Prediction struct {
 	Novelty float64
 }
 
-// NewClassifier returns one that knows no class. [NewDetector] makes a circuit that suits it.
+// NewClassifier returns one that knows no class. [NewClassifierCircuit] makes a circuit that suits it.
 func NewClassifier(circuit *Circuit, options ClassifierOptions) (*Classifier, error) {
 	if !circuit.made() {
 		return nil, errUnwired

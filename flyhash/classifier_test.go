@@ -16,10 +16,16 @@ func mustTrain(t *testing.T, c *Circuit, rows [][]float32, labels []string) *Cla
 }
 
 func TestClassifierTellsClustersApart(t *testing.T) {
-	for _, inputs := range []int{16, 48} {
-		c, err := NewDetector(inputs, 0)
-		must(t, err)
+	for inputs, byDistance := range map[int]bool{6: true, 16: false, 48: false} { // at 6, two clusters lie in much the same direction
 		rows, labels := clusters(120, inputs)
+		if byDistance {
+			receptors, err := NewReceptors(rows[:100], 0)
+			must(t, err)
+			rows, err = receptors.Respond(t.Context(), rows, 0)
+			must(t, err)
+		}
+		c, err := NewClassifierCircuit(len(rows[0]), 0)
+		must(t, err)
 		predictions, err := mustTrain(t, c, rows[:100], labels[:100]).Predict(t.Context(), rows[100:], 0)
 		must(t, err)
 		for i, p := range predictions {
@@ -32,10 +38,10 @@ func TestClassifierTellsClustersApart(t *testing.T) {
 
 func TestNoveltyIsDecayToThePowerOfWins(t *testing.T) {
 	c, row := mustNew(t, 8, Options{}), randomRows(1, 8)
-	for _, n := range []int{3, 4000} { // 0.8⁴⁰⁰⁰ underflows
+	for _, n := range []int{3, 4000} { // 0.5⁴⁰⁰⁰ underflows
 		labels := append(slices.Repeat([]string{"a"}, n-1), slices.Repeat([]string{"b"}, n)...)
 		got, err := mustTrain(t, c, slices.Repeat(row, len(labels)), labels).Predict(t.Context(), row, 0)
-		if err != nil || got[0].Label != "b" || math.Abs(got[0].Novelty-math.Pow(0.8, float64(n))) > 1e-12 {
+		if err != nil || got[0].Label != "b" || math.Abs(got[0].Novelty-math.Pow(0.5, float64(n))) > 1e-12 {
 			t.Errorf("%d wins: got %v, %v", n, got, err)
 		}
 	}

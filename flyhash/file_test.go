@@ -32,7 +32,9 @@ func TestVersion1SamplesOpen(t *testing.T) {
 	must(t, err)
 	_, err = filter.ObserveBatch(t.Context(), rows, 0)
 	must(t, err)
-	classifier := mustTrain(t, c, rows, labels)
+	classifier, err := NewClassifier(c, ClassifierOptions{Decay: 0.8})
+	must(t, err)
+	must(t, classifier.Train(t.Context(), rows, labels, 0))
 	describe := func(c, learned *Circuit, filter *Filter, classifier *Classifier) string {
 		novelties, err := filter.ObserveBatch(t.Context(), rows, 0)
 		must(t, err)

@@ -48,7 +48,7 @@ type Filter struct {
 	written []uint64
 }
 
-// NewFilter returns a filter to which every row is novel. [NewDetector] makes a circuit that suits it.
+// NewFilter returns a filter to which every row is novel. [NewFilterCircuit] makes a circuit that suits it.
 func NewFilter(circuit *Circuit, options FilterOptions) (*Filter, error) {
 	if !circuit.made() {
 		return nil, errUnwired

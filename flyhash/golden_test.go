@@ -19,6 +19,22 @@ func TestGoldenWiring(t *testing.T) {
 	}
 }
 
+func TestGoldenDensityWiringOnEveryTier(t *testing.T) {
+	kernel.EachTier(func(tier kernel.Tier) {
+		c, rows := mustNew(t, 100, Options{Cells: 523, Density: 0.12, Seed: 42}), randomRows(50, 100)
+		tags := mustHashBatch(t, c, rows, true)
+		got := fmt.Sprintf("%.12x", sha256.Sum256(fmt.Appendf(nil, "%x %x", slices.Collect(c.Matrix()), tags)))
+		if want := "ee06a1b9bc62d546f0b9e9a7"; got != want {
+			t.Errorf("%v: the digest of the matrix and the tags is %s, want %s", tier, got, want)
+		}
+		for r, row := range rows {
+			if !sameTag(mustHash(t, c, row), tags[r]) {
+				t.Errorf("%v: row %d has another tag alone than in a batch", tier, r)
+			}
+		}
+	})
+}
+
 func TestGoldenTagsOnEveryTierThreadCountAndBatchSize(t *testing.T) {
 	c, rows := mustNew(t, 100, Options{Cells: 523, Seed: 42}), randomRows(50, 100)
 	check := func(how string, tags []Tag) {

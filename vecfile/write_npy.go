@@ -48,11 +48,15 @@ func (s npySink) writeHeads(ctx context.Context) error {
 	})
 }
 
-// writeHeader writes version 1, padded so that the data start at a multiple of 64 bytes.
 func (s npySink) writeHeader(descr string, columns int) error {
+	return writeNPYHeader(s.out, descr, fmt.Sprintf("%d, %d", s.rows, columns))
+}
+
+// writeNPYHeader writes version 1, padded so that the data start at a multiple of 64 bytes.
+func writeNPYHeader(out io.Writer, descr, shape string) error {
 	const start, alignment = "\x93NUMPY\x01\x00", 64
-	text := fmt.Sprintf("{'descr': '%s', 'fortran_order': False, 'shape': (%d, %d), }", descr, s.rows, columns)
+	text := fmt.Sprintf("{'descr': '%s', 'fortran_order': False, 'shape': (%s), }", descr, shape)
 	text += strings.Repeat(" ", -(len(start)+2+len(text)+1)&(alignment-1)) + "\n"
-	_, err := s.out.Write(append(binary.LittleEndian.AppendUint16([]byte(start), uint16(len(text))), text...))
+	_, err := out.Write(append(binary.LittleEndian.AppendUint16([]byte(start), uint16(len(text))), text...))
 	return err
 }

@@ -2,14 +2,17 @@ package cli
 
 import (
 	"context"
+	"errors"
 	"fmt"
+	"math"
 	"slices"
+	"strconv"
 
 	"github.com/spf13/cobra"
 
 	"github.com/flymem/flymem"
 	"github.com/flymem/flymem/flyhash"
-	"github.com/flymem/flymem/internal/encode"
+	"github.com/flymem/flymem/internal/progress"
 	"github.com/flymem/flymem/vecfile"
 )
 
@@ -18,9 +21,10 @@ func init() { register((*app).classifyCommand) }
 func (a *app) classifyCommand() *cobra.Command {
 	var label string
 	command := &cobra.Command{
-		Use:     "classify TRAIN TEST",
-		Short:   "Label rows by the class to which they are least novel",
-		Long:    `Learn the labels of TRAIN in one pass (FlyNN), and predict one for each row of TEST.`,
+		Use:   "classify TRAIN TEST",
+		Short: "Label rows by the class to which they are least novel",
+		Long: `Learn the labels of TRAIN in one pass (FlyNN), and predict one for each row of TEST.
+Each column counts in units of its spread in TRAIN.`,
 		Example: `  flymem classify known.csv new.csv --label species`,
 		Args:    operands,
 		RunE:    a.run(func(ctx context.Context, args []string) error { return a.classify(ctx, args[0], args[1], label) }),
@@ -33,9 +37,13 @@ func (a *app) classifyCommand() *cobra.Command {
 }
 
 func (a *app) classify(ctx context.Context, train, test, label string) error {
-	classifier, err := a.trainClassifier(ctx, train, label)
+	rows, labels, err := a.readLabelled(ctx, train, label)
 	if err != nil {
 		return err
+	}
+	receptors, classifier, err := a.trainClassifier(ctx, rows, labels)
+	if err != nil {
+		return fmt.Errorf("%s: %w", train, err)
 	}
 	out := results[flyhash.Prediction]{app: a, table: newTable("id", "label", "novelty"),
 		appendJSON: func(b []byte, name string, p flyhash.Prediction) []byte {
@@ -52,7 +60,11 @@ func (a *app) classify(ctx context.Context, train, test, label string) error {
 	}
 	return out.during(ctx, vecfile.WriteOptions{Head: []string{"id", "label", "novelty"}}, func() error {
 		return a.readRows(ctx, test, "classifying", func(c *chunk) error {
-			predictions, err := classifier.Predict(ctx, c.vectors(), a.threads)
+			responses, err := receptors.Respond(ctx, c.vectors(), a.threads)
+			if err != nil {
+				return err
+			}
+			predictions, err := classifier.Predict(ctx, responses, a.threads)
 			if err != nil {
 				return err
 			}
@@ -61,40 +73,55 @@ func (a *app) classify(ctx context.Context, train, test, label string) error {
 	})
 }
 
-// trainClassifier also makes later files match the columns that it learned from.
-func (a *app) trainClassifier(ctx context.Context, path, label string) (classifier *flyhash.Classifier, err error) {
+// readLabelled also makes later files match the columns of its rows.
+func (a *app) readLabelled(ctx context.Context, path, label string) (rows [][]float32, labels []string, err error) {
 	var columns []string
-	err = a.readRows(ctx, path, "training", func(c *chunk) error {
-		rows, labels, place := c.vectors(), make([]string, len(c.records)), slices.Index(c.layout.Columns, label)
+	err = a.readRows(ctx, path, "reading", func(c *chunk) error {
+		place := slices.Index(c.layout.Columns, label)
 		columns = slices.DeleteFunc(slices.Clone(c.layout.Columns), func(name string) bool { return name == label })
 		for i, record := range c.records {
+			row, name := slices.Clone(record.Vector), ""
 			switch value := record.Meta[label]; {
-			case place >= 0 && rows[i][place] == rows[i][place]: // a number, and not NaN
-				labels[i] = string(encode.Measure(nil, float64(rows[i][place])))
-				rows[i] = slices.Concat(rows[i][:place], rows[i][place+1:])
+			case place >= 0 && math.Abs(float64(row[place])) >= 1<<24:
+				return &flymem.RowError{Row: i, Err: errors.New("the label is too long a number to keep exactly; name the other columns with --columns")}
+			case place >= 0:
+				name = strconv.FormatFloat(float64(row[place]), 'f', -1, 32)
+				row = slices.Delete(row, place, place+1)
 			case value != nil:
-				labels[i] = fmt.Sprint(value)
+				name = fmt.Sprint(value)
 			case label == c.layout.ID:
-				labels[i] = record.ID
-			default:
+				name = record.ID
+			}
+			if name == "" {
 				return &flymem.RowError{Row: i, Err: fmt.Errorf("no label in a column called %q", label)}
 			}
+			rows, labels = append(rows, row), append(labels, name)
 		}
-		if classifier == nil {
-			circuit, err := flyhash.NewDetector(len(rows[0]), 0)
-			if err == nil {
-				classifier, err = flyhash.NewClassifier(circuit, flyhash.ClassifierOptions{})
-			}
-			if err != nil {
-				return err
-			}
-		}
-		return classifier.Train(ctx, rows, labels, a.threads)
+		return nil
 	})
-	if err == nil && classifier == nil {
-		err = fmt.Errorf("%s: there are no rows", path)
-	}
 	a.layout.Columns = columns
 	a.input.Columns = slices.DeleteFunc(a.input.Columns, func(name string) bool { return name == label })
-	return classifier, err
+	return rows, labels, err
+}
+
+func (a *app) trainClassifier(ctx context.Context, rows [][]float32, labels []string) (*flyhash.Receptors, *flyhash.Classifier, error) {
+	receptors, err := flyhash.NewReceptors(rows, 0)
+	if err != nil {
+		return nil, nil, err
+	}
+	circuit, err := flyhash.NewClassifierCircuit(flyhash.Responses, 0)
+	if err != nil {
+		return nil, nil, err
+	}
+	classifier, err := flyhash.NewClassifier(circuit, flyhash.ClassifierOptions{})
+	advance := progress.Start(ctx, "training", len(rows))
+	for first := 0; first < len(rows) && err == nil; first += chunkRows {
+		end := min(first+chunkRows, len(rows))
+		var responses [][]float32
+		if responses, err = receptors.Respond(ctx, rows[first:end], a.threads); err == nil {
+			err = classifier.Train(ctx, responses, labels[first:end], a.threads)
+		}
+		advance(end - first)
+	}
+	return receptors, classifier, err
 }

@@ -4,6 +4,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"math"
+	"path/filepath"
 	"slices"
 	"strconv"
 
@@ -63,6 +65,9 @@ func parseTagPath(path string) (_ string, err error) {
 func (a *app) hash(ctx context.Context, path string, f hashFlags) (err error) {
 	if info, err := a.statInput(path); err == nil && isFile(f.save, info) {
 		return fmt.Errorf("%s: the circuit would overwrite an input", f.save)
+	}
+	if f.save != "" && filepath.Clean(f.save) == filepath.Clean(a.output) {
+		return fmt.Errorf("%s: the tags would overwrite the circuit", f.save)
 	}
 	var circuit *flyhash.Circuit
 	read := func(use func(*chunk) error) error { return a.readRows(ctx, path, "hashing", use) }
@@ -128,9 +133,14 @@ func (a *app) hashRows(ctx context.Context, circuit *flyhash.Circuit, rows [][]f
 	return tags, err
 }
 
-// readRows is readChunks for a use whose errors come from package flyhash.
+// readRows is readChunks for a use that needs finite rows, and whose errors come from package flyhash.
 func (a *app) readRows(ctx context.Context, path, stage string, use func(*chunk) error) error {
 	return a.readChunks(ctx, path, stage, chunkRows, func(c *chunk) error {
+		for r, record := range c.records {
+			if i := slices.IndexFunc(record.Vector, func(v float32) bool { return !(math.Abs(float64(v)) <= math.MaxFloat32) }); i >= 0 {
+				return &flymem.RowError{Row: r, Err: fmt.Errorf("column %d is %v", i, record.Vector[i])}
+			}
+		}
 		err := use(c)
 		if bad, ok := errors.AsType[*flyhash.RowError](err); ok {
 			return &flymem.RowError{Row: bad.Row, Err: bad.Err}

@@ -84,14 +84,15 @@ func (a *app) readTags(ctx context.Context, path string, o flyhash.Options, use 
 	return a.readChunks(ctx, path, "unhashing", 1, func(c *chunk) error { return useRow(c.name(0), c.records[0].Vector) })
 }
 
-// gatherTag undoes spreadTag. A row with more values than a tag has is a full expansion.
+// gatherTag undoes spreadTag. A row with more values than the circuit has winners is a full
+// expansion, unless it has zeros and nothing below them, as a longer tag does.
 func gatherTag(row []float32, o flyhash.Options) (tag flyhash.Tag) {
 	for cell, v := range row {
 		if v != 0 {
 			tag.Cells, tag.Values = append(tag.Cells, uint32(cell)), append(tag.Values, v)
 		}
 	}
-	if len(tag.Cells) == 0 || len(tag.Cells) > o.Winners || len(row) != o.Cells {
+	if len(tag.Cells) == 0 || len(row) != o.Cells || len(tag.Cells) > o.Winners && slices.Min(row) != 0 {
 		return flyhash.Tag{Values: row}
 	}
 	if !slices.ContainsFunc(tag.Values, func(v float32) bool { return v != 1 }) {

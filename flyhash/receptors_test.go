@@ -1,0 +1,24 @@
+package flyhash
+
+import (
+	"math"
+	"testing"
+
+	"gonum.org/v1/gonum/floats"
+)
+
+func TestResponsesFallOffWithDistanceInAnyUnits(t *testing.T) {
+	// The centre is (1000, 0.01), the spreads are 20 and 0.002, and the others lie √½ of them away.
+	receptors, err := NewReceptors([][]float32{{990, 0.009}, {1000, 0.01}, {1010, 0.011}}, 0)
+	must(t, err)
+	responses, err := receptors.Respond(t.Context(), [][]float32{{1000, 0.01}, {1010, 0.01}, {1000, 0.011}, {1010, 0.011}, {2000, 0.02}}, 0)
+	must(t, err)
+	for i, square := range []float64{0, 0.5, 0.5, 1, 1e4} {
+		cosine := floats.Dot(widen(responses[0]), widen(responses[i])) / (Responses / 2)
+		if want := math.Exp(-square / 2); math.Abs(cosine-want) > 0.1 {
+			t.Errorf("row %d: the cosine is %.2f, want %.2f", i, cosine, want)
+		}
+	}
+	_, err = NewReceptors([][]float32{{1, 2}, {3}}, 0)
+	wantError(t, err, "row 1: got 1 inputs, want 2")
+}
