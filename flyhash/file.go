@@ -19,12 +19,14 @@ import (
 // Files are those of package format. In version 1 their sections are:
 //
 //	circuit     header as JSON | fan-in of each cell, u32 | their inputs, u32 | weights, f32 | centre, f32
+//	receptors   those of a circuit, whose sums are the phases
 //	filter      those of a circuit | header as JSON | weights, f32 | when each was written, u64
 //	classifier  those of a circuit | header as JSON | for each class: label | wins of each cell, u32
 //
 // A circuit has either fan-ins and inputs or weights, cell after cell, and the others are empty.
 const (
 	circuitKind    = "circuit"
+	receptorsKind  = "set of receptors"
 	filterKind     = "novelty filter"
 	classifierKind = "classifier"
 	fileVersion    = 1
@@ -165,6 +167,21 @@ func (c *Circuit) Save(path string) error { return save(path, circuitKind, c, fu
 // Load reads a file that [Circuit.Save] wrote.
 func Load(path string) (*Circuit, error) {
 	return load(path, circuitKind, func(c *Circuit, _ *format.Reader) (*Circuit, error) { return c, nil })
+}
+
+// Save writes the receptors to a file, which it replaces entirely or not at all.
+func (r *Receptors) Save(path string) error {
+	return save(path, receptorsKind, r.phases, func(*format.Writer) {})
+}
+
+// LoadReceptors reads a file that [Receptors.Save] wrote.
+func LoadReceptors(path string) (*Receptors, error) {
+	return load(path, receptorsKind, func(c *Circuit, _ *format.Reader) (*Receptors, error) {
+		if c.options.Cells != Responses/2 {
+			return nil, errMisfit
+		}
+		return &Receptors{c}, nil
+	})
 }
 
 // Save writes the filter and its circuit to a file, which it replaces entirely or not at all.

@@ -2,10 +2,29 @@ package flyhash
 
 import (
 	"math"
+	"path/filepath"
 	"testing"
 
 	"gonum.org/v1/gonum/floats"
 )
+
+func TestReceptorsSurviveSavingAndVersion1Opens(t *testing.T) {
+	rows, path := [][]float32{{1}, {2}, {4}}, filepath.Join(t.TempDir(), "r")
+	fresh, err := NewReceptors(rows, 0)
+	must(t, err)
+	must(t, fresh.Save(path))
+	want, err := fresh.Respond(t.Context(), rows, 0)
+	must(t, err)
+	for _, path := range []string{path, "testdata/v1.receptors"} {
+		loaded, err := LoadReceptors(path)
+		must(t, err)
+		if got, err := loaded.Respond(t.Context(), rows, 0); err != nil || !floats.EqualApprox(widen(got[0]), widen(want[0]), 1e-5) {
+			t.Errorf("%s responds differently: %v", path, err)
+		}
+	}
+	_, err = new(Receptors).Respond(t.Context(), rows, 0)
+	wantError(t, err, "zero value")
+}
 
 func TestResponsesFallOffWithDistanceInAnyUnits(t *testing.T) {
 	// The centre is (1000, 0.01), the spreads are 20 and 0.002, and the others lie √½ of them away.

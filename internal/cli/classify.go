@@ -29,7 +29,7 @@ Each column counts in units of its spread in TRAIN.`,
 		Args:    operands,
 		RunE:    a.run(func(ctx context.Context, args []string) error { return a.classify(ctx, args[0], args[1], label) }),
 	}
-	command.Flags().StringVar(&label, "label", "", "take TRAIN's labels from `COLUMN`")
+	command.Flags().StringVar(&label, "label", "", "take TRAIN's labels from `COLUMN`: its name or, without a header, its number from 0")
 	_ = command.MarkFlagRequired("label") // it exists
 	a.inputFlags(command)
 	a.outputFlag(command)
@@ -37,10 +37,11 @@ Each column counts in units of its spread in TRAIN.`,
 }
 
 func (a *app) classify(ctx context.Context, train, test, label string) error {
-	rows, labels, err := a.readLabelled(ctx, train, label)
+	rows, labels, numbered, err := a.readLabelled(ctx, train, label)
 	if err != nil {
 		return err
 	}
+	inputs := len(rows[0])
 	receptors, classifier, err := a.trainClassifier(ctx, rows, labels)
 	if err != nil {
 		return fmt.Errorf("%s: %w", train, err)
@@ -60,7 +61,13 @@ func (a *app) classify(ctx context.Context, train, test, label string) error {
 	}
 	return out.during(ctx, vecfile.WriteOptions{Head: []string{"id", "label", "novelty"}}, func() error {
 		return a.readRows(ctx, test, "classifying", func(c *chunk) error {
-			responses, err := receptors.Respond(ctx, c.vectors(), a.threads)
+			rows := c.vectors()
+			for i, row := range rows {
+				if numbered >= 0 && len(row) == inputs+1 { // it has labels too
+					rows[i] = slices.Concat(row[:numbered], row[numbered+1:])
+				}
+			}
+			responses, err := receptors.Respond(ctx, rows, a.threads)
 			if err != nil {
 				return err
 			}
@@ -73,11 +80,17 @@ func (a *app) classify(ctx context.Context, train, test, label string) error {
 	})
 }
 
-// readLabelled also makes later files match the columns of its rows.
-func (a *app) readLabelled(ctx context.Context, path, label string) (rows [][]float32, labels []string, err error) {
+// readLabelled also makes later files match the columns of its rows. If the file names no
+// columns and label is the number of one of its rows' values, numbered is that, and otherwise -1.
+func (a *app) readLabelled(ctx context.Context, path, label string) (rows [][]float32, labels []string, numbered int, err error) {
 	var columns []string
+	numbered = -1
 	err = a.readRows(ctx, path, "reading", func(c *chunk) error {
 		place := slices.Index(c.layout.Columns, label)
+		if n, err := strconv.Atoi(label); err == nil && n >= 0 && n < len(c.records[0].Vector) &&
+			len(c.layout.Columns)+len(a.input.Columns)+len(c.records[0].Meta) == 0 && c.records[0].ID == "" {
+			place, numbered = n, n
+		}
 		columns = slices.DeleteFunc(slices.Clone(c.layout.Columns), func(name string) bool { return name == label })
 		for i, record := range c.records {
 			row, name := slices.Clone(record.Vector), ""
@@ -99,9 +112,12 @@ func (a *app) readLabelled(ctx context.Context, path, label string) (rows [][]fl
 		}
 		return nil
 	})
+	if err == nil && len(rows) == 0 {
+		err = fmt.Errorf("%s: there are no rows", path)
+	}
 	a.layout.Columns = columns
 	a.input.Columns = slices.DeleteFunc(a.input.Columns, func(name string) bool { return name == label })
-	return rows, labels, err
+	return rows, labels, numbered, err
 }
 
 func (a *app) trainClassifier(ctx context.Context, rows [][]float32, labels []string) (*flyhash.Receptors, *flyhash.Classifier, error) {
