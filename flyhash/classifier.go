@@ -13,11 +13,10 @@ import (
 // ClassifierOptions say how a classifier weighs what it has counted.
 type ClassifierOptions struct {
 	// Decay is γ, above 0 and below 1: a cell that won n times for a class has
-	// the weight γⁿ. The default is 0.5.
+	// the weight γⁿ. By default it is 0.5 for small classes and rises for large
+	// ones, so that a weight halves in a quarter of the wins of an average cell.
 	Decay float64
 }
-
-const defaultClassDecay = 0.5
 
 // Classifier is FlyNN (Ram and Sinha 2022). It keeps a filter for each class,
 // and predicts the class to which a row is least novel. It learns in one pass,
@@ -48,7 +47,7 @@ func NewClassifier(circuit *Circuit, options ClassifierOptions) (*Classifier, er
 	if !circuit.made() {
 		return nil, errUnwired
 	}
-	if options.Decay = cmp.Or(options.Decay, defaultClassDecay); !(options.Decay > 0 && options.Decay < 1) {
+	if !(options.Decay >= 0 && options.Decay < 1) {
 		return nil, fmt.Errorf("decay %v, want above 0 and below 1", options.Decay)
 	}
 	return &Classifier{circuit: circuit, options: options}, nil
@@ -162,7 +161,7 @@ func (c *Classifier) Predict(ctx context.Context, rows [][]float32, threads int)
 	if len(c.classes) == 0 {
 		return nil, errors.New("the classifier has not been trained")
 	}
-	logDecay := math.Log(c.options.Decay)
+	logDecay := c.logDecay()
 	return projectRows(ctx, c.circuit, rows, threads, 1, func(w *workspace) Prediction {
 		winners, best, least := c.circuit.winners(w).IDs, "", math.Inf(1)
 		for _, class := range c.classes {
@@ -172,6 +171,20 @@ func (c *Classifier) Predict(ctx context.Context, rows [][]float32, threads int)
 		}
 		return Prediction{best, math.Exp(least)}
 	})
+}
+
+// logDecay is ln γ. With a fixed γ, large classes would be judged by their least won cell alone.
+func (c *Classifier) logDecay() float64 {
+	if c.options.Decay > 0 {
+		return math.Log(c.options.Decay)
+	}
+	var wins uint64
+	for _, class := range c.classes {
+		for _, n := range class.wins {
+			wins += uint64(n)
+		}
+	}
+	return -math.Ln2 / max(float64(wins)/float64(len(c.classes)*c.circuit.options.Cells)/4, 1)
 }
 
 // logNovelty is the logarithm of the winners' mean weight. The weights themselves

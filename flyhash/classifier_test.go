@@ -38,11 +38,21 @@ func TestClassifierTellsClustersApart(t *testing.T) {
 
 func TestNoveltyIsDecayToThePowerOfWins(t *testing.T) {
 	c, row := mustNew(t, 8, Options{}), randomRows(1, 8)
-	for _, n := range []int{3, 4000} { // 0.5⁴⁰⁰⁰ underflows
-		labels := append(slices.Repeat([]string{"a"}, n-1), slices.Repeat([]string{"b"}, n)...)
-		got, err := mustTrain(t, c, slices.Repeat(row, len(labels)), labels).Predict(t.Context(), row, 0)
-		if err != nil || got[0].Label != "b" || math.Abs(got[0].Novelty-math.Pow(0.5, float64(n))) > 1e-12 {
-			t.Errorf("%d wins: got %v, %v", n, got, err)
+	for _, test := range []struct {
+		wins        int
+		decay, want float64
+	}{
+		{3, 0.8, 0.512},
+		{4000, 0.8, 0}, // 0.8⁴⁰⁰⁰ underflows
+		{3, 0, 0.125},
+		{4000, 0, math.Pow(0.5, 4000/(3999.5/20/4))},
+	} {
+		labels := append(slices.Repeat([]string{"a"}, test.wins-1), slices.Repeat([]string{"b"}, test.wins)...)
+		classifier := mustTrain(t, c, slices.Repeat(row, len(labels)), labels)
+		classifier.options.Decay = test.decay
+		got, err := classifier.Predict(t.Context(), row, 0)
+		if err != nil || got[0].Label != "b" || math.Abs(got[0].Novelty-test.want) > 1e-9*test.want {
+			t.Errorf("%+v: got %v, %v", test, got, err)
 		}
 	}
 }
