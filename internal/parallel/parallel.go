@@ -2,11 +2,11 @@
 package parallel
 
 import (
+	"cmp"
 	"context"
 	"runtime"
+	"sync"
 	"sync/atomic"
-
-	"golang.org/x/sync/errgroup"
 )
 
 // Workers returns how many goroutines a limit of threads allows. Zero means one for each core.
@@ -19,28 +19,37 @@ func Workers(threads int) int {
 
 // For calls work on consecutive ranges [lo, hi) that cover [0, n), each of step items but the
 // last. Calls with the same worker, which is below Workers(threads), never overlap, so worker
-// can pick scratch space. For stops at the first error, or once ctx is done.
+// can pick scratch space. For stops once ctx is done, or after an error. Of several errors it
+// returns that of the lowest range, as one worker would.
 func For(ctx context.Context, threads, n, step int, work func(worker, lo, hi int) error) error {
-	var next atomic.Int64
-	run := func(ctx context.Context, worker int) error {
-		for ctx.Err() == nil {
+	var (
+		next     atomic.Int64
+		mu       sync.Mutex
+		failure  error
+		failedAt = n
+	)
+	run := func(worker int) {
+		for {
 			lo := int(next.Add(int64(step))) - step
-			if lo >= n {
-				return nil
+			if lo >= n || ctx.Err() != nil {
+				return
 			}
 			if err := work(worker, lo, min(lo+step, n)); err != nil {
-				return err
+				next.Store(int64(n))
+				mu.Lock()
+				defer mu.Unlock()
+				if lo < failedAt {
+					failure, failedAt = err, lo
+				}
+				return
 			}
 		}
-		return ctx.Err()
 	}
-	workers := min(Workers(threads), (n+step-1)/step)
-	if workers <= 1 {
-		return run(ctx, 0)
+	var group sync.WaitGroup
+	for worker := 1; worker < min(Workers(threads), (n+step-1)/step); worker++ {
+		group.Go(func() { run(worker) })
 	}
-	group, groupCtx := errgroup.WithContext(ctx)
-	for worker := range workers {
-		group.Go(func() error { return run(groupCtx, worker) })
-	}
-	return group.Wait()
+	run(0)
+	group.Wait()
+	return cmp.Or(failure, ctx.Err())
 }
