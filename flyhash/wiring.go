@@ -4,6 +4,9 @@ import (
 	"math/bits"
 	"math/rand/v2"
 	"slices"
+
+	"github.com/flymem/flymem/internal/kernel"
+	"github.com/flymem/flymem/internal/raw"
 )
 
 // Users keep tags and seeds, so what a seed draws must never change: it rests
@@ -47,40 +50,47 @@ func binomialTotals(n int, p float64) []float64 {
 // connectAtRandom gives each cell its inputs, from a stream of its own.
 func (c *Circuit) connectAtRandom(fanIns []uint32) {
 	seeds := rand.NewPCG(c.options.Seed, 0)
-	chosen, taken := make([]uint32, slices.Max(fanIns)), make([]uint64, (c.inputs+63)/64)
+	s := sampler{taken: make([]float32, c.inputs)}
 	for cell, fanIn := range fanIns {
-		sample(chosen[:fanIn], c.inputs, taken, rand.NewPCG(seeds.Uint64(), seeds.Uint64()))
-		c.wiring.Connect(cell, chosen[:fanIn])
+		c.wiring.Connect(cell, s.sample(int(fanIn), rand.NewPCG(seeds.Uint64(), seeds.Uint64())))
 	}
 }
 
-// sample fills chosen with different numbers below n, in ascending order, by
-// Floyd's algorithm. taken has a bit for each number, all clear before and after.
-func sample(chosen []uint32, n int, taken []uint64, random *rand.PCG) {
-	for i := range chosen {
+const isTaken = -1
+
+// A sampler draws numbers below the length of taken.
+type sampler struct {
+	taken    []float32 // isTaken for a number that has been drawn; all 0 between samples
+	picks    []uint32
+	selector kernel.Selector
+	sorted   kernel.List
+}
+
+// sample returns count different numbers in ascending order, by Floyd's algorithm. The next call
+// overwrites them.
+func (s *sampler) sample(count int, random *rand.PCG) []uint32 {
+	s.picks = raw.Resize(s.picks, count)
+	picks, taken, n := s.picks, s.taken, len(s.taken)
+	for i := range picks {
 		// Scaling 64 bits to a range of at most 2²⁴ is uniform to a part in 2⁴⁰.
-		pick, _ := bits.Mul64(random.Uint64(), uint64(n-len(chosen)+i+1))
-		chosen[i] = uint32(pick)
+		pick, _ := bits.Mul64(random.Uint64(), uint64(n-count+i+1))
+		picks[i] = uint32(pick)
 	}
-	for i, pick := range chosen {
-		top := uint32(n - len(chosen) + i)
-		pick += (top - pick) & -uint32(taken[pick/64]>>(pick%64)&1) // top if pick is taken, with no branch
-		chosen[i] = pick
-		taken[pick/64] |= 1 << (pick % 64)
-	}
-	if len(taken) > 16*len(chosen) { // too few to be worth reading every bit
-		for _, pick := range chosen {
-			taken[pick/64] = 0
+	for i, pick := range picks {
+		if taken[pick] != 0 {
+			pick = uint32(n - count + i)
 		}
-		slices.Sort(chosen)
-		return
+		picks[i], taken[pick] = pick, isTaken
 	}
-	i := 0
-	for w, word := range taken {
-		for ; word != 0; word &= word - 1 {
-			chosen[i] = uint32(64*w + bits.TrailingZeros64(word))
-			i++
-		}
+	sorted := picks
+	if n > 256*count { // too few to be worth reading every mark
+		slices.Sort(picks)
+	} else {
+		s.sorted.AtMost(&kernel.List{Keys: taken, IDs: s.selector.Places(n)}, isTaken)
+		sorted = s.sorted.IDs
 	}
-	clear(taken)
+	for _, pick := range picks {
+		taken[pick] = 0
+	}
+	return sorted
 }
