@@ -1,26 +1,34 @@
 package hopfield
 
-import "github.com/flymem/flymem/internal/kernel"
+import (
+	"sync"
+
+	"github.com/flymem/flymem/internal/kernel"
+)
 
 // hebb is the weights T = XᵀX − P·I, which it never forms. A column of T is the number of patterns
 // in which two units agree less the number in which they differ, and TV = Xᵀ(XV) − P·V.
 type hebb struct {
 	*table
-	allOff   []float32 // the overlaps of the state in which no unit is on
-	unitRows bitset    // byUnit again, with each unit's words together
+	allOff   []float32     // the overlaps of the state in which no unit is on
+	unitRows func() bitset // byUnit again, with each unit's words together; only random updates need it
 }
 
 func newHebb(t *table, pairs *pairwise) *pairwise {
-	h := &hebb{t, make([]float32, kernel.Pad(t.count)), make(bitset, t.units*t.byUnit.Words())}
-	for unit := range t.units {
-		t.across(h.unitRows[unit*t.byUnit.Words():], unit)
-	}
+	h := &hebb{table: t, allOff: make([]float32, kernel.Pad(t.count))}
+	h.unitRows = sync.OnceValue(func() bitset {
+		rows := make(bitset, t.units*t.byUnit.Words())
+		for unit := range t.units {
+			t.across(rows[unit*t.byUnit.Words():], unit)
+		}
+		return rows
+	})
 	t.overlaps(h.allOff, newBitset(t.units))
 	pairs.weights = h
 	return pairs
 }
 
-func (h *hebb) bytes() int { return 4 * (len(h.allOff) + len(h.unitRows)) }
+func (h *hebb) bytes() int { return 4 * (len(h.allOff) + h.units*h.byUnit.Words()) }
 
 func (h *hebb) addColumn(d *descent, unit int, scale float32) {
 	d.column = h.across(d.column, unit)

@@ -19,12 +19,12 @@ func (d *descent) rush(limit int) {
 		return
 	}
 	h.project(d, p.off)
-	words := h.byUnit.Words()
+	words, unitRows := h.byUnit.Words(), h.unitRows()
 	sums := d.set[:32*words]
 	copy(sums, d.overlaps)
 	for misses := 0; misses < 4*d.units/rare && d.steps < limit; misses++ {
 		unit := d.random.IntN(d.units)
-		value, across := p.value(d, unit), h.unitRows[unit*words:][:words]
+		value, across := p.value(d, unit), unitRows[unit*words:][:words]
 		field := kernel.SumSigned(sums, across) - float32(h.count)*value
 		if len(p.thresholds) > 0 {
 			field -= p.thresholds[unit]

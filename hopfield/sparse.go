@@ -2,6 +2,7 @@ package hopfield
 
 import (
 	"math"
+	"slices"
 
 	"github.com/flymem/flymem/internal/kernel"
 )
@@ -25,13 +26,15 @@ func newSparse(t *table, rule Rule) *pairwise {
 		return &pairwise{weights: s}
 	}
 	floor, patterns := 1/float64(t.count+1), float64(max(t.count, 1))
+	s.joint = s.joint[:int(kernel.MaxAbs(s.on))+1] // no pair is on more often than a unit is
 	for count := range s.joint {
 		s.joint[count] = float32(math.Log(max(float64(count)/patterns, floor*floor)))
 	}
-	thresholds, least := make([]float32, t.units), float32(math.Log(floor))
-	for unit := range thresholds {
-		s.single[unit] = max(s.joint[int(s.on[unit])], least)
-		thresholds[unit] = -s.single[unit]
+	logs := slices.Clone(s.joint) // for one unit, whose floor is higher
+	logs[0] = float32(math.Log(floor))
+	thresholds, single := make([]float32, t.units), s.single
+	for unit, count := range s.on[:t.units] {
+		single[unit], thresholds[unit] = logs[int(count)], -logs[int(count)]
 	}
 	return &pairwise{weights: s, thresholds: thresholds}
 }
