@@ -72,7 +72,9 @@ def compare(name: str, options: argparse.Namespace) -> list[str]:
         best = max((rate for rate in rates if not math.isnan(rate)), default=math.nan)
         rate = rate_at(ours, accuracy)
         cells += [f"{rate:,.0f}", f"{best:,.0f}", f"{rate / best:.1f}×"]
-    built, peer_built = flymem.build_seconds or math.nan, peers[0].build_seconds or math.nan
+    built, peer_built = flymem.build_seconds or math.nan, peers[0].build_seconds
+    if peer_built is None:
+        return [*cells, f"{built:.2f} s", "not timed", ""]
     return [*cells, f"{built:.2f} s", f"{peer_built:.1f} s", f"{peer_built / built:.1f}×"]
 
 

@@ -13,7 +13,7 @@
 //
 // How far the first two steps go is an effort, which the index calibrates for each accuracy against
 // exact answers for some of its own rows. Where an estimate is poor the effort comes out high, and
-// where the accuracy is beyond what was measured the segment is scanned: slower, but as right.
+// where the accuracy is beyond what was measured every cell is probed: slower, but as right.
 package index
 
 import (
