@@ -22,6 +22,9 @@ type Sparse struct {
 	Values  []float32
 }
 
+// maxSparseArray is the most bytes in one array of a sparse file, which is read whole.
+const maxSparseArray = 4 << 30
+
 var errSparse = errors.New("not a sparse matrix in compressed rows; save one with scipy.sparse.save_npz(FILE, matrix.tocsr())")
 
 // Write writes an npz file for scipy.sparse.load_npz.
@@ -69,7 +72,7 @@ func readSparse(r *sparseReader) (*Sparse, error) {
 	}
 	shape, indices := r.integers("shape"), r.integers("indices")
 	s := &Sparse{Starts: r.integers("indptr"), Values: r.floats("data")}
-	if r.err != nil || len(shape) != 2 || shape[0] < 0 || int64(len(s.Starts)) != shape[0]+1 || len(indices) != len(s.Values) ||
+	if r.err != nil || len(shape) != 2 || min(shape[0], shape[1]) < 0 || int64(len(s.Starts)) != shape[0]+1 || len(indices) != len(s.Values) ||
 		!slices.IsSorted(s.Starts) || s.Starts[0] != 0 || s.Starts[shape[0]] > int64(len(indices)) {
 		return nil, cmp.Or(r.err, errSparse)
 	}
@@ -92,6 +95,10 @@ func (r *sparseReader) member(name string) (header string, data []byte) {
 	in, err := r.archive.Open(name + ".npy") // closing it would release nothing
 	if err != nil {
 		r.err = cmp.Or(r.err, errSparse)
+		return "", nil
+	}
+	if info, err := in.Stat(); err == nil && uint64(info.Size()) > maxSparseArray {
+		r.err = cmp.Or(r.err, fmt.Errorf("the array %s claims %d bytes, and the limit is %d", name, uint64(info.Size()), uint64(maxSparseArray)))
 		return "", nil
 	}
 	src := &source{content: bufio.NewReaderSize(unzip{in}, bufferSize)}
