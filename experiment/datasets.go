@@ -2,7 +2,6 @@ package experiment
 
 import (
 	"fmt"
-	"slices"
 
 	"github.com/flymem/flymem/vecfile"
 )
@@ -18,17 +17,12 @@ var (
 
 // readRows returns the rows of a file, which must have the given shape.
 func (o Options) readRows(file DataFile, rows, dim int) ([][]float32, error) {
-	reader, err := vecfile.Open(o.path(file), vecfile.Options{Threads: o.Threads})
+	vectors, err := vecfile.ReadRows(o.path(file), vecfile.Options{Threads: o.Threads})
 	if err != nil {
 		return nil, err
 	}
-	defer func() { _ = reader.Close() }() // only read from
-	values, err := reader.ReadMatrix()
-	if err != nil {
-		return nil, err
-	}
-	if reader.Layout().Dim != dim || len(values) != rows*dim {
+	if len(vectors) != rows || len(vectors[0]) != dim {
 		return nil, fmt.Errorf("%s: want %d rows of %d values (%s)", o.path(file), rows, dim, file.About)
 	}
-	return slices.Collect(slices.Chunk(values, dim)), nil
+	return vectors, nil
 }

@@ -3,6 +3,7 @@ package vecfile
 import (
 	"errors"
 	"io"
+	"slices"
 
 	"github.com/flymem/flymem/internal/raw"
 )
@@ -44,4 +45,18 @@ func (r *Reader) roomFor(n int) int {
 		}
 	}
 	return 2 * n
+}
+
+// ReadRows returns all the vectors of the file at path, which lie side by side in memory.
+func ReadRows(path string, options Options) ([][]float32, error) {
+	reader, err := Open(path, options)
+	if err != nil {
+		return nil, err
+	}
+	defer func() { _ = reader.Close() }() // only read from
+	values, err := reader.ReadMatrix()
+	if err != nil {
+		return nil, err
+	}
+	return slices.Collect(slices.Chunk(values, max(reader.Layout().Dim, 1))), nil
 }

@@ -14,7 +14,6 @@ import (
 	"errors"
 	"flag"
 	"fmt"
-	"io"
 	"log"
 	"os"
 	"runtime"
@@ -36,9 +35,13 @@ func main() {
 }
 
 func run(ctx context.Context, rows, dir string, options flymem.Options) error {
-	records, err := read(rows)
+	vectors, err := vecfile.ReadRows(rows, vecfile.Options{})
 	if err != nil {
 		return err
+	}
+	records := make([]flymem.Record, len(vectors))
+	for i, v := range vectors {
+		records[i].Vector = v
 	}
 	start := time.Now()
 	var memory *flymem.Memory
@@ -75,14 +78,14 @@ type request struct {
 }
 
 func (r request) search(ctx context.Context, memory *flymem.Memory) error {
-	queries, err := read(r.Queries)
+	queries, err := vecfile.ReadRows(r.Queries, vecfile.Options{})
 	if err != nil {
 		return err
 	}
 	found, options := make([][]flymem.Hit, len(queries)), flymem.SearchOptions{K: r.K, Accuracy: r.Accuracy}
 	start := time.Now()
 	for i, query := range queries {
-		if found[i], err = memory.Search(ctx, query.Vector, options); err != nil {
+		if found[i], err = memory.Search(ctx, query, options); err != nil {
 			return err
 		}
 	}
@@ -101,25 +104,4 @@ func (r request) search(ctx context.Context, memory *flymem.Memory) error {
 	}
 	fmt.Println(seconds)
 	return nil
-}
-
-// read returns the rows of a file, side by side in memory as NumPy would hold them.
-func read(path string) ([]flymem.Record, error) {
-	reader, err := vecfile.Open(path, vecfile.Options{})
-	if err != nil {
-		return nil, err
-	}
-	layout := reader.Layout()
-	values, records := make([]float32, 0, layout.Rows*layout.Dim), make([]flymem.Record, 0, layout.Rows)
-	for {
-		record, err := reader.Read()
-		if errors.Is(err, io.EOF) {
-			return records, reader.Close()
-		}
-		if err != nil {
-			return nil, errors.Join(err, reader.Close())
-		}
-		values = append(values, record.Vector...)
-		records = append(records, flymem.Record{Vector: values[len(values)-layout.Dim:]})
-	}
 }

@@ -184,16 +184,11 @@ func loadCircuit(path string, winners int) (*flyhash.Circuit, error) {
 	if !errors.Is(err, flyhash.ErrWrongKind) {
 		return circuit, err
 	}
-	reader, err := vecfile.Open(path, vecfile.Options{})
+	matrix, err := vecfile.ReadRows(path, vecfile.Options{})
 	if err != nil {
 		return nil, err
 	}
-	defer func() { _ = reader.Close() }() // only read from
-	values, err := reader.ReadMatrix()
-	if err != nil {
-		return nil, err
-	}
-	if circuit, err = flyhash.FromMatrix(slices.Collect(slices.Chunk(values, max(reader.Layout().Dim, 1))), winners); err != nil {
+	if circuit, err = flyhash.FromMatrix(matrix, winners); err != nil {
 		return nil, fmt.Errorf("%s: %w", path, err)
 	}
 	return circuit, nil
