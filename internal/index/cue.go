@@ -76,7 +76,11 @@ func (b *builder) cueDepths(sample []int, slots []uint32) (depths []float32) {
 		for i, row := range sample[:min(len(sample), 300)] {
 			start := random.IntN(dim)
 			for j, v := range b.part.Vector(row) {
-				if cue[j] = v; i%2 == 0 && (j+start)%dim >= dim/oneIn || i%2 == 1 && random.Uint32()&uint32(oneIn-1) != 0 {
+				known := (j+start)%dim < dim/oneIn
+				if scattered := i%2 == 1; scattered {
+					known = random.Uint32()&uint32(oneIn-1) == 0
+				}
+				if cue[j] = v; !known {
 					cue[j] = float32(math.NaN())
 				}
 			}
