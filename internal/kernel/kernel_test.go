@@ -80,19 +80,24 @@ func near[T float32 | float64](t tester, what string, got, want []T, tolerance f
 }
 
 func TestCap(t *testing.T) {
+	avx512, avx2, neon := []Tier{Generic, AVX2, AVX512}, []Tier{Generic, AVX2}, []Tier{Generic, NEON}
 	for _, c := range []struct {
-		cpu   Tier
+		cpu   []Tier
 		limit string
 		want  Tier
 		bad   bool
 	}{
-		{AVX512, "", AVX512, false},
-		{AVX512, "AVX2", AVX2, false},
-		{AVX512, "generic", Generic, false},
-		{AVX2, "avx512", AVX2, false},
-		{AVX2, "sse", AVX2, true},
+		{avx512, "", AVX512, false},
+		{avx512, "AVX2", AVX2, false},
+		{avx512, "generic", Generic, false},
+		{avx512, "neon", Generic, false},
+		{avx2, "avx512", AVX2, false},
+		{avx2, "sse", AVX2, true},
+		{neon, "neon", NEON, false},
+		{neon, "avx2", NEON, false},
+		{neon, "generic", Generic, false},
 	} {
-		if got, err := capped(c.cpu, c.limit); got != c.want || (err != nil) != c.bad {
+		if got, err := capped(c.cpu, c.limit); slices.Max(got) != c.want || (err != nil) != c.bad {
 			t.Errorf("capped(%v, %q) = %v, %v", c.cpu, c.limit, got, err)
 		}
 	}

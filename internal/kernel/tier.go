@@ -1,8 +1,9 @@
 // Package kernel holds flymem's hot loops.
 //
 // Each has an exported wrapper that checks lengths, a plain Go reference (its name ends in Go)
-// that defines the result, and one assembly version for each CPU tier, written by the program in
-// _generate. A wrong length is a fault in the caller, and panics.
+// that defines the result, and assembly versions for the CPU tiers. The program in _generate writes
+// those for amd64. Those for arm64 are written by hand, and where there is none the reference runs.
+// A wrong length is a fault in the caller, and panics.
 package kernel
 
 //go:generate go run -C _generate .
@@ -22,52 +23,61 @@ type Tier int
 // The tiers, slowest first.
 const (
 	Generic Tier = iota
+	NEON
 	AVX2
 	AVX512
 )
 
-var tierNames = []string{"generic", "avx2", "avx512"}
+var tierNames = []string{"generic", "neon", "avx2", "avx512"}
 
 func (t Tier) String() string { return tierNames[t] }
 
-var active, errCap = capped(best(), os.Getenv("FLYMEM_CPU"))
+var (
+	usable, errCap = capped(supported(), os.Getenv("FLYMEM_CPU"))
+	active         = slices.Max(usable)
+)
 
 // Active returns the tier in use: the best that the CPU has, unless FLYMEM_CPU names a lower one.
 // The error reports a FLYMEM_CPU that names no tier, and so caps nothing.
 func Active() (Tier, error) { return active, errCap }
 
-// EachTier calls f with each tier up to the active one in use. It is for tests, and nothing else
-// may call a kernel meanwhile.
+// EachTier calls f with each tier that the CPU has, up to the active one, in use. It is for tests,
+// and nothing else may call a kernel meanwhile.
 func EachTier(f func(Tier)) {
 	top := active
 	defer func() { active = top }()
-	for active = Generic; active <= top; active++ {
+	for _, active = range usable {
 		f(active)
 	}
 }
 
-func best() Tier {
-	x := &cpu.X86
+// supported returns the tiers that the CPU has, slowest first.
+func supported() []Tier {
+	x, arm := &cpu.X86, &cpu.ARM64
 	switch {
+	case arm.HasFP && arm.HasASIMD && arm.HasASIMDDP: // DP is the dot product, SDOT
+		return []Tier{Generic, NEON}
 	case !x.HasAVX2 || !x.HasFMA || !x.HasBMI1 || !x.HasBMI2 || !x.HasPOPCNT:
-		return Generic
+		return []Tier{Generic}
 	case x.HasAVX512F && x.HasAVX512BW && x.HasAVX512DQ && x.HasAVX512VL && x.HasAVX512VNNI && x.HasAVX512VBMI &&
 		x.HasAVX512VPOPCNTDQ:
-		return AVX512
+		return []Tier{Generic, AVX2, AVX512}
 	default:
-		return AVX2
+		return []Tier{Generic, AVX2}
 	}
 }
 
-func capped(tier Tier, limit string) (Tier, error) {
+// capped returns the tiers that are not above the one that limit names.
+func capped(tiers []Tier, limit string) ([]Tier, error) {
 	if limit == "" {
-		return tier, nil
+		return tiers, nil
 	}
 	named := slices.Index(tierNames, strings.ToLower(limit))
 	if named < 0 {
-		return tier, fmt.Errorf("FLYMEM_CPU is %q; use one of %s", limit, strings.Join(tierNames, ", "))
+		return tiers, fmt.Errorf("FLYMEM_CPU is %q; use one of %s", limit, strings.Join(tierNames, ", "))
 	}
-	return min(tier, Tier(named)), nil
+	above, _ := slices.BinarySearch(tiers, Tier(named)+1)
+	return tiers[:above], nil
 }
 
 const (
