@@ -1,0 +1,39 @@
+package server
+
+import (
+	"context"
+	"net/http"
+
+	"github.com/danielgtaylor/huma/v2"
+)
+
+type info struct {
+	Count    int      `json:"count" doc:"The number of records."`
+	Dim      int      `json:"dim" doc:"The length of each vector, or 0 until a record decides it."`
+	Metric   string   `json:"metric" enum:"l2,cosine,dot"`
+	Model    string   `json:"model,omitempty" doc:"A label for where the vectors came from."`
+	Columns  []string `json:"columns,omitempty" nullable:"false" doc:"The name of each value, if the vectors came from a table."`
+	Picture  *picture `json:"picture,omitempty" doc:"The shape of the vectors, if they came from pictures."`
+	ReadOnly bool     `json:"read_only" doc:"Whether writes are refused."`
+}
+
+type picture struct {
+	Width    int `json:"width"`
+	Height   int `json:"height"`
+	Channels int `json:"channels"`
+}
+
+func (s *server) addInfo() {
+	op := huma.Operation{OperationID: "info", Method: http.MethodGet, Path: "/v1/info", Summary: "Describe the store"}
+	huma.Register(s.api, op, func(context.Context, *struct{}) (*struct{ Body info }, error) {
+		i, err := s.memory.Info()
+		if err != nil {
+			return nil, problemOf(err)
+		}
+		body := info{Count: i.Count, Dim: i.Dim, Metric: string(i.Metric), Model: i.Model, Columns: i.Layout.Columns, ReadOnly: s.options.ReadOnly}
+		if p := picture(i.Layout.Picture); p.Width > 0 {
+			body.Picture = &p
+		}
+		return &struct{ Body info }{body}, nil
+	})
+}
