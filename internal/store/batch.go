@@ -2,12 +2,12 @@ package store
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"slices"
-	"unicode/utf8"
 
 	"github.com/flymem/flymem/internal/format"
 	"github.com/flymem/flymem/internal/raw"
@@ -88,18 +88,14 @@ func (b *Batch) Put(id string, vector []float32, meta map[string]any) (err error
 	if b.err != nil {
 		return b.err
 	}
-	switch err := CheckDim(len(vector), b.builder.dim); {
+	switch err := cmp.Or(CheckDim(len(vector), b.builder.dim), CheckID(id)); {
 	case b.builder.store.running.Err() != nil:
 		b.err = ErrClosed
 		return b.err
 	case err != nil:
 		return err
-	case len(id) > MaxIDSize:
-		return fmt.Errorf("id has %d bytes, and the limit is %d", len(id), MaxIDSize)
-	case !utf8.ValidString(id):
-		return fmt.Errorf("id %q is not valid UTF-8", id)
 	}
-	if b.meta, err = encodeMeta(b.meta, meta); err != nil {
+	if b.meta, err = EncodeMeta(b.meta, meta); err != nil {
 		return err
 	}
 	b.id = append(b.id[:0], id...)

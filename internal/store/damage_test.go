@@ -11,6 +11,7 @@ import (
 	"testing"
 
 	"github.com/flymem/flymem/internal/format"
+	"github.com/flymem/flymem/internal/wire"
 )
 
 func (all files) with(name string, data []byte) files {
@@ -271,8 +272,8 @@ func TestMalformedBatch(t *testing.T) {
 	batch := good[good.named(logSuffix)[0]][frameBatches:]
 	for at := range batch {
 		for _, data := range [][]byte{batch[:at], slices.Concat(batch[:at], bytes.Repeat([]byte{0xff}, 8), []byte{1})} {
-			d := &decoder{rest: data}
-			if decodeChange(d); !d.bad {
+			d := &wire.Decoder{Rest: data}
+			if decodeChange(d); !d.Bad {
 				t.Errorf("%q was accepted", data)
 			}
 		}

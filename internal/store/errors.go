@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/flymem/flymem/internal/format"
 )
@@ -56,6 +57,17 @@ func CheckDim(length, dim int) error {
 		return fmt.Errorf("vector has %d dimensions, but the store has %d", length, dim)
 	case length == 0 || length > MaxDim:
 		return fmt.Errorf("vector has %d dimensions, and must have 1 to %d", length, MaxDim)
+	}
+	return nil
+}
+
+// CheckID refuses an id that cannot be stored.
+func CheckID(id string) error {
+	switch {
+	case len(id) > MaxIDSize:
+		return fmt.Errorf("id has %d bytes, and the limit is %d", len(id), MaxIDSize)
+	case !utf8.ValidString(id):
+		return fmt.Errorf("id %q is not valid UTF-8", id)
 	}
 	return nil
 }

@@ -8,6 +8,7 @@ import (
 
 	"github.com/flymem/flymem/internal/format"
 	"github.com/flymem/flymem/internal/vfs"
+	"github.com/flymem/flymem/internal/wire"
 )
 
 // The offsets in a frame.
@@ -88,11 +89,11 @@ func (f folder) readLog(m *manifest) (changes []*change, size int64, err error) 
 	}
 	end := 0
 	for batches := frameAt(data, end, m.Log); batches != nil; batches = frameAt(data, end, m.Log) {
-		d := &decoder{rest: batches}
-		for len(d.rest) > 0 {
+		d := &wire.Decoder{Rest: batches}
+		for len(d.Rest) > 0 {
 			changes = append(changes, decodeChange(d))
 		}
-		if d.bad {
+		if d.Bad {
 			return nil, 0, damaged(path, "the frame at byte %d is malformed", end)
 		}
 		end += frameBatches + len(batches)

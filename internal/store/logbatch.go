@@ -7,6 +7,7 @@ import (
 
 	"github.com/flymem/flymem/internal/format"
 	"github.com/flymem/flymem/internal/raw"
+	"github.com/flymem/flymem/internal/wire"
 )
 
 // appendChange appends a named change, which still has all its vectors, as a batch of the log.
@@ -18,19 +19,19 @@ func appendChange(b []byte, c *change) ([]byte, error) {
 			return nil, err
 		}
 	}
-	b = appendCount(binary.AppendUvarint(binary.AppendUvarint(b, c.commit), c.nextID), c.dim)
-	b = appendText(appendText(b, recipe), c.checkpoint)
-	b = appendCount(b, c.rows.len())
+	b = wire.AppendCount(binary.AppendUvarint(binary.AppendUvarint(b, c.commit), c.nextID), c.dim)
+	b = wire.AppendText(wire.AppendText(b, recipe), c.checkpoint)
+	b = wire.AppendCount(b, c.rows.len())
 	for row := range c.rows.len() {
 		r, err := c.rows.row(row)
 		if err != nil {
 			return nil, err
 		}
-		b = append(appendText(appendText(b, r.id), r.meta), c.vectors[row*4*c.dim:][:4*c.dim]...)
+		b = append(wire.AppendText(wire.AppendText(b, r.id), r.meta), c.vectors[row*4*c.dim:][:4*c.dim]...)
 	}
-	b = appendCount(b, len(c.deletes))
+	b = wire.AppendCount(b, len(c.deletes))
 	for _, deletion := range c.deletes {
-		b = appendCount(appendText(b, deletion.id), deletion.after)
+		b = wire.AppendCount(wire.AppendText(b, deletion.id), deletion.after)
 	}
 	return b, nil
 }
@@ -52,23 +53,23 @@ func (c *change) gatherLog(log *Part, from int) ([]byte, error) {
 }
 
 // decodeChange reads one batch of the log. The result means nothing if d is then bad.
-func decodeChange(d *decoder) *change {
+func decodeChange(d *wire.Decoder) *change {
 	c := newChange(0)
-	c.commit, c.nextID, c.dim = d.unsigned(), d.unsigned(), d.atMost(MaxDim)
-	if recipe := d.text(); len(recipe) > 0 && json.Unmarshal(recipe, &c.recipe) != nil {
-		d.fail()
+	c.commit, c.nextID, c.dim = d.Unsigned(), d.Unsigned(), d.AtMost(MaxDim)
+	if recipe := d.Text(); len(recipe) > 0 && json.Unmarshal(recipe, &c.recipe) != nil {
+		d.Fail()
 	}
-	c.checkpoint = bytes.Clone(d.text())
-	for range d.count() {
-		id, meta, vector := d.text(), d.text(), d.bytes(4*c.dim)
+	c.checkpoint = bytes.Clone(d.Text())
+	for range d.Count() {
+		id, meta, vector := d.Text(), d.Text(), d.Bytes(4*c.dim)
 		if len(id) == 0 || len(id) > MaxIDSize || len(vector) == 0 {
-			d.fail()
+			d.Fail()
 			return c
 		}
 		c.add(storedRow{id, meta, format.Checksum(0, vector)}, vector)
 	}
-	for n := d.count(); n > 0 && !d.bad; n-- {
-		c.deletes = append(c.deletes, deletion{d.text(), d.atMost(c.rows.len())})
+	for n := d.Count(); n > 0 && !d.Bad; n-- {
+		c.deletes = append(c.deletes, deletion{d.Text(), d.AtMost(c.rows.len())})
 	}
 	return c
 }

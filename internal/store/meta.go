@@ -10,7 +10,11 @@ import (
 	"slices"
 	"time"
 	"unicode/utf8"
+
+	"github.com/flymem/flymem/internal/wire"
 )
+
+var le = binary.LittleEndian
 
 const (
 	tagString = 's'
@@ -21,8 +25,8 @@ const (
 	tagTime   = 't'
 )
 
-// encodeMeta checks meta and encodes it in the memory of buffer.
-func encodeMeta(buffer []byte, meta map[string]any) ([]byte, error) {
+// EncodeMeta checks meta and encodes it in the memory of buffer.
+func EncodeMeta(buffer []byte, meta map[string]any) ([]byte, error) {
 	b := buffer[:0]
 	if len(meta) == 0 {
 		return b, nil
@@ -57,7 +61,7 @@ func appendValue(b []byte, value any) ([]byte, error) {
 	case time.Time:
 		_, zone := v.Zone()
 		b = binary.AppendVarint(append(b, tagTime), v.Unix())
-		return binary.AppendVarint(appendCount(b, v.Nanosecond()), int64(zone)), nil
+		return binary.AppendVarint(wire.AppendCount(b, v.Nanosecond()), int64(zone)), nil
 	case []string:
 		return appendList(b, v)
 	case []any:
@@ -84,11 +88,11 @@ func appendString(b []byte, s string) ([]byte, error) {
 	if !utf8.ValidString(s) {
 		return nil, errors.New("not valid UTF-8")
 	}
-	return appendText(b, s), nil
+	return wire.AppendText(b, s), nil
 }
 
 func appendList[T any](b []byte, list []T) ([]byte, error) {
-	b = appendCount(append(b, tagList), len(list))
+	b = wire.AppendCount(append(b, tagList), len(list))
 	for _, item := range list {
 		s, ok := any(item).(string)
 		if !ok {
@@ -102,39 +106,40 @@ func appendList[T any](b []byte, list []T) ([]byte, error) {
 	return b, nil
 }
 
-func decodeMeta(data []byte) (meta map[string]any, ok bool) {
+// DecodeMeta reads what EncodeMeta wrote, and reports whether it was well formed.
+func DecodeMeta(data []byte) (meta map[string]any, ok bool) {
 	meta = map[string]any{}
-	d := &decoder{rest: data}
-	for len(d.rest) > 0 {
-		name := string(d.text())
+	d := &wire.Decoder{Rest: data}
+	for len(d.Rest) > 0 {
+		name := string(d.Text())
 		meta[name] = decodeValue(d)
 	}
-	return meta, !d.bad
+	return meta, !d.Bad
 }
 
-func decodeValue(d *decoder) any {
-	switch d.unsigned() {
+func decodeValue(d *wire.Decoder) any {
+	switch d.Unsigned() {
 	case tagString:
-		return string(d.text())
+		return string(d.Text())
 	case tagBool:
-		return d.atMost(1) == 1
+		return d.AtMost(1) == 1
 	case tagInt:
-		return d.signed()
+		return d.Signed()
 	case tagFloat:
-		return math.Float64frombits(d.unsigned())
+		return math.Float64frombits(d.Unsigned())
 	case tagList:
-		list := make([]string, d.count())
+		list := make([]string, d.Count())
 		for i := range list {
-			list[i] = string(d.text())
+			list[i] = string(d.Text())
 		}
 		return list
 	case tagTime:
-		t := time.Unix(d.signed(), int64(d.unsigned()))
-		if zone := d.signed(); zone != 0 {
+		t := time.Unix(d.Signed(), int64(d.Unsigned()))
+		if zone := d.Signed(); zone != 0 {
 			return t.In(time.FixedZone("", int(zone)))
 		}
 		return t.UTC()
 	}
-	d.fail()
+	d.Fail()
 	return nil
 }

@@ -6,6 +6,7 @@ import (
 
 	"github.com/flymem/flymem/internal/format"
 	"github.com/flymem/flymem/internal/raw"
+	"github.com/flymem/flymem/internal/wire"
 )
 
 // Part is a segment, or the log's rows, as one View sees it. It must not be changed, and neither it
@@ -32,6 +33,12 @@ func newLogPart() *Part { return &Part{logIDs: newLogIDs()} }
 // NewPart returns vectors as a part that belongs to no store. Its rows have no id or metadata to ask for.
 func NewPart(vectors []float32, dim int) *Part {
 	return &Part{Len: len(vectors) / dim, Live: len(vectors) / dim, Vectors: vectors, dim: dim}
+}
+
+// Add appends a row, with metadata from EncodeMeta, to a part that NewPart made with no vectors.
+func (p *Part) Add(id []byte, vector []float32, meta []byte) {
+	p.rows.add(id, 0, meta)
+	p.Vectors, p.Len, p.Live = append(p.Vectors, vector...), p.Len+1, p.Live+1
 }
 
 // IsDead reports whether a row was replaced or deleted.
@@ -97,7 +104,7 @@ func (p *Part) Describe(row int) (id []byte, meta map[string]any, err error) {
 	if r.meta == nil {
 		return r.id, nil, nil
 	}
-	meta, ok := decodeMeta(r.meta)
+	meta, ok := DecodeMeta(r.meta)
 	if !ok {
 		return nil, nil, p.malformed(row)
 	}
@@ -110,9 +117,9 @@ func (p *Part) Field(row int, name string) (any, error) {
 	if err != nil && p.IsDead(row) {
 		return nil, nil
 	}
-	for d := (decoder{rest: r.meta}); len(d.rest) > 0 && err == nil; {
-		found := string(d.text()) == name
-		if value := decodeValue(&d); d.bad {
+	for d := (wire.Decoder{Rest: r.meta}); len(d.Rest) > 0 && err == nil; {
+		found := string(d.Text()) == name
+		if value := decodeValue(&d); d.Bad {
 			err = p.malformed(row)
 		} else if found {
 			return value, nil
