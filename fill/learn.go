@@ -1,0 +1,212 @@
+package fill
+
+import (
+	"context"
+	"errors"
+	"math"
+	"math/rand/v2"
+	"slices"
+
+	"github.com/flymem/flymem/internal/parallel"
+	"github.com/flymem/flymem/internal/progress"
+)
+
+const (
+	folds        = 5       // a trial's network has not seen the fifth of the rows that it belongs to
+	trialCells   = 600     // how many cells of a column are hidden, if it has them
+	trialGroups  = 10      // a row's cells are hidden in up to this many turns
+	networkRows  = 1 << 13 // how many rows the networks learn from, besides those of sparse columns
+	fewestDonors = 1 << 12
+	mostDonors   = 1 << 18
+)
+
+// ridges are tried in turn, while each does better than the last.
+var ridges = []float64{1, 0.2, 0.04, 0.008, 0.001, 0.0001}
+
+// A trial is a row with some of its known cells hidden.
+type trial struct {
+	row     int
+	columns []int
+}
+
+// A lesson is the state of learning: the rows in random order, and what tests them.
+type lesson struct {
+	*Model
+	rows     [][]float64
+	trials   []trial
+	networks []*network // one for each fold that has trials
+}
+
+func (m *Model) learn(ctx context.Context, rows [][]float64) (err error) {
+	l := lesson{Model: m, rows: rows}
+	l.chooseTrials()
+	advance := progress.Start(ctx, "learning", 2)
+	ctx = progress.With(ctx, func(string, int, int) {})
+	if err := l.learnNetwork(ctx); err != nil {
+		return err
+	}
+	advance(1)
+	defer advance(1)
+	return l.learnDonors(ctx)
+}
+
+// chooseTrials hides cells of the first rows. A table with rows to spare needs only the first fold.
+func (l *lesson) chooseTrials() {
+	l.networks = make([]*network, 1)
+	random, hidden := rand.New(rand.NewPCG(3, 3)), make([]int, len(l.columns))
+	cue := make([]float32, l.width())
+	for fold := range folds {
+		for row := fold; row < len(l.rows); row += folds {
+			var columns []int
+			l.encode(cue, l.rows[row])
+			for j := range l.columns {
+				if hidden[j] < trialCells && l.columns[j].knownIn(cue) {
+					columns, hidden[j] = append(columns, j), hidden[j]+1
+					l.networks = append(l.networks, make([]*network, fold+1-len(l.networks))...)
+				}
+			}
+			random.Shuffle(len(columns), func(a, b int) { columns[a], columns[b] = columns[b], columns[a] })
+			for group := range slices.Chunk(columns, 1+len(l.columns)/(trialGroups+1)) {
+				l.trials = append(l.trials, trial{row, group})
+			}
+		}
+	}
+}
+
+// sample returns the states of the first rows outside a fold, and of later ones that know a column
+// which few of those did.
+func (l *lesson) sample(fold, count int) (cues [][]float32) {
+	cue, seen := make([]float32, l.width()), make([]int, len(l.columns))
+	for i, row := range l.rows {
+		wanted := len(cues) < count
+		for j := 0; j < len(row) && !wanted; j++ {
+			wanted = seen[j] < count/8 && l.columns[j].lo < l.columns[j].hi && !math.IsNaN(row[j])
+		}
+		if wanted && i%folds != fold {
+			l.encode(cue, row)
+			cues = append(cues, slices.Clone(cue))
+			for j, value := range row {
+				if !math.IsNaN(value) {
+					seen[j]++
+				}
+			}
+		}
+	}
+	return cues
+}
+
+// learnNetwork finds the ridge at which the folds' networks do best, and then learns from all folds.
+func (l *lesson) learnNetwork(ctx context.Context) error {
+	samples := make([][][]float32, len(l.networks))
+	for fold := range samples {
+		samples[fold], l.networks[fold] = l.sample(fold, networkRows), newNetwork(l.units)
+	}
+	rounds := min(max(4e5/(len(samples[0])*l.units+1), 2), 20)
+	best, bestRidge := 0.0, ridges[0]
+	for step, ridge := range ridges {
+		last := slices.Clone(l.networks)
+		err := parallel.For(ctx, l.options.Threads, len(last), 1, func(_, fold, _ int) error {
+			l.networks[fold] = last[fold].refine(ctx, samples[fold], ridge, rounds)
+			return nil
+		})
+		if err != nil {
+			return err
+		}
+		plans, err := l.try(ctx, nil)
+		if err != nil {
+			return err
+		}
+		if step > 0 && score(plans) >= best {
+			l.networks = last
+			break
+		}
+		best, bestRidge, l.plans = score(plans), ridge, plans
+	}
+	l.network = l.networks[0].refine(ctx, l.sample(-1, 4*networkRows), bestRidge, rounds)
+	return ctx.Err()
+}
+
+// learnDonors keeps four times as many donors for as long as that does clearly better. So the time
+// that a row takes stops growing with the table once more rows would add nothing.
+func (l *lesson) learnDonors(ctx context.Context) error {
+	scales := slices.Repeat([]float32{1}, l.units)
+	for count := fewestDonors; count <= mostDonors; count *= 4 {
+		better, err := l.tryDonors(ctx, min(count, len(l.rows)), scales)
+		if err != nil || !better || count >= len(l.rows) {
+			return err
+		}
+	}
+	return nil
+}
+
+// tryDonors adopts the first count rows as donors if they do clearly better than what there is.
+func (l *lesson) tryDonors(ctx context.Context, count int, scales []float32) (better bool, err error) {
+	d, err := l.newDonors(ctx, l.rows[:count], scales)
+	if err != nil {
+		return false, err
+	}
+	plans, err := l.try(ctx, d)
+	if better = err == nil && improves(plans, l.plans); better {
+		l.plans, l.donors, d = plans, d, l.donors
+	}
+	return better, errors.Join(err, d.close())
+}
+
+// try runs the trials, and returns the plans that do best in them.
+func (l *lesson) try(ctx context.Context, d *donors) ([]plan, error) {
+	outcomes := make([][]outcome, len(l.trials))
+	err := parallel.For(ctx, l.options.Threads, len(l.trials), 128, func(_, lo, hi int) (err error) {
+		g := l.newGuesser()
+		for i := lo; i < hi && err == nil; i++ {
+			outcomes[i], err = l.run(ctx, g, d, l.trials[i])
+		}
+		return err
+	})
+	if err != nil {
+		return nil, err
+	}
+	byColumn := make([][]*outcome, len(l.columns))
+	for i, t := range l.trials {
+		for k := range outcomes[i] {
+			byColumn[t.columns[k]] = append(byColumn[t.columns[k]], &outcomes[i][k])
+		}
+	}
+	plans := make([]plan, len(l.columns))
+	return plans, parallel.For(ctx, l.options.Threads, len(plans), 1, func(_, j, _ int) error {
+		plans[j] = newPlan(&l.columns[j], byColumn[j])
+		return nil
+	})
+}
+
+// run returns an outcome for each column of a trial, or none if its row knows nothing else.
+func (l *lesson) run(ctx context.Context, g *guesser, d *donors, t trial) ([]outcome, error) {
+	l.encode(g.cue, l.rows[t.row])
+	truth := slices.Clone(g.cue[:l.units])
+	for _, j := range t.columns {
+		l.columns[j].hide(g.cue)
+	}
+	if g.settle(l.networks[t.row%folds], g.cue); len(g.free) == l.units-1 {
+		return nil, nil
+	}
+	self := -1
+	if d != nil && t.row < len(d.of) {
+		self = int(d.of[t.row])
+	}
+	if err := g.gather(ctx, d, t.columns, self); err != nil {
+		return nil, err
+	}
+	outcomes := make([]outcome, len(t.columns))
+	for k, j := range t.columns {
+		col := &l.columns[j]
+		all, err := g.guess(col)
+		if err != nil {
+			return nil, err
+		}
+		outcomes[k] = outcome{value: l.rows[t.row][j], truth: truth[col.lo:col.hi]}
+		kept, n := slices.Concat(all[:]...), col.hi-col.lo
+		for way := range all {
+			outcomes[k].guesses[way] = kept[way*n : (way+1)*n]
+		}
+	}
+	return outcomes, nil
+}

@@ -1,0 +1,130 @@
+package fill
+
+import (
+	"context"
+	"slices"
+
+	"gonum.org/v1/gonum/mat"
+
+	"github.com/flymem/flymem/internal/kernel"
+)
+
+// A network has linear units and the energy xᵀWx. With W the inverse of the states' second moments,
+// the least energy that a cue's known units allow is the linear regression of the others on them.
+type network struct {
+	units   int
+	weights [][]float32
+}
+
+// newNetwork returns a network in which no unit says anything of another.
+func newNetwork(units int) *network {
+	n := &network{units, newStates(units, kernel.Pad(units))}
+	for unit, row := range n.weights {
+		row[unit] = 1
+	}
+	return n
+}
+
+func newStates(count, width int) [][]float32 {
+	return slices.Collect(slices.Chunk(make([]float32, count*width), width))
+}
+
+// A rest is the state of least energy for a cue. It can be used again, but not concurrently.
+type rest struct {
+	state []float32
+	free  []int // the units that the cue left unknown
+	// rows has one for each free unit: its covariance with each free unit, and its coefficient on
+	// each known one with the sign reversed.
+	rows []float32
+}
+
+func (r *rest) row(i int) []float32 { return r.rows[i*len(r.state) : (i+1)*len(r.state)] }
+
+// settle sweeps the free units out of their rows of the weights, by Gauss-Jordan elimination.
+func (r *rest) settle(n *network, cue []float32) {
+	r.state, r.free, r.rows = append(r.state[:0], cue...), r.free[:0], r.rows[:0]
+	for unit, value := range cue[:n.units] {
+		if isUnknown(value) {
+			r.state[unit], r.free, r.rows = 0, append(r.free, unit), append(r.rows, n.weights[unit]...)
+		}
+	}
+	for i, unit := range r.free {
+		row := r.row(i)
+		pivot := max(row[unit], 1e-6)
+		row[unit] = 1
+		kernel.Scale(row, 1/pivot)
+		for k := range r.free {
+			if other := r.row(k); k != i {
+				factor := other[unit]
+				other[unit] = 0
+				kernel.AddMultiple(other, row, -factor)
+			}
+		}
+	}
+	values := make([]float32, 0, 64)
+	for i := range r.free {
+		values = append(values, -kernel.Inner(r.row(i), r.state))
+	}
+	for i, unit := range r.free {
+		r.state[unit] = values[i]
+	}
+}
+
+// refine returns the network after some rounds of expectation-maximisation: settle every cue, and
+// invert the moments of the results, with ridge added to each variance. It stops early if rounding
+// leaves the moments without an inverse.
+func (n *network) refine(ctx context.Context, cues [][]float32, ridge float64, rounds int) *network {
+	for range rounds {
+		moments := n.moments(ctx, cues)
+		for unit := 1; unit < n.units; unit++ {
+			moments.SetSym(unit, unit, moments.At(unit, unit)+ridge)
+		}
+		var factors mat.Cholesky
+		if ctx.Err() != nil || !factors.Factorize(moments) || factors.InverseTo(moments) != nil {
+			break
+		}
+		n = newNetwork(n.units)
+		for a, row := range n.weights {
+			for b := range n.units {
+				row[b] = float32(moments.At(a, b))
+			}
+		}
+	}
+	return n
+}
+
+// moments returns the expected mean of xxᵀ over the states of some cues.
+func (n *network) moments(ctx context.Context, cues [][]float32) *mat.SymDense {
+	const step = 256 // states whose products are summed in float32
+	var (
+		r          rest
+		multiplier kernel.Multiplier
+		width      = kernel.Pad(n.units)
+		states     = newStates(min(step, len(cues)), width)
+		product    = make([]float32, width*width)
+		sums       = make([]float64, n.units*n.units)
+		share      = 1 / float64(len(cues))
+	)
+	for some := range slices.Chunk(cues, step) {
+		if ctx.Err() != nil {
+			break
+		}
+		for i, cue := range some {
+			r.settle(n, cue)
+			copy(states[i], r.state)
+			for k, a := range r.free {
+				row, sums := r.row(k), sums[a*n.units:]
+				for _, b := range r.free[k:] {
+					sums[b] += float64(row[b]) * share
+				}
+			}
+		}
+		multiplier.Symmetric(product, states[:len(some)], states[:len(some)])
+		for a := range n.units {
+			for b := a; b < n.units; b++ {
+				sums[a*n.units+b] += float64(product[a*width+b]) * share
+			}
+		}
+	}
+	return mat.NewSymDense(n.units, sums)
+}

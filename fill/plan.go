@@ -1,0 +1,150 @@
+package fill
+
+import (
+	"math"
+	"slices"
+
+	"github.com/flymem/flymem/internal/kernel"
+)
+
+// An outcome is a hidden cell, and what each way guessed for it.
+type outcome struct {
+	value   float64
+	truth   []float32 // the value's units
+	guesses guesses
+}
+
+// A plan says how a column is filled.
+type plan struct {
+	Report
+	mix    mix
+	loss   float64 // the share of the variance that the mix leaves
+	linear bool    // the network alone does about as well
+	exact  bool    // the column all but follows from the others
+}
+
+// A mix gives each way of guessing a weight. They add up to 1.
+type mix [ways]float64
+
+func (x *mix) apply(units []float32, all *guesses) []float32 {
+	units = append(units[:0], all[byMean]...)
+	for way, weight := range x {
+		kernel.AddMultiple(units, all[way], float32(weight))
+	}
+	return units
+}
+
+func (p *plan) blends() bool { return slices.Max(p.mix[bySharpBlend:]) > 0 }
+
+// fewestCells is how many known cells it takes to say anything of a column.
+const fewestCells = 3
+
+func newPlan(col *column, outcomes []*outcome) plan {
+	p := plan{Report: Report{Error: math.NaN(), Baseline: math.NaN()}, mix: mix{byMean: 1}, loss: 1}
+	if col.lo == col.hi && col.known >= fewestCells {
+		p.Report = Report{Explained: true}
+	}
+	errs := errorProducts(outcomes)
+	total := errs[byMean][byMean]
+	if len(outcomes) < fewestCells || total == 0 {
+		return p
+	}
+	p.mix = errs.bestMix()
+	p.loss = errs.of(&p.mix) / total
+	p.linear, p.exact = errs[byNetwork][byNetwork]/total < p.loss+0.02 && p.loss < 0.8, p.loss < 0.0025
+
+	var units []float32
+	var wrong, baseline float64
+	for _, o := range outcomes {
+		units = p.mix.apply(units, &o.guesses)
+		wrong, baseline = wrong+col.miss(col.decode(units, p.exact), o.value), baseline+col.miss(col.commonest, o.value)
+	}
+	n := float64(len(outcomes))
+	if p.Error, p.Baseline = wrong/n, baseline/n; col.kind != Category {
+		p.Error, p.Baseline = col.spread*math.Sqrt(p.Error), col.spread*math.Sqrt(p.Baseline)
+	}
+	// This is the F test of a regression on one variable, which chance passes about once in 200.
+	p.Explained = (1-p.loss)*(n-2) > 7*p.loss && p.loss < 0.98 && p.Error < p.Baseline
+	return p
+}
+
+// miss is the square of a guess's error in standard deviations, or 1 for the wrong category.
+func (c *column) miss(guess, value float64) float64 {
+	switch {
+	case guess == value:
+		return 0
+	case c.kind == Category:
+		return 1
+	}
+	z := guess/c.spread - value/c.spread
+	return z * z
+}
+
+// products holds, for each two ways, the sum of the products of their errors.
+type products [ways][ways]float64
+
+func errorProducts(outcomes []*outcome) (p products) {
+	for _, o := range outcomes {
+		for unit, truth := range o.truth {
+			var errs [ways]float64
+			for way := range errs {
+				errs[way] = float64(o.guesses[way][unit] - truth)
+			}
+			for a := range errs {
+				for b := range errs {
+					p[a][b] += errs[a] * errs[b]
+				}
+			}
+		}
+	}
+	return p
+}
+
+// of returns the sum of a mix's squared errors.
+func (p *products) of(x *mix) (sum float64) {
+	for a := range x {
+		for b := range x {
+			sum += x[a] * x[b] * p[a][b]
+		}
+	}
+	return sum
+}
+
+// bestMix starts from the network, and moves weight from one way to another while that helps.
+func (p *products) bestMix() mix {
+	x := mix{byNetwork: 1}
+	for range 20 {
+		for from := range x {
+			for to := range x {
+				slope := 0.0
+				for way, weight := range x {
+					slope += weight * (p[from][way] - p[to][way])
+				}
+				if curve := p[from][from] - 2*p[from][to] + p[to][to]; slope > 0 && curve > 1e-9*p[from][from] {
+					moved := min(slope/curve, x[from])
+					x[from], x[to] = x[from]-moved, x[to]+moved
+				}
+			}
+		}
+	}
+	return x
+}
+
+// score is lower for better plans. Halving one column's error counts the same however small it was.
+func score(plans []plan) (sum float64) {
+	for _, p := range plans {
+		sum += math.Log(p.loss + 1e-7)
+	}
+	return sum / float64(len(plans))
+}
+
+// improves says whether plans are better than others by more than chance: a little on the whole,
+// or much in one column.
+func improves(plans, others []plan) bool {
+	for j, p := range plans {
+		if p.loss < 0.85*others[j].loss-1e-4 && score(plans) < score(others) {
+			return true
+		}
+	}
+	return score(plans) < score(others)-0.02
+}
