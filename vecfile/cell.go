@@ -10,6 +10,8 @@ import (
 	"strconv"
 	"strings"
 	"time"
+
+	"github.com/flymem/flymem/internal/decode"
 )
 
 // cellKind is what a cell of a table looks like.
@@ -171,7 +173,7 @@ func metaValue(cell []byte, kind cellKind, mark byte) (any, error) {
 		if len(cell) == 0 {
 			return nil, nil
 		}
-		return validText(unguard(cell))
+		return decode.Text(unguard(cell))
 	}
 	if cell = bytes.TrimSpace(cell); isMissing(cell) {
 		return nil, nil

@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/flymem/flymem/internal/decode"
 )
 
 // columnKind is what the cells of a column hold.
@@ -310,13 +312,7 @@ func tooWide(dim int) error {
 }
 
 // quote makes the user's text safe and short enough for a message.
-func quote(text string) string {
-	const most = 40
-	if short := fmt.Sprintf("%.*s", most, text); len(short) < len(text) {
-		text = short + "…"
-	}
-	return strconv.Quote(text)
-}
+func quote(text string) string { return decode.Quote(text) }
 
 func quoteAll(names []string) string {
 	const most = 6

@@ -9,6 +9,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/flymem/flymem/internal/decode"
 )
 
 // jsonStart tells JSON from a table whose title or first cell starts with a bracket.
@@ -23,8 +25,8 @@ func isJSON(data []byte, extension, format string) bool {
 
 // openJSON finds the rows of a JSON file, and works out their layout from the first.
 func openJSON(s *scanner, extension string, options Options) (*text, error) {
-	start := skipSpace(s.data, 0)
-	inner := skipSpace(s.data, start+1)
+	start := decode.SkipSpace(s.data, 0)
+	inner := decode.SkipSpace(s.data, start+1)
 	if inner >= len(s.data) {
 		return nil, errNeedMore
 	}
@@ -84,7 +86,7 @@ func openRows(s *scanner, opener byte, format string, names []string, options Op
 }
 
 func holdsText(list []byte) bool {
-	return bytes.IndexByte(list, '"') >= 0 || bytes.IndexByte(list[1:], '[') > 0 && list[skipSpace(list, 1)] != '['
+	return bytes.IndexByte(list, '"') >= 0 || bytes.IndexByte(list[1:], '[') > 0 && list[decode.SkipSpace(list, 1)] != '['
 }
 
 // open parts a row from its key, if it has one.
@@ -92,11 +94,10 @@ func (r *jsonRows) open(row []byte) (id string, value []byte, err error) {
 	if !r.keyed {
 		return "", row, nil
 	}
-	member, _, err := memberAt(row, 0)
-	if r.idTaken {
-		member.name = ""
+	if id, value, _, err = decode.Member(row, 0); r.idTaken {
+		id = ""
 	}
-	return member.name, member.value, err
+	return id, value, err
 }
 
 // parseBare reads a row that is only a vector.

@@ -6,6 +6,8 @@ import (
 	"io"
 	"slices"
 	"strconv"
+
+	"github.com/flymem/flymem/internal/decode"
 )
 
 // maxGathered bounds the rows of a document that is read whole.
@@ -22,16 +24,16 @@ var vectorNames = []string{"id", "vector", "embedding", "values"}
 // openObject reads a file that starts with an object at s.data[start]: the first of many records,
 // or one document that holds them all.
 func openObject(s *scanner, start int, options Options) (*text, error) {
-	end, err := valueEnd(s.data, start)
+	end, err := decode.ValueEnd(s.data, start)
 	whole := err == nil
-	if whole && skipSpace(s.data, end) < len(s.data) {
+	if whole && decode.SkipSpace(s.data, end) < len(s.data) {
 		return openRows(s, 0, "JSON Lines", nil, options)
 	}
 	members, err := fieldsOf(s.data[start:], maxColumns)
 	if len(members) == maxColumns { // only rows are so many, and they stream
 		return openRows(s, '{', "JSON", nil, options)
 	}
-	if err != nil && (s.atEnd() || !errors.Is(err, errJSONOpen)) {
+	if err != nil && (s.atEnd() || !errors.Is(err, decode.ErrOpen)) {
 		return nil, lineError{s.line, err}
 	}
 	all := func(test func(field) bool) bool {
@@ -75,7 +77,7 @@ func holdsRows(f field) bool {
 	if f.value[0] != '[' {
 		return false
 	}
-	c := f.value[skipSpace(f.value, 1)]
+	c := f.value[decode.SkipSpace(f.value, 1)]
 	return c == '[' || c == '{'
 }
 

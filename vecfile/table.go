@@ -8,6 +8,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/flymem/flymem/internal/decode"
 )
 
 // table parses rows of delimited text.
@@ -193,7 +195,7 @@ func (t *table) readHeader(rows []sampleRow, setting string, atEnd bool) (_ []sa
 		if t.spaced() {
 			cell = bytes.Trim(cell, `"`)
 		}
-		name, err := validText(unguard(cell))
+		name, err := decode.Text(unguard(cell))
 		if err != nil {
 			return nil, nil, lineError{rows[0].line, err}
 		}
@@ -315,7 +317,7 @@ func (t *table) parse(row []byte, vector []float32) (record Record, err error) {
 			return record, t.wrongWidth(row)
 		}
 		if slot >= 0 && quick {
-			if value, end, ok := scanDecimal(row, i, t.mark); ok {
+			if value, end, ok := decode.Decimal(row, i, t.mark); ok {
 				if end < len(row) && row[end] == t.delimiter && !t.spaced() {
 					vector[slot], i = value, end+1
 					continue
@@ -354,7 +356,7 @@ func (t *table) parseCell(cell []byte, column int, vector []float32, record *Rec
 	switch slot := t.slots[column]; slot {
 	case slotDropped:
 	case slotID:
-		record.ID, err = validText(unguard(cell))
+		record.ID, err = decode.Text(unguard(cell))
 	case slotVector:
 		err = fillVector(vector, bytes.TrimSpace(cell))
 	case slotMeta:

@@ -8,7 +8,6 @@ import (
 	"io"
 	"slices"
 	"strings"
-	"unicode/utf8"
 
 	"github.com/flymem/flymem/internal/parallel"
 )
@@ -25,7 +24,6 @@ const (
 var (
 	// errNeedMore says that a layout cannot be told from the text that has arrived.
 	errNeedMore = errors.New("holds no rows")
-	errNotUTF8  = errors.New("the text is not UTF-8; save the file again in that encoding")
 )
 
 func init() {
@@ -160,13 +158,6 @@ func (t *text) refill() error {
 }
 
 func inColumn(name string, err error) error { return fmt.Errorf("column %s: %w", quote(name), err) }
-
-func validText(b []byte) (string, error) {
-	if !utf8.Valid(b) {
-		return "", errNotUTF8
-	}
-	return string(b), nil
-}
 
 // setMeta keeps a value unless it is nil, which stands for a missing one.
 func (r *Record) setMeta(name string, value any) {

@@ -14,6 +14,8 @@ import (
 
 	"github.com/klauspost/compress/zstd"
 	"golang.org/x/text/encoding/unicode"
+
+	"github.com/flymem/flymem/internal/decode"
 )
 
 // transcript reads a file into one line, or its error: "id [values] map[name:type=value]; …".
@@ -265,7 +267,7 @@ func TestABadFirstCellInASlowPipe(t *testing.T) {
 }
 
 func agreeWithStrconv(t *testing.T, text string) {
-	got, end, ok := scanDecimal([]byte(text), 0, '.')
+	got, end, ok := decode.Decimal([]byte(text), 0, '.')
 	if !ok {
 		return
 	}
@@ -282,7 +284,7 @@ func TestDecimalsAreRoundedCorrectly(t *testing.T) {
 		agreeWithStrconv(t, strconv.FormatFloat(halfway, 'e', random.IntN(22), 64))
 		agreeWithStrconv(t, strconv.FormatFloat(random.NormFloat64()/100, 'f', random.IntN(24), 64))
 	}
-	if _, _, ok := scanDecimal([]byte("-0.0012345678901234567"), 0, '.'); !ok {
+	if _, _, ok := decode.Decimal([]byte("-0.0012345678901234567"), 0, '.'); !ok {
 		t.Error("an ordinary number takes the slow path")
 	}
 }

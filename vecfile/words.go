@@ -4,6 +4,8 @@ import (
 	"bytes"
 	"fmt"
 	"strconv"
+
+	"github.com/flymem/flymem/internal/decode"
 )
 
 // Word vectors are lines of a token and its values, divided by spaces. word2vec and fastText put
@@ -105,6 +107,6 @@ func parseWord(row []byte, vector []float32) (record Record, err error) {
 			return record, fmt.Errorf("the line has more than %d values", len(vector))
 		}
 	}
-	record.ID, err = validText(rest)
+	record.ID, err = decode.Text(rest)
 	return record, err
 }

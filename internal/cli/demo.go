@@ -12,6 +12,7 @@ import (
 
 	"github.com/flymem/flymem/internal/demo"
 	"github.com/flymem/flymem/internal/format"
+	"github.com/flymem/flymem/internal/result"
 	"github.com/flymem/flymem/internal/vfs"
 )
 
@@ -62,9 +63,9 @@ func (a *app) demo(ctx context.Context, dir string) error {
 // appendShow appends the lines that recall and search would write.
 func appendShow(b []byte, show *demo.Show) []byte {
 	for _, trial := range show.Trials {
-		b = append(appendAnswer(b, trial.Name(), trial.Answer), '\n')
+		b = append(result.Answer(b, trial.Name(), trial.Answer), '\n')
 	}
-	return append(appendHits(b, show.Query.ID, show.Hits), '\n')
+	return append(result.Hits(b, show.Query.ID, show.Hits), '\n')
 }
 
 // hasShades reports whether w is a terminal that declares at least 256 colours, and may use them.

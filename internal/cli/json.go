@@ -4,17 +4,8 @@ import (
 	"fmt"
 	"reflect"
 
-	"github.com/flymem/flymem"
 	"github.com/flymem/flymem/internal/encode"
 )
-
-// appendMeasureOrNull writes null for infinity, which JSON lacks.
-func appendMeasureOrNull(b []byte, v float64) []byte {
-	if !encode.Finite(v) {
-		return append(b, "null"...)
-	}
-	return encode.Measure(b, v)
-}
 
 func appendObject(b []byte, fields []field) []byte {
 	b = append(b, '{')
@@ -43,10 +34,4 @@ func appendValue(b []byte, value any) []byte {
 		return fmt.Append(b, value)
 	}
 	return encode.Value(b, value)
-}
-
-func appendHit(b []byte, hit flymem.Hit) []byte {
-	b = encode.String(append(b, `{"id":`...), hit.ID)
-	b = appendMeasureOrNull(append(b, `,"distance":`...), hit.Distance)
-	return append(encode.MetaField(b, hit.Meta), '}')
 }

@@ -13,6 +13,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/flymem/flymem/internal/encode"
+	"github.com/flymem/flymem/internal/result"
 )
 
 func TestMeasures(t *testing.T) {
@@ -20,7 +21,7 @@ func TestMeasures(t *testing.T) {
 		math.Copysign(0, -1): "0", math.Sqrt2: "1.4142135", -3: "-3", 0.1: "0.1", 1e-9: "1e-09",
 		123456789: "123456790", 1e30: "1e+30", -1e60: "-1e+60", 1e-60: "1e-60", math.Inf(1): "null",
 	} {
-		if got := string(appendMeasureOrNull(nil, v)); got != want {
+		if got := string(result.Measure(nil, v)); got != want {
 			t.Errorf("%v is written as %s, want %s", v, got, want)
 		}
 	}

@@ -10,7 +10,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/flymem/flymem"
-	"github.com/flymem/flymem/internal/encode"
+	"github.com/flymem/flymem/internal/result"
 	"github.com/flymem/flymem/vecfile"
 )
 
@@ -53,7 +53,7 @@ each vector starts; --json and -o give all of it.`,
 
 func (a *app) recall(ctx context.Context, memory *flymem.Memory, path string, options flymem.RecallOptions) error {
 	out := results[flymem.Answer]{
-		app: a, appendJSON: appendAnswer, addRows: addAnswer, addToFile: writeAnswer,
+		app: a, appendJSON: result.Answer, addRows: addAnswer, addToFile: writeAnswer,
 		table: newTable("cue", "status", "id", "distance", "margin", "rivals", "vector", "meta"),
 	}
 	return out.during(ctx, a.writeOptions("cue", "status", "id", "distance", "margin", "rivals"), func() error {
@@ -81,23 +81,6 @@ func writeAnswer(w *vecfile.Writer, c *chunk, i int, answer flymem.Answer) error
 		head[2], answer.Vector = nil, slices.Repeat([]float32{float32(math.NaN())}, len(c.records[i].Vector))
 	}
 	return w.WriteRow(head, answer.Vector, answer.Meta)
-}
-
-func appendAnswer(b []byte, cue string, answer flymem.Answer) []byte {
-	b = encode.String(append(b, `{"cue":`...), cue)
-	b = encode.String(append(b, `,"status":`...), string(answer.Status))
-	if answer.ID != "" {
-		b = encode.String(append(b, `,"id":`...), answer.ID)
-	}
-	b = appendMeasureOrNull(append(b, `,"distance":`...), answer.Distance)
-	b = appendMeasureOrNull(append(b, `,"margin":`...), answer.Margin)
-	if len(answer.Rivals) > 0 {
-		b = encode.Array(append(b, `,"rivals":`...), answer.Rivals, appendHit)
-	}
-	if len(answer.Vector) > 0 {
-		b = encode.Vector(append(b, `,"vector":`...), answer.Vector)
-	}
-	return append(encode.MetaField(b, answer.Meta), '}')
 }
 
 func addAnswer(t *table, cue string, answer flymem.Answer) {

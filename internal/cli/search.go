@@ -7,7 +7,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/flymem/flymem"
-	"github.com/flymem/flymem/internal/encode"
+	"github.com/flymem/flymem/internal/result"
 	"github.com/flymem/flymem/vecfile"
 )
 
@@ -65,16 +65,10 @@ func (a *app) writeHits(ctx context.Context, memory *flymem.Memory, k int, find 
 		return err
 	}
 	out := &results[[]flymem.Hit]{
-		app: a, appendJSON: appendHits, addRows: addHits, addToFile: file.add,
+		app: a, appendJSON: result.Hits, addRows: addHits, addToFile: file.add,
 		table: newTable("query", "rank", "id", "distance", "meta"),
 	}
 	return out.during(ctx, file.options, func() error { return find(out) })
-}
-
-func appendHits(b []byte, query string, hits []flymem.Hit) []byte {
-	b = encode.String(append(b, `{"query":`...), query)
-	b = encode.Array(append(b, `,"hits":`...), hits, appendHit)
-	return append(b, '}')
 }
 
 func addHits(t *table, query string, hits []flymem.Hit) {
