@@ -1,4 +1,4 @@
-package cli
+package novelty
 
 import (
 	"math/rand/v2"
@@ -18,9 +18,9 @@ func TestWatcherScoresAlikeHoweverRowsArrive(t *testing.T) {
 		rows[r] = []float32{random.Float32(), 1000 * random.Float32()}
 	}
 	score := func(size int) (all []float64) {
-		w := watcher{circuit: circuit, threads: 1}
+		w := Watcher{circuit: circuit, threads: 1}
 		for batch := range slices.Chunk(rows, size) {
-			novelties, err := w.score(t.Context(), batch)
+			novelties, err := w.Observe(t.Context(), batch)
 			if err != nil {
 				t.Fatal(err)
 			}
