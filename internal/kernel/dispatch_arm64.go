@@ -4,158 +4,454 @@
 
 package kernel
 
+//go:noescape
+func addDifferingNEON(dst []float32, panel, query []uint32, base, scale float32)
+
 func addDiffering(dst []float32, panel, query []uint32, base, scale float32) {
-	addDifferingGo(dst, panel, query, base, scale)
+	switch active {
+	case NEON:
+		addDifferingNEON(dst, panel, query, base, scale)
+	default:
+		addDifferingGo(dst, panel, query, base, scale)
+	}
 }
+
+//go:noescape
+func pickTablesNEON(tables, unset, set []float32)
 
 func pickTables(tables, unset, set []float32) {
-	pickTablesGo(tables, unset, set)
+	switch active {
+	case NEON:
+		pickTablesNEON(tables, unset, set)
+	default:
+		pickTablesGo(tables, unset, set)
+	}
 }
+
+//go:noescape
+func sumPickedNEON(dst []float32, panel []uint32, tables []float32)
 
 func sumPicked(dst []float32, panel []uint32, tables []float32) {
-	sumPickedGo(dst, panel, tables)
+	switch active {
+	case NEON:
+		sumPickedNEON(dst, panel, tables)
+	default:
+		sumPickedGo(dst, panel, tables)
+	}
 }
+
+//go:noescape
+func packWithinNEON(dst []uint32, x []float32, lo, hi float32)
 
 func packWithin(dst []uint32, x []float32, lo, hi float32) {
-	packWithinGo(dst, x, lo, hi)
+	switch active {
+	case NEON:
+		packWithinNEON(dst, x, lo, hi)
+	default:
+		packWithinGo(dst, x, lo, hi)
+	}
 }
+
+//go:noescape
+func addByBitNEON(dst []float32, bits []uint32, unset, set float32)
 
 func addByBit(dst []float32, bits []uint32, unset, set float32) {
-	addByBitGo(dst, bits, unset, set)
+	switch active {
+	case NEON:
+		addByBitNEON(dst, bits, unset, set)
+	default:
+		addByBitGo(dst, bits, unset, set)
+	}
 }
+
+//go:noescape
+func negateWhereUnsetNEON(dst, x []float32, bits []uint32)
 
 func negateWhereUnset(dst, x []float32, bits []uint32) {
-	negateWhereUnsetGo(dst, x, bits)
+	switch active {
+	case NEON:
+		negateWhereUnsetNEON(dst, x, bits)
+	default:
+		negateWhereUnsetGo(dst, x, bits)
+	}
 }
 
+//go:noescape
+func sumSignedNEON(x []float32, bits []uint32) float32
+
 func sumSigned(x []float32, bits []uint32) float32 {
-	return sumSignedGo(x, bits)
+	switch active {
+	case NEON:
+		return sumSignedNEON(x, bits)
+	default:
+		return sumSignedGo(x, bits)
+	}
 }
 
 func transposeBits(dst, src []uint32) {
 	transposeBitsGo(dst, src)
 }
 
+//go:noescape
+func signsNEON(code []byte, y, centre []float32) (squares, sizes, along float32)
+
 func signs(code []byte, y, centre []float32) (squares, sizes, along float32) {
-	return signsGo(code, y, centre)
+	switch active {
+	case NEON:
+		return signsNEON(code, y, centre)
+	default:
+		return signsGo(code, y, centre)
+	}
 }
+
+//go:noescape
+func tablesNEON(dst []byte, query []float32) float32
 
 func tables(dst []byte, query []float32) float32 {
-	return tablesGo(dst, query)
+	switch active {
+	case NEON:
+		return tablesNEON(dst, query)
+	default:
+		return tablesGo(dst, query)
+	}
 }
+
+//go:noescape
+func scanNEON(keys []float32, slots []uint32, tables, rows []byte, which []uint32, bases, shifts []float32, step, limit float32, ahead int) int
 
 func scan(keys []float32, slots []uint32, tables, rows []byte, which []uint32, bases, shifts []float32, step, limit float32, ahead int) int {
-	return scanGo(keys, slots, tables, rows, which, bases, shifts, step, limit, ahead)
+	switch active {
+	case NEON:
+		return scanNEON(keys, slots, tables, rows, which, bases, shifts, step, limit, ahead)
+	default:
+		return scanGo(keys, slots, tables, rows, which, bases, shifts, step, limit, ahead)
+	}
 }
+
+//go:noescape
+func distancesNEON(out, query, known []float64, rows []float32, dim int, which []uint32, ahead int)
 
 func distances(out, query, known []float64, rows []float32, dim int, which []uint32, ahead int) {
-	distancesGo(out, query, known, rows, dim, which, ahead)
+	switch active {
+	case NEON:
+		distancesNEON(out, query, known, rows, dim, which, ahead)
+	default:
+		distancesGo(out, query, known, rows, dim, which, ahead)
+	}
 }
+
+//go:noescape
+func productsNEON(dots, squares, query, known []float64, rows []float32, dim int, which []uint32, ahead int)
 
 func products(dots, squares, query, known []float64, rows []float32, dim int, which []uint32, ahead int) {
-	productsGo(dots, squares, query, known, rows, dim, which, ahead)
+	switch active {
+	case NEON:
+		productsNEON(dots, squares, query, known, rows, dim, which, ahead)
+	default:
+		productsGo(dots, squares, query, known, rows, dim, which, ahead)
+	}
 }
+
+//go:noescape
+func byteDistancesNEON(out, query, steps []float32, rows []int8, which []uint32, ahead int)
 
 func byteDistances(out, query, steps []float32, rows []int8, which []uint32, ahead int) {
-	byteDistancesGo(out, query, steps, rows, which, ahead)
+	switch active {
+	case NEON:
+		byteDistancesNEON(out, query, steps, rows, which, ahead)
+	default:
+		byteDistancesGo(out, query, steps, rows, which, ahead)
+	}
 }
+
+//go:noescape
+func byteDotsNEON(out, query []float32, rows []int8, which []uint32, ahead int)
 
 func byteDots(out, query []float32, rows []int8, which []uint32, ahead int) {
-	byteDotsGo(out, query, rows, which, ahead)
+	switch active {
+	case NEON:
+		byteDotsNEON(out, query, rows, which, ahead)
+	default:
+		byteDotsGo(out, query, rows, which, ahead)
+	}
 }
+
+//go:noescape
+func affineNEON(dst, x []float32, factor float32, shift, scale []float32)
 
 func affine(dst, x []float32, factor float32, shift, scale []float32) {
-	affineGo(dst, x, factor, shift, scale)
+	switch active {
+	case NEON:
+		affineNEON(dst, x, factor, shift, scale)
+	default:
+		affineGo(dst, x, factor, shift, scale)
+	}
 }
+
+//go:noescape
+func extendNEON(lo, hi, x []float32, factor float32)
 
 func extend(lo, hi, x []float32, factor float32) {
-	extendGo(lo, hi, x, factor)
+	switch active {
+	case NEON:
+		extendNEON(lo, hi, x, factor)
+	default:
+		extendGo(lo, hi, x, factor)
+	}
 }
+
+//go:noescape
+func sumSquaresNEON(x []float32) float64
 
 func sumSquares(x []float32) float64 {
-	return sumSquaresGo(x)
+	switch active {
+	case NEON:
+		return sumSquaresNEON(x)
+	default:
+		return sumSquaresGo(x)
+	}
 }
+
+//go:noescape
+func widenNEON(dst []float64, x []float32)
 
 func widen(dst []float64, x []float32) {
-	widenGo(dst, x)
+	switch active {
+	case NEON:
+		widenNEON(dst, x)
+	default:
+		widenGo(dst, x)
+	}
 }
+
+//go:noescape
+func maxAbsNEON(x []float32) float32
 
 func maxAbs(x []float32) float32 {
-	return maxAbsGo(x)
+	switch active {
+	case NEON:
+		return maxAbsNEON(x)
+	default:
+		return maxAbsGo(x)
+	}
 }
+
+//go:noescape
+func roundNEON(dst []int8, x []float32, factor float32) (sum, squares, lost float32)
 
 func round(dst []int8, x []float32, factor float32) (sum, squares, lost float32) {
-	return roundGo(dst, x, factor)
+	switch active {
+	case NEON:
+		return roundNEON(dst, x, factor)
+	default:
+		return roundGo(dst, x, factor)
+	}
 }
+
+//go:noescape
+func addScaledNEON(sum []float32, x []int8, scale float32)
 
 func addScaled(sum []float32, x []int8, scale float32) {
-	addScaledGo(sum, x, scale)
+	switch active {
+	case NEON:
+		addScaledNEON(sum, x, scale)
+	default:
+		addScaledGo(sum, x, scale)
+	}
 }
+
+//go:noescape
+func addOutersNEON(tile, a, b []float32)
 
 func addOuters(tile, a, b []float32) {
-	addOutersGo(tile, a, b)
+	switch active {
+	case NEON:
+		addOutersNEON(tile, a, b)
+	default:
+		addOutersGo(tile, a, b)
+	}
 }
+
+//go:noescape
+func addMultipleNEON(dst, x []float32, factor float32)
 
 func addMultiple(dst, x []float32, factor float32) {
-	addMultipleGo(dst, x, factor)
+	switch active {
+	case NEON:
+		addMultipleNEON(dst, x, factor)
+	default:
+		addMultipleGo(dst, x, factor)
+	}
 }
+
+//go:noescape
+func scaleAllNEON(x []float32, factor float32)
 
 func scaleAll(x []float32, factor float32) {
-	scaleAllGo(x, factor)
+	switch active {
+	case NEON:
+		scaleAllNEON(x, factor)
+	default:
+		scaleAllGo(x, factor)
+	}
 }
+
+//go:noescape
+func innerNEON(a, b []float32) float32
 
 func inner(a, b []float32) float32 {
-	return innerGo(a, b)
+	switch active {
+	case NEON:
+		return innerNEON(a, b)
+	default:
+		return innerGo(a, b)
+	}
 }
+
+//go:noescape
+func projectOneNEON(out []float32, offsets, starts []uint32, x []float32)
 
 func projectOne(out []float32, offsets, starts []uint32, x []float32) {
-	projectOneGo(out, offsets, starts, x)
+	switch active {
+	case NEON:
+		projectOneNEON(out, offsets, starts, x)
+	default:
+		projectOneGo(out, offsets, starts, x)
+	}
 }
 
+//go:noescape
+func projectBlockNEON(out []float32, offsets, starts []uint32, x []float32)
+
 func projectBlock(out []float32, offsets, starts []uint32, x []float32) {
-	projectBlockGo(out, offsets, starts, x)
+	switch active {
+	case NEON:
+		projectBlockNEON(out, offsets, starts, x)
+	default:
+		projectBlockGo(out, offsets, starts, x)
+	}
 }
 
 func projectMasked(out []float32, masks []uint16, x []float32) {
 	projectMaskedGo(out, masks, x)
 }
 
+//go:noescape
+func projectWeightedNEON(out, weights, x []float32)
+
 func projectWeighted(out, weights, x []float32) {
-	projectWeightedGo(out, weights, x)
+	switch active {
+	case NEON:
+		projectWeightedNEON(out, weights, x)
+	default:
+		projectWeightedGo(out, weights, x)
+	}
 }
+
+//go:noescape
+func multiplyNEON(x, by []float32)
 
 func multiply(x, by []float32) {
-	multiplyGo(x, by)
+	switch active {
+	case NEON:
+		multiplyNEON(x, by)
+	default:
+		multiplyGo(x, by)
+	}
 }
+
+//go:noescape
+func butterflyNEON(a, b []float32)
 
 func butterfly(a, b []float32) {
-	butterflyGo(a, b)
+	switch active {
+	case NEON:
+		butterflyNEON(a, b)
+	default:
+		butterflyGo(a, b)
+	}
 }
+
+//go:noescape
+func hadamardNEON(x []float32)
 
 func hadamard(x []float32) {
-	hadamardGo(x)
+	switch active {
+	case NEON:
+		hadamardNEON(x)
+	default:
+		hadamardGo(x)
+	}
 }
+
+//go:noescape
+func scoreOneNEON(out []float32, weights []uint8, scales, biases []float32, x []int8, xScales []float32, xSums []int32)
 
 func scoreOne(out []float32, weights []uint8, scales, biases []float32, x []int8, xScales []float32, xSums []int32) {
-	scoreOneGo(out, weights, scales, biases, x, xScales, xSums)
+	switch active {
+	case NEON:
+		scoreOneNEON(out, weights, scales, biases, x, xScales, xSums)
+	default:
+		scoreOneGo(out, weights, scales, biases, x, xScales, xSums)
+	}
 }
+
+//go:noescape
+func scoreFourNEON(out []float32, weights []uint8, scales, biases []float32, x []int8, xScales []float32, xSums []int32)
 
 func scoreFour(out []float32, weights []uint8, scales, biases []float32, x []int8, xScales []float32, xSums []int32) {
-	scoreFourGo(out, weights, scales, biases, x, xScales, xSums)
+	switch active {
+	case NEON:
+		scoreFourNEON(out, weights, scales, biases, x, xScales, xSums)
+	default:
+		scoreFourGo(out, weights, scales, biases, x, xScales, xSums)
+	}
 }
+
+//go:noescape
+func argMinNEON(keys []float32) int
 
 func argMin(keys []float32) int {
-	return argMinGo(keys)
+	switch active {
+	case NEON:
+		return argMinNEON(keys)
+	default:
+		return argMinGo(keys)
+	}
 }
+
+//go:noescape
+func minimaNEON(dst, keys []float32)
 
 func minima(dst, keys []float32) {
-	minimaGo(dst, keys)
+	switch active {
+	case NEON:
+		minimaNEON(dst, keys)
+	default:
+		minimaGo(dst, keys)
+	}
 }
+
+//go:noescape
+func bisectNEON(keys []float32, least, most int) float32
 
 func bisect(keys []float32, least, most int) float32 {
-	return bisectGo(keys, least, most)
+	switch active {
+	case NEON:
+		return bisectNEON(keys, least, most)
+	default:
+		return bisectGo(keys, least, most)
+	}
 }
 
+//go:noescape
+func betweenNEON(toKeys []float32, toIDs []uint32, keys []float32, ids []uint32, lo, hi float32) int
+
 func between(toKeys []float32, toIDs []uint32, keys []float32, ids []uint32, lo, hi float32) int {
-	return betweenGo(toKeys, toIDs, keys, ids, lo, hi)
+	switch active {
+	case NEON:
+		return betweenNEON(toKeys, toIDs, keys, ids, lo, hi)
+	default:
+		return betweenGo(toKeys, toIDs, keys, ids, lo, hi)
+	}
 }
