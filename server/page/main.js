@@ -1,0 +1,41 @@
+// Opens the store, and shows the view and the record that the address names.
+
+import { here, linkTo } from "./address.js";
+import * as api from "./api.js";
+import * as browse from "./browse.js";
+import * as circuit from "./circuit.js";
+import { $ } from "./dom.js";
+import * as hopfield from "./hopfield.js";
+import * as recall from "./recall.js";
+import { firstRecord, openStore, summary } from "./store.js";
+import { task } from "./task.js";
+
+const views = { browse, recall, hopfield, circuit };
+let store;
+let record;
+
+const route = task(document.querySelector("main"), async () => {
+  const { view, id } = here();
+  const name = Object.hasOwn(views, view) ? view : "browse";
+  store ??= await openStore(id);
+  $("summary").textContent = summary(store);
+  document.body.classList.toggle("empty", store.count === 0);
+  record ??= firstRecord(store);
+  try {
+    if (id !== null && id !== record?.id) record = await api.record(id);
+  } finally {
+    show(name);
+  }
+}, $("address-problem"));
+
+function show(name) {
+  for (const link of document.querySelectorAll("a[data-view]")) link.href = linkTo(link.dataset.view, record?.id);
+  for (const link of document.querySelectorAll("nav a")) link.ariaCurrent = link.dataset.view === name ? "page" : null;
+  document.title = `${document.querySelector("nav [aria-current]").textContent} · flymem`;
+  if ($(name).hidden) $("problem").textContent = "";
+  for (const view of Object.keys(views)) $(view).hidden = view !== name;
+  views[name].show(store, record);
+}
+
+addEventListener("hashchange", route);
+route();
