@@ -25,7 +25,8 @@ type hashing struct {
 	Expansion      []float32 `json:"expansion" nullable:"false" doc:"The sum of every cell."`
 	Wiring         []uint32  `json:"wiring" nullable:"false" doc:"The inputs of the cell with the largest sum."`
 	Cells          []uint32  `json:"cells" nullable:"false" doc:"The winners, from 0, in ascending order."`
-	Shared         *int      `json:"shared,omitempty" doc:"How many of them also win for the other vector."`
+	OtherCells     []uint32  `json:"other_cells,omitempty" nullable:"false" doc:"The winners for the other vector."`
+	Shared         *int      `json:"shared,omitempty" doc:"How many cells win for both."`
 	Reconstruction []float64 `json:"reconstruction" nullable:"false" doc:"The vector as guessed from its tag, then given the mean and deviation of the true one."`
 	Correlation    float64   `json:"correlation" doc:"Of the reconstruction with the vector, or 0 if either is constant."`
 }
@@ -50,7 +51,7 @@ func hashOnce(ctx context.Context, in *hashingRequest) (hashing, error) {
 		if err != nil {
 			return hashing{}, fmt.Errorf("other: %w", err)
 		}
-		out.Shared = new(flyhash.Overlap(tag, other))
+		out.OtherCells, out.Shared = other.Cells, new(flyhash.Overlap(tag, other))
 	}
 	if out.Wiring, err = circuit.Connections(slices.Index(expansion, slices.Max(expansion))); err != nil {
 		return hashing{}, err

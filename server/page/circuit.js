@@ -2,7 +2,7 @@
 
 import * as api from "./api.js";
 import { $, counted, quoted } from "./dom.js";
-import { mean, numbersLook, paint, unitsLook } from "./look.js";
+import { mean, numbersLook, paint, signsLook, unitsLook } from "./look.js";
 import { Pad } from "./pad.js";
 import { shapes } from "./shapes.js";
 import { task } from "./task.js";
@@ -26,11 +26,12 @@ const hash = task($("circuit"), async () => {
   $("wiring-note").textContent = `Each cell adds up ${counted(wired.size, "input")}, picked at random. These feed the strongest.`;
 
   const tag = Array(cells).fill(0);
+  for (const cell of answer.other_cells) tag[cell] = -1;
   for (const cell of answer.cells) tag[cell] = 1;
-  paint($("winners"), unitsLook(cells), tag);
+  paint($("winners"), signsLook(cells), tag);
   const untouched = vector.every((value, i) => value === original[i]);
   $("winners-note").textContent = `The tag is this set of ${counted(winners, "cell")}. ` +
-    (untouched ? "Change the input to see how many stay." : `${answer.shared.toLocaleString("en")} of them also won before you changed the input.`);
+    (untouched ? "Change the input to see how many stay." : `${answer.shared.toLocaleString("en")} of them also won before you changed the input. Violet cells have dropped out.`);
 
   paint($("reconstruction"), look, answer.reconstruction);
   $("reconstruction-note").textContent = `Worked out from ${values ? "the winners' sums" : "which cells won"}, and set to the input's mean and spread. ` +

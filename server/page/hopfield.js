@@ -97,7 +97,7 @@ function keep() {
 function showPatterns() {
   $("keep").disabled = patterns.length === mostPatterns;
   $("patterns").replaceChildren(...patterns.map((pattern) => el("li", {},
-    el("button", { class: "tile", click: () => cueFrom(pattern) }, screen(look, pattern.units), el("bdi", {}, pattern.name), el("small")),
+    el("button", { class: "tile", click: () => cueFrom(pattern) }, screen(look, pattern.units), el("span", { class: "name" }, pattern.name), el("small")),
     patterns.length > 1 ? el("button", { class: "forget", "aria-label": `Forget ${pattern.name}`, click: () => forget(pattern) }, "×") : null)));
 }
 

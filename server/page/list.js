@@ -1,4 +1,4 @@
-// Lists of records, each a link to its neighbours: a table for a table's rows, and else a gallery.
+// Lists of records, each a link to its neighbours: a gallery of pictures, and else a table.
 
 import { linkTo } from "./address.js";
 import { el, rounded, written } from "./dom.js";
@@ -7,23 +7,27 @@ import { screen } from "./look.js";
 const mostFields = 12; // of metadata, in a table
 
 // The records have vectors, and may have distances.
-export const recordList = (store, records) => (store.table ? table(store, records) : gallery(store, records));
+export const recordList = (store, records) => (store.picture ? gallery(store, records) : table(store, records));
 
 const link = ({ id }, attributes, ...children) => el("a", { href: linkTo("browse", id), "data-id": id, title: id, ...attributes }, ...children);
 
+// A path that is too long for its tile loses its start, and any other id its end.
+const name = ({ id }) => el("span", { class: /.\/./.test(id) ? "name path" : "name" }, el("bdi", {}, id));
+
 function gallery({ look }, records) {
   return el("ul", { class: "gallery" }, records.map((record) => el("li", {}, link(record, { class: "tile" },
-    screen(look, record.vector), el("bdi", {}, record.id), "distance" in record ? el("small", {}, rounded(record.distance)) : null))));
+    screen(look, record.vector), name(record), "distance" in record ? el("small", {}, rounded(record.distance)) : null))));
 }
 
-function table({ columns }, records) {
+function table({ columns, look, table: named }, records) {
   const fields = [...new Set(records.flatMap(({ meta }) => Object.keys(meta ?? {})))].slice(0, mostFields);
   const measured = records.some((record) => "distance" in record);
   const cells = ({ distance, vector, meta = {} }) =>
-    [...(measured ? [rounded(distance)] : []), ...vector.map(String), ...fields.map((name) => (Object.hasOwn(meta, name) ? written(meta[name]) : ""))];
-  const head = ["id", ...(measured ? ["distance"] : []), ...columns, ...fields];
+    [...(measured ? [rounded(distance)] : []), ...(named ? vector.map(String) : [screen(look, vector)]),
+      ...fields.map((field) => (Object.hasOwn(meta, field) ? written(meta[field]) : ""))];
+  const head = ["id", ...(measured ? ["distance"] : []), ...(named ? columns : ["vector"]), ...fields];
   return el("div", { class: "scroll" }, el("table", {},
-    el("thead", {}, el("tr", {}, head.map((name) => el("th", { scope: "col" }, name)))),
+    el("thead", {}, el("tr", {}, head.map((title) => el("th", { scope: "col" }, title)))),
     el("tbody", {}, records.map((record) =>
-      el("tr", {}, el("th", { scope: "row" }, link(record, {}, record.id)), cells(record).map((text) => el("td", {}, text)))))));
+      el("tr", {}, el("th", { scope: "row" }, link(record, {}, record.id)), cells(record).map((content) => el("td", {}, content)))))));
 }

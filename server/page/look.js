@@ -35,11 +35,14 @@ function folded(length) {
 // For units that are off or on.
 export const unitsLook = (length) => ({ ...folded(length), low: 0, high: 1, colour: glow });
 
+// For values that are -1, 0 or 1.
+export const signsLook = (length) => ({ ...folded(length), low: -1, high: 1, colour: signed });
+
 // For any numbers: amber above the mean of these vectors, and violet below.
 export function numbersLook(vectors) {
   const values = vectors.flat();
   const [centre, reach] = [mean(values), 2.5 * deviation(values) || 1];
-  return { ...folded(vectors[0].length), low: centre - reach, high: centre + reach, colour: signed };
+  return { ...signsLook(vectors[0].length), low: centre - reach, high: centre + reach };
 }
 
 // For pixels, on the scale that these pictures suggest: bytes, shares, or one with 0 in the middle.

@@ -10,7 +10,7 @@ const mostColumns = 40;
 export async function openStore(id) {
   const info = await api.info();
   // Long vectors come fewer at a time.
-  const pageSize = Math.max(6, Math.min(54, Math.floor(400_000 / info.dim)));
+  const pageSize = Math.max(6, Math.min(48, Math.floor(400_000 / info.dim)));
   const store = { ...info, pageSize, sample: [] };
   if (info.count === 0) return store;
   store.sample = (await api.records({ limit: pageSize }).catch(async (error) => {
