@@ -40,7 +40,7 @@ func (m *Memory) PutIfNew(ctx context.Context, record Record, within float64) (t
 		if err = cmp.Or(err, m.checkVector(record.Vector, view.Settings().Dim)); err != nil {
 			return err
 		}
-		if hits, err = s.one(ctx, record.Vector); err != nil || len(hits) > 0 {
+		if hits, err = s.one(ctx, scalesOf(view).Apply(record.Vector)); err != nil || len(hits) > 0 {
 			return err
 		}
 		return batch.Put(record)

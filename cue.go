@@ -24,7 +24,7 @@ func (m *Memory) SearchCue(ctx context.Context, cue []float32, k int) ([]Hit, er
 	}
 	s := m.searchers.Get().(*index.Searcher)
 	defer m.searchers.Put(s)
-	s.Query.SetCue(index.Metric(m.metric), cue)
+	s.Query.SetCue(index.Metric(m.metric), scalesOf(view).Apply(cue))
 	found, err := s.Gather(ctx, view.Parts, min(k, view.Count()), false)
 	if err != nil {
 		return nil, err

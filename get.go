@@ -5,7 +5,6 @@ import (
 	"context"
 	"fmt"
 	"iter"
-	"slices"
 
 	"github.com/flymem/flymem/internal/store"
 )
@@ -18,6 +17,10 @@ func (m *Memory) Get(ctx context.Context, id string) (Record, error) {
 		return Record{}, err
 	}
 	defer view.Release()
+	return find(view, id)
+}
+
+func find(view *store.View, id string) (Record, error) {
 	part, row, err := view.Find(id)
 	if err == nil && part == nil {
 		err = fmt.Errorf("%w: %q", ErrNotFound, id)
@@ -25,15 +28,16 @@ func (m *Memory) Get(ctx context.Context, id string) (Record, error) {
 	if err != nil {
 		return Record{}, err
 	}
-	return recordAt(part, row)
+	return recordAt(part, row, scalesOf(view))
 }
 
-func recordAt(part *store.Part, row int) (Record, error) {
+func recordAt(part *store.Part, row int, scales store.Scales) (Record, error) {
 	id, meta, err := part.Describe(row)
-	if err = cmp.Or(err, part.Verify(row)); err != nil {
+	vector, vectorErr := part.Original(row, scales)
+	if err = cmp.Or(err, vectorErr); err != nil {
 		return Record{}, err
 	}
-	return Record{string(id), slices.Clone(part.Vector(row)), meta}, nil
+	return Record{string(id), vector, meta}, nil
 }
 
 // RecordsOptions say which records to go through.
@@ -57,9 +61,10 @@ func (m *Memory) Records(ctx context.Context, options RecordsOptions) iter.Seq2[
 		if err != nil {
 			yield(Record{}, err)
 		}
+		scales := scalesOf(view)
 		for _, part := range parts {
 			for row := range part.LiveRows(0) {
-				record, err := recordAt(part, row)
+				record, err := recordAt(part, row, scales)
 				if err = cmp.Or(err, ctx.Err()); !yield(record, err) || err != nil {
 					return
 				}

@@ -3,6 +3,7 @@ package flymem
 import (
 	"errors"
 	"fmt"
+	"strings"
 
 	"github.com/flymem/flymem/internal/store"
 )
@@ -14,6 +15,7 @@ type Info struct {
 	Metric Metric
 	Model  string
 	Layout Layout
+	Scales []Scale // one a column after Batch.Standardise, or else nil
 }
 
 // Info describes the Memory as it is now.
@@ -24,7 +26,7 @@ func (m *Memory) Info() (Info, error) {
 	}
 	defer view.Release()
 	settings := view.Settings()
-	return Info{view.Count(), settings.Dim, Metric(settings.Metric), settings.Model, layoutOf(settings.Recipe)}, nil
+	return Info{view.Count(), settings.Dim, Metric(settings.Metric), settings.Model, layoutOf(settings.Recipe), describeScales(view)}, nil
 }
 
 // Stat describes the store in a folder. It is quicker than Open, as it loads no index.
@@ -54,6 +56,9 @@ func layoutOf(recipe store.Recipe) Layout {
 	for _, column := range recipe.Columns {
 		l.Columns = append(l.Columns, column.Name)
 	}
+	if recipe.Scales() != nil && strings.Join(l.Columns, "") == "" {
+		l.Columns = nil
+	}
 	return l
 }
 
@@ -61,9 +66,7 @@ func layoutOf(recipe store.Recipe) Layout {
 // so it follows the first Put of a new store.
 func (b *Batch) SetLayout(l Layout) error {
 	recipe, dim := store.Recipe{Picture: store.Picture(l.Picture)}, b.batch.Dim()
-	for _, name := range l.Columns {
-		recipe.Columns = append(recipe.Columns, store.Column{Name: name, Scale: 1})
-	}
+	recipe.Columns = renamed(b.batch.Recipe(), l.Columns)
 	if p := l.Picture; p != (Picture{}) && (min(p.Width, p.Height, p.Channels) < 1 || max(p.Width, p.Height, p.Channels) > dim || p.Width*p.Height*p.Channels != dim) {
 		return fmt.Errorf("pictures of %d × %d × %d do not fit vectors of %d dimensions", p.Width, p.Height, p.Channels, dim)
 	}

@@ -3,6 +3,7 @@ package flymem
 import (
 	"context"
 
+	"github.com/flymem/flymem/internal/kernel"
 	"github.com/flymem/flymem/internal/store"
 )
 
@@ -70,6 +71,11 @@ func (b *Batch) Grow(records int) { b.batch.Grow(records) }
 func (b *Batch) Put(record Record) error {
 	if err := b.memory.checkVector(record.Vector, 0); err != nil {
 		return err
+	}
+	if b.memory.metric == Cosine { // scaling may round all its values to zero
+		if scales := b.batch.Scales(); scales != nil && kernel.SumSquares(scales.Apply(record.Vector)) == 0 {
+			return errNoDirection
+		}
 	}
 	return b.batch.Put(record.ID, record.Vector, record.Meta)
 }

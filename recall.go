@@ -75,7 +75,7 @@ func (m *Memory) Recall(ctx context.Context, cue []float32, options RecallOption
 	if err != nil {
 		return Answer{}, err
 	}
-	return m.recall(ctx, parts, y, cue, options)
+	return m.recallScaled(ctx, view, parts, y, cue, options)
 }
 
 // RecallBatch is Recall for many cues, on all cores and on one state of the store.
@@ -95,7 +95,7 @@ func (m *Memory) RecallBatch(ctx context.Context, cues [][]float32, options Reca
 	}
 	answers := make([]Answer, len(cues))
 	err = m.each(ctx, len(cues), func(i int) (err error) {
-		answers[i], err = m.recall(ctx, parts, y, cues[i], options)
+		answers[i], err = m.recallScaled(ctx, view, parts, y, cues[i], options)
 		return err
 	})
 	if err != nil {

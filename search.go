@@ -72,6 +72,7 @@ func (m *Memory) Search(ctx context.Context, query []float32, options SearchOpti
 		return nil, err
 	}
 	defer view.Release()
+	query = scalesOf(view).Apply(query)
 	s, err := m.prepare(ctx, view, options)
 	if err = cmp.Or(err, m.checkVector(query, view.Settings().Dim)); err != nil {
 		return nil, err
@@ -87,6 +88,7 @@ func (m *Memory) SearchBatch(ctx context.Context, queries [][]float32, options S
 		return nil, err
 	}
 	defer view.Release()
+	queries = scaleAll(view, queries)
 	s, err := m.prepare(ctx, view, options)
 	if err = cmp.Or(err, checkAll(queries, view.Settings().Dim, m.checkVector)); err != nil {
 		return nil, err

@@ -22,8 +22,9 @@ const (
 
 // A column of a table. Its name is empty if the header leaves it blank.
 type column struct {
-	name string
-	kind columnKind
+	name   string
+	kind   columnKind
+	traits // known in text tables alone
 }
 
 // metaPrefix marks a column as metadata, whatever it holds.
@@ -118,7 +119,7 @@ func planColumns(columns []column, options Options) (plan, error) {
 		return plan{}, err
 	}
 	if len(options.Columns) == 0 {
-		if err := p.takeVector(options.Expected); err != nil {
+		if err := p.takeVector(options.Expected, options.KeysAsMeta); err != nil {
 			return plan{}, err
 		}
 	} else if p.vector == noColumn {
@@ -228,7 +229,7 @@ func (p *planner) takeID(name string) error {
 	return nil
 }
 
-func (p *planner) takeVector(expected []string) error {
+func (p *planner) takeVector(expected []string, keysAsMeta bool) error {
 	lists, numbers := p.free(vectorColumn), p.free(numberColumn)
 	if len(lists) > 1 {
 		named := slices.DeleteFunc(slices.Clone(lists), func(i int) bool { return p.columns[i].name != "vector" })
@@ -247,6 +248,9 @@ func (p *planner) takeVector(expected []string) error {
 	}
 	if len(run) == 0 {
 		return errors.New("no column holds numbers or vectors")
+	}
+	if keysAsMeta && len(expected) == 0 {
+		run = p.withoutKeys(run)
 	}
 	p.take(run)
 	return nil
@@ -276,20 +280,7 @@ func (p *planner) reorder(expected []string) {
 // numberedRun returns the columns among numbers that make the vector. If most are named as one run,
 // such as pixel1, pixel2, …, or as several, such as x1, y1, x2, y2, it is those; otherwise it is all of them.
 func (p *planner) numberedRun(numbers []int) []int {
-	runs := map[string][]int{}
-	for _, i := range numbers {
-		if stem, n, ok := stemOf(p.columns[i].name); ok {
-			runs[stem] = append(runs[stem], n)
-		}
-	}
-	inRuns := 0
-	for _, run := range runs {
-		// Names such as CD4, CD8, IL2 and IL6 end in numbers, but do not count.
-		counts := len(run) > 1 && slices.Min(run) <= 1 && slices.Max(run)-slices.Min(run) == len(run)-1
-		if counts || len(run) > 2 && 2*len(run) >= len(numbers) {
-			inRuns += len(run)
-		}
-	}
+	runs, inRuns := runsAmong(namesAt(p.columns, numbers))
 	if 2*inRuns < len(numbers) {
 		return numbers
 	}
@@ -297,6 +288,24 @@ func (p *planner) numberedRun(numbers []int) []int {
 		stem, _, ok := stemOf(p.columns[i].name)
 		return !ok || len(runs[stem]) < 2
 	})
+}
+
+// runsAmong returns the numbers that follow each stem, and how many of the names are in a run.
+func runsAmong(names []string) (runs map[string][]int, inRuns int) {
+	runs = map[string][]int{}
+	for _, name := range names {
+		if stem, n, ok := stemOf(name); ok {
+			runs[stem] = append(runs[stem], n)
+		}
+	}
+	for _, run := range runs {
+		// Names such as CD4, CD8, IL2 and IL6 end in numbers, but do not count.
+		counts := len(run) > 1 && slices.Min(run) <= 1 && slices.Max(run)-slices.Min(run) == len(run)-1
+		if counts || len(run) > 2 && 2*len(run) >= len(names) {
+			inRuns += len(run)
+		}
+	}
+	return runs, inRuns
 }
 
 // stemOf splits a name from the number that ends it, if one does.

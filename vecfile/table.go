@@ -61,6 +61,9 @@ func openTable(s *scanner, src *source, options Options) (*text, error) {
 		if t.columns[i].kind = tallies[i].columnKind(); t.columns[i].kind == vectorColumn && t.columns[i].marked() {
 			t.columns[i].kind = textColumn
 		}
+		if options.KeysAsMeta && t.columns[i].kind == numberColumn {
+			t.columns[i].traits = traitsOf(rows, i)
+		}
 	}
 	p, err := planColumns(t.columns, options)
 	if err != nil {

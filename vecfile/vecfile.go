@@ -38,6 +38,9 @@ type Options struct {
 	// Expected are a store's column names. A table with named columns is matched to them by name, in
 	// any order, and must have them all.
 	Expected []string
+	// KeysAsMeta keeps numeric columns that are keys or timestamps, such as order_id, out of the
+	// vector, unless Columns or Expected names them.
+	KeysAsMeta bool
 	// Array is the array to read from an npz or safetensors file.
 	Array string
 	// Transpose reads each column as a record.

@@ -19,6 +19,7 @@ var errBatchEnded = errors.New("batch has been committed or aborted")
 // It must end with Commit or Abort. Many may be open at once, but one is not safe for concurrent use.
 type Batch struct {
 	builder     builder
+	scales      Scales // of Recipe
 	deletesSize int
 	id, meta    []byte // scratch
 	err         error  // once set, the batch can do no more
@@ -43,7 +44,10 @@ func (s *Store) Begin(ctx context.Context) (*Batch, error) {
 	case ctx.Err() != nil:
 		return nil, ctx.Err()
 	}
-	return &Batch{builder: builder{change: newChange(v.state.Settings.Dim), ctx: ctx, store: s}}, nil
+	settings := v.Settings()
+	c := newChange(settings.Dim)
+	c.began = &settings.Recipe
+	return &Batch{builder: builder{change: c, ctx: ctx, store: s}, scales: c.began.Scales()}, nil
 }
 
 // BeginAlone is Begin, but no other batch takes effect until this one ends.
@@ -69,8 +73,19 @@ func (b *Batch) Dim() int {
 	if b.err != nil {
 		return 0
 	}
-	return b.builder.dim
+	return cmp.Or(b.builder.dim, len(b.scales))
 }
+
+// Recipe returns the one that the batch will leave the store with. The caller must not change its columns.
+func (b *Batch) Recipe() Recipe {
+	if b.err != nil {
+		return Recipe{}
+	}
+	return *cmp.Or(b.builder.recipe, b.builder.began)
+}
+
+// Scales returns those of Recipe.
+func (b *Batch) Scales() Scales { return b.scales }
 
 // Grow hints that this many more rows will be put.
 func (b *Batch) Grow(rows int) {
@@ -79,7 +94,7 @@ func (b *Batch) Grow(rows int) {
 	}
 }
 
-// Put adds a copy of a record, in place of any other with its id. If id is empty, Commit gives the record
+// Put adds a copy of a record, scaled as the recipe says, in place of any other with its id. If id is empty, Commit gives the record
 // the store's next number that is neither stored nor named anywhere in the batch.
 //
 // A metadata value is a string, bool, integer, finite float, time.Time, or []string or []any of strings.
@@ -88,7 +103,7 @@ func (b *Batch) Put(id string, vector []float32, meta map[string]any) (err error
 	if b.err != nil {
 		return b.err
 	}
-	switch err := cmp.Or(CheckDim(len(vector), b.builder.dim), CheckID(id)); {
+	switch err := cmp.Or(CheckDim(len(vector), b.Dim()), CheckID(id)); {
 	case b.builder.store.running.Err() != nil:
 		b.err = ErrClosed
 		return b.err
@@ -97,6 +112,10 @@ func (b *Batch) Put(id string, vector []float32, meta map[string]any) (err error
 	}
 	if b.meta, err = EncodeMeta(b.meta, meta); err != nil {
 		return err
+	}
+	if b.scales != nil {
+		stored := b.scales.Apply(vector)
+		b.meta, vector = b.scales.appendRemainder(b.meta, vector, stored), stored
 	}
 	b.id = append(b.id[:0], id...)
 	b.builder.dim = len(vector)
@@ -120,8 +139,11 @@ func (b *Batch) SetRecipe(recipe Recipe) error {
 	if _, err := json.Marshal(recipe); err != nil {
 		return fmt.Errorf("recipe: %w", err)
 	}
+	if !b.scales.equal(recipe.Scales()) && b.builder.rows.len() > 0 {
+		return errScalesTooLate
+	}
 	recipe.Columns = slices.Clone(recipe.Columns)
-	b.builder.recipe = &recipe
+	b.builder.recipe, b.scales = &recipe, recipe.Scales()
 	return nil
 }
 

@@ -14,6 +14,7 @@ type change struct {
 	unnamed    []uint32   // the rows that were put without an id, ascending
 	deletes    []deletion // in order
 	recipe     *Recipe    // nil if unchanged
+	began      *Recipe    // the store's when the batch began; nil for a change read from the log
 	checkpoint []byte     // empty if unchanged
 	commit     uint64
 	nextID     uint64

@@ -51,6 +51,9 @@
 //	's' text    'b' n, 0 or 1    'i' z    'f' the bits of a float64 n    'l' n × text
 //	't' Unix seconds z | nanoseconds n | seconds east of UTC z
 //
+// Where the recipe scales columns, rows hold the scaled values. If that rounded any, a last field named
+// by the byte 0xff has a text of dim × z: what to add to the bits of each value once it is scaled back.
+//
 // # After a crash
 //
 // Files are synced before the manifest names them, and removed only once it no longer does; the next

@@ -1,6 +1,7 @@
 package store
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/flymem/flymem/internal/raw"
@@ -30,7 +31,7 @@ func (d *draft) own(i int) *Part {
 // absorb does all of a resolved and named change but add its rows. It does not look again for the
 // victims that are known. After an error, the draft is as it was.
 func (d *draft) absorb(c *change, known map[*segment][]victim) error {
-	if err := d.state.checkDim(c); err != nil {
+	if err := cmp.Or(d.state.checkDim(c), d.checkScales(c)); err != nil {
 		return err
 	}
 	victims := make([][]victim, len(d.Parts))

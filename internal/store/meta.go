@@ -106,13 +106,17 @@ func appendList[T any](b []byte, list []T) ([]byte, error) {
 	return b, nil
 }
 
-// DecodeMeta reads what EncodeMeta wrote, and reports whether it was well formed.
+// DecodeMeta reads what EncodeMeta wrote, and reports whether it was well formed. No fields are nil.
 func DecodeMeta(data []byte) (meta map[string]any, ok bool) {
-	meta = map[string]any{}
 	d := &wire.Decoder{Rest: data}
 	for len(d.Rest) > 0 {
 		name := string(d.Text())
-		meta[name] = decodeValue(d)
+		if value := decodeValue(d); name != remainderField {
+			if meta == nil {
+				meta = map[string]any{}
+			}
+			meta[name] = value
+		}
 	}
 	return meta, !d.Bad
 }

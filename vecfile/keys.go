@@ -1,0 +1,102 @@
+package vecfile
+
+import (
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+	"unicode"
+)
+
+// Numbers that name or date a row measure nothing of it. Some names say so by themselves; others,
+// such as "time" and "number", only if the values agree.
+var (
+	keyName       = regexp.MustCompile(`(^| )(id|uid|uuid|guid|pk|fk|rowid|userid|rownum|primary key)$|^id `)
+	maybeKeyName  = regexp.MustCompile(`(^| )(key|no|nr|num|number|code|serial|sku|isbn)$|^(#|index|idx|row|record|sample|seq)$`)
+	timeName      = regexp.MustCompile(`(^| )(timestamp|datetime|unixtime|unix time)( |$)|(^| )date$|^(created|updated|modified|recorded)( at| on)?$`)
+	maybeTimeName = regexp.MustCompile(`(^| )(time|ts|t|epoch|date|day|when|at|unix|utc)( |$)`)
+	wordBreak     = regexp.MustCompile(`(\p{Ll})(\p{Lu})|[^\pL\pN#]+`)
+)
+
+// traits are what the first values of a column of numbers have in common.
+type traits struct {
+	distinct bool // they are whole, and all differ
+	counting bool // they are 0, 1, 2 or 1, 2, 3 and so on, for many rows
+	instants bool // they could be Unix times of this century, in seconds or thousandths of them
+	rising   bool // over many rows
+}
+
+func traitsOf(rows []sampleRow, column int) traits {
+	var values []float64
+	whole := true
+	for _, row := range rows {
+		if column < len(row.cells) {
+			if v, err := strconv.ParseFloat(strings.Replace(string(row.cells[column]), ",", ".", 1), 64); err == nil && !isMissing(row.cells[column]) {
+				values, whole = append(values, v), whole && classify(row.cells[column]) != pointCell && classify(row.cells[column]) != commaCell
+			}
+		}
+	}
+	if len(values) == 0 {
+		return traits{}
+	}
+	t := traits{rising: len(values) >= fewRows && slices.IsSorted(values)}
+	slices.Sort(values)
+	least, most, n := values[0], values[len(values)-1], len(values)
+	t.distinct = whole && len(slices.Compact(values)) == n
+	t.counting = t.distinct && t.rising && n >= 20 && (least == 0 || least == 1) && most-least == float64(n-1)
+	for unit := 1.0; unit <= 1e9; unit *= 1000 {
+		t.instants = t.instants || least >= 946684800*unit && most < 4102444800*unit
+	}
+	return t
+}
+
+// words returns a name in lower case with spaces between its words: "order id" for OrderID.
+func (c column) words() string {
+	return strings.ToLower(strings.TrimSpace(wordBreak.ReplaceAllString(c.name, "$1 $2")))
+}
+
+// isKey reports whether a column, which may be a table's first, names rows or things that they belong to.
+func (c column) isKey(first bool) bool {
+	return keyName.MatchString(c.words()) || c.distinct && maybeKeyName.MatchString(c.words()) || c.counting && first
+}
+
+func (c column) isTime() bool {
+	return timeName.MatchString(c.words()) || c.instants && (c.rising || maybeTimeName.MatchString(c.words()))
+}
+
+// withoutKeys leaves keys and timestamps out of a vector's columns, unless it would have no others.
+func (p *planner) withoutKeys(numbers []int) []int {
+	var kept, keys []int
+	for _, i := range numbers {
+		if c := p.columns[i]; c.isKey(i == 0) || c.isTime() {
+			keys = append(keys, i)
+		} else {
+			kept = append(kept, i)
+		}
+	}
+	if len(keys) == 0 || len(kept) == 0 || positional(namesAt(p.columns, numbers)) {
+		return numbers
+	}
+	p.notes = append(p.notes, "took "+quoteAll(namesAt(p.columns, keys))+" for a key or a time (--columns overrides)")
+	return kept
+}
+
+// HasWordNames reports whether the vector's columns are named as separate quantities, such as weight
+// and sugar, which may well be in different units. A numbered run such as pixel1, pixel2, …, numbers
+// such as wavelengths, and the coordinates x, y and z are not.
+func (l Layout) HasWordNames() bool {
+	words, stems := 0, map[string]bool{}
+	for _, name := range l.Columns {
+		stem, _, numbered := stemOf(name)
+		if !numbered {
+			stem = name
+		}
+		first := strings.IndexFunc(name, func(r rune) bool { return unicode.IsLetter(r) || unicode.IsDigit(r) })
+		coordinate := len(name) == 1 && strings.Contains("xyzXYZ", name)
+		if stems[stem] = true; first >= 0 && name[first]-'0' > 9 && !coordinate {
+			words++
+		}
+	}
+	_, inRuns := runsAmong(l.Columns)
+	return words > 0 && inRuns < len(l.Columns) && (len(stems) > 1 || len(l.Columns) == 1)
+}
