@@ -2,6 +2,7 @@ package server
 
 import (
 	"context"
+	"encoding/json"
 	"net/http"
 
 	"github.com/danielgtaylor/huma/v2"
@@ -24,16 +25,19 @@ type picture struct {
 }
 
 func (s *server) addInfo() {
-	op := huma.Operation{OperationID: "info", Method: http.MethodGet, Path: "/v1/info", Summary: "Describe the store"}
-	huma.Register(s.api, op, func(context.Context, *struct{}) (*struct{ Body info }, error) {
-		i, err := s.memory.Info()
-		if err != nil {
-			return nil, problemOf(err)
-		}
-		body := info{Count: i.Count, Dim: i.Dim, Metric: string(i.Metric), Model: i.Model, Columns: i.Layout.Columns, ReadOnly: s.options.ReadOnly}
-		if p := picture(i.Layout.Picture); p.Width > 0 {
-			body.Picture = &p
-		}
-		return &struct{ Body info }{body}, nil
-	})
+	operate[struct{}, info](s, huma.Operation{
+		OperationID: "info", Method: http.MethodGet, Path: "/v1/info", Summary: "Describe the store",
+	}, s.info)
+}
+
+func (s *server) info(context.Context, *struct{}, []byte) ([]byte, error) {
+	i, err := s.memory.Info()
+	if err != nil {
+		return nil, err
+	}
+	answer := info{Count: i.Count, Dim: i.Dim, Metric: string(i.Metric), Model: i.Model, Columns: i.Layout.Columns, ReadOnly: s.options.ReadOnly}
+	if p := i.Layout.Picture; p.Width > 0 {
+		answer.Picture = &picture{p.Width, p.Height, p.Channels}
+	}
+	return json.Marshal(answer)
 }

@@ -36,3 +36,15 @@ type lister interface {
 type filterChecker interface {
 	CheckWhere(ctx context.Context, where string, params map[string]any) error
 }
+
+type filterDeleter interface {
+	DeleteWhere(ctx context.Context, where string, params map[string]any) (int, error)
+}
+
+type batcher interface {
+	Begin(ctx context.Context) (*flymem.Batch, error)
+}
+
+type backer interface {
+	Backup(ctx context.Context, dest string) error
+}

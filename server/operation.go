@@ -2,55 +2,69 @@ package server
 
 import (
 	"context"
-	"encoding/json"
 	"net/http"
 	"reflect"
+	"strconv"
 
 	"github.com/danielgtaylor/huma/v2"
-	"github.com/danielgtaylor/huma/v2/adapters/humago"
 )
 
-// operate registers an operation whose request is an In, from the query string of a GET and else from
-// the body. It appends its answer, which Out describes, to a buffer.
-func operate[In, Out any](s *server, op huma.Operation, answer func(ctx context.Context, in *In, b []byte) ([]byte, error)) {
-	schemas := s.api.OpenAPI().Components.Schemas
-	op.Responses = map[string]*huma.Response{"200": {Description: "Done", Content: map[string]*huma.MediaType{
-		"application/json": {Schema: schemas.Schema(reflect.TypeFor[Out](), true, "")},
-	}}}
-	s.api.OpenAPI().AddOperation(&op)
-	s.api.Adapter().Handle(&op, func(ctx huma.Context) {
-		r, w := humago.Unwrap(ctx)
-		var in In
+const jsonType = "application/json"
+
+var errLongAnswer = refusal(http.StatusUnprocessableEntity, "the answer is over the limit of %d MiB; ask for less at a time", maxAnswer>>20)
+
+// operate registers an operation whose request is an In. It appends its answer, which Out describes,
+// to a buffer.
+func operate[In, Out any](s *server, op huma.Operation, answer func(ctx context.Context, request *In, b []byte) ([]byte, error)) {
+	f := newForm[In]()
+	f.describe(&op)
+	s.document(&op, jsonType, s.api.OpenAPI().Components.Schemas.Schema(reflect.TypeFor[Out](), true, ""))
+	s.route(&op, func(c *call, r *http.Request) {
+		var request In
 		var b []byte
-		err := read(r, &in)
+		buffer := buffers.Get().(*[]byte)
+		err := f.readRequest(&request, r.URL.RawQuery, c.body)
 		if err == nil {
-			b, err = answer(r.Context(), &in, nil)
+			b, err = answer(r.Context(), &request, *buffer)
 		}
-		if err != nil {
-			p := problemOf(err)
-			w.Header().Set("Content-Type", "application/problem+json")
-			w.WriteHeader(p.Status)
-			_ = json.NewEncoder(w).Encode(p) // the client has gone
-			return
-		}
-		w.Header().Set("Content-Type", "application/json")
-		_, _ = w.Write(append(b, '\n')) // likewise
+		s.reply(c, r, b, err)
+		recycle(buffer, b)
 	})
 }
 
-func read(r *http.Request, in any) error {
-	if r.Method != http.MethodGet {
-		return json.NewDecoder(r.Body).Decode(in)
+// document adds an operation to the OpenAPI document, with what it answers.
+func (s *server) document(op *huma.Operation, mediaType string, schema *huma.Schema) {
+	problem := s.api.OpenAPI().Components.Schemas.Schema(reflect.TypeFor[huma.ErrorModel](), true, "")
+	op.Responses = map[string]*huma.Response{
+		"200":     {Description: "OK", Content: map[string]*huma.MediaType{mediaType: {Schema: schema}}},
+		"default": {Description: "Error", Content: map[string]*huma.MediaType{problemType: {Schema: problem}}},
 	}
-	fields := map[string]any{}
-	for name, values := range r.URL.Query() {
-		if fields[name] = json.RawMessage(values[0]); name == "id" || name == "where" {
-			fields[name] = values[0]
-		}
+	s.api.OpenAPI().AddOperation(op)
+}
+
+// reply sends b as a line of JSON, or else the error.
+func (s *server) reply(w http.ResponseWriter, r *http.Request, b []byte, err error) {
+	if err == nil && len(b) > maxAnswer {
+		err = errLongAnswer
 	}
-	object, err := json.Marshal(fields)
 	if err != nil {
-		return err
+		s.fail(w, r, err)
+		return
 	}
-	return json.Unmarshal(object, in)
+	w.Header()["Content-Type"] = []string{jsonType}
+	w.Header()["Content-Length"] = []string{strconv.Itoa(len(b) + 1)}
+	_, _ = w.Write(append(b, '\n')) // it fails only if the client has gone
+}
+
+// appendResults appends what a batch found, each under its place in the request. It stops once that is
+// too long to be sent.
+func appendResults[T any](b []byte, results []T, appendResult func([]byte, string, T) []byte) []byte {
+	b = append(b, `{"results":[`...)
+	for i := 0; i < len(results) && len(b) <= maxAnswer; i++ {
+		if i > 0 {
+			b = append(b, ',')
+		}
+		b = appendResult(b, strconv.Itoa(i), results[i])
+	}
+	return append(b, "]}"...)
 }

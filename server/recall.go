@@ -25,6 +25,11 @@ type recallRequest struct {
 	recallOptions
 }
 
+type recallBatchRequest struct {
+	Vectors vectors `json:"vectors"`
+	recallOptions
+}
+
 type answer struct {
 	Cue      string    `json:"cue" doc:"The cue's place in the request, from 0."`
 	Status   string    `json:"status" enum:"match,ambiguous,unknown"`
@@ -36,16 +41,31 @@ type answer struct {
 	Meta     metadata  `json:"meta,omitempty"`
 }
 
+type batchAnswers struct {
+	Results []answer `json:"results" nullable:"false"`
+}
+
 func (s *server) addRecall() {
 	operate[recallRequest, answer](s, huma.Operation{
 		OperationID: "recall", Method: http.MethodPost, Path: "/v1/recall", Summary: "Restore a record from a partial or noisy cue",
 	}, s.recall)
+	operate[recallBatchRequest, batchAnswers](s, huma.Operation{
+		OperationID: "recall-batch", Method: http.MethodPost, Path: "/v1/recall/batch", Summary: "Recall from many cues, on all cores",
+	}, s.recallBatch)
 }
 
-func (s *server) recall(ctx context.Context, in *recallRequest, b []byte) ([]byte, error) {
-	if err := s.check(ctx, in.filter); err != nil {
+func (s *server) recall(ctx context.Context, request *recallRequest, b []byte) ([]byte, error) {
+	if err := s.check(ctx, request.filter); err != nil {
 		return nil, err
 	}
-	recalled, err := s.memory.Recall(ctx, in.Vector, in.options())
+	recalled, err := s.memory.Recall(ctx, request.Vector, request.options())
 	return result.Answer(b, "0", recalled), err
+}
+
+func (s *server) recallBatch(ctx context.Context, request *recallBatchRequest, b []byte) ([]byte, error) {
+	if err := s.check(ctx, request.filter); err != nil {
+		return nil, err
+	}
+	recalled, err := s.memory.RecallBatch(ctx, request.Vectors, request.options())
+	return appendResults(b, recalled, result.Answer), inRow("vectors", err)
 }

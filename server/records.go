@@ -23,9 +23,11 @@ type byID struct {
 	ID string `json:"id" minLength:"1" doc:"The id of a stored record."`
 }
 
+const defaultPage = 100
+
 type listRequest struct {
 	filter
-	Offset int `json:"offset,omitempty" minimum:"0" doc:"How many records to pass over."`
+	Offset int `json:"offset,omitempty" minimum:"0" maximum:"1000000000000" doc:"How many records to pass over."`
 	Limit  int `json:"limit,omitempty" minimum:"1" maximum:"1000" default:"100" doc:"The most records to return."`
 }
 
@@ -45,22 +47,22 @@ func (s *server) addRecords() {
 	}
 }
 
-func (s *server) get(ctx context.Context, in *byID, b []byte) ([]byte, error) {
-	r, err := s.memory.Get(ctx, in.ID)
+func (s *server) get(ctx context.Context, request *byID, b []byte) ([]byte, error) {
+	r, err := s.memory.Get(ctx, request.ID)
 	return encode.Record(b, r.ID, r.Vector, r.Meta), err
 }
 
-func (s *server) list(ctx context.Context, in *listRequest, b []byte) ([]byte, error) {
-	if err := s.check(ctx, in.filter); err != nil {
+func (s *server) list(ctx context.Context, request *listRequest, b []byte) ([]byte, error) {
+	if err := s.check(ctx, request.filter); err != nil {
 		return nil, err
 	}
 	b = append(b, `{"records":[`...)
 	at := 0
-	for r, err := range s.memory.(lister).Records(ctx, flymem.RecordsOptions{Where: in.Where, Params: in.Params}) {
-		switch listed := at - in.Offset; {
+	for r, err := range s.memory.(lister).Records(ctx, flymem.RecordsOptions{Where: request.Where, Params: request.Params}) {
+		switch listed := at - request.Offset; {
 		case err != nil:
 			return nil, err
-		case listed == cmp.Or(in.Limit, 100):
+		case listed == cmp.Or(request.Limit, defaultPage) || len(b) > maxAnswer/2:
 			return append(strconv.AppendInt(append(b, `],"next":`...), int64(at), 10), '}'), nil
 		case listed > 0:
 			b = append(b, ',')

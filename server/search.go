@@ -3,6 +3,7 @@ package server
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"net/http"
 	"slices"
 
@@ -20,12 +21,13 @@ type searchOptions struct {
 	filter
 }
 
-func (o *searchOptions) options() flymem.SearchOptions {
-	return flymem.SearchOptions{K: o.K, Accuracy: o.Accuracy, Exact: o.Exact, Within: o.Within, Where: o.Where, Params: o.Params}
-}
-
 type searchRequest struct {
 	Vector vector `json:"vector"`
+	searchOptions
+}
+
+type searchBatchRequest struct {
+	Vectors vectors `json:"vectors"`
 	searchOptions
 }
 
@@ -45,32 +47,74 @@ type hits struct {
 	Hits  []hit  `json:"hits" nullable:"false" doc:"Nearest first."`
 }
 
+type batchHits struct {
+	Results []hits `json:"results" nullable:"false"`
+}
+
 func (s *server) addSearch() {
 	operate[searchRequest, hits](s, huma.Operation{
 		OperationID: "search", Method: http.MethodPost, Path: "/v1/search", Summary: "Find the records nearest to a vector",
 	}, s.search)
+	operate[searchBatchRequest, batchHits](s, huma.Operation{
+		OperationID: "search-batch", Method: http.MethodPost, Path: "/v1/search/batch", Summary: "Search for many vectors, on all cores",
+	}, s.searchBatch)
 	operate[neighboursRequest, hits](s, huma.Operation{
 		OperationID: "neighbours", Method: http.MethodGet, Path: "/v1/neighbours", Summary: "Find the other records nearest to a stored one",
 	}, s.neighbours)
 }
 
-func (s *server) search(ctx context.Context, in *searchRequest, b []byte) ([]byte, error) {
-	if err := s.check(ctx, in.filter); err != nil {
-		return nil, err
+// prepare checks the options for so many queries. Where they ask for all hits within a distance, it
+// asks for one more than may be sent, so that tooMany can tell.
+func (s *server) prepare(ctx context.Context, o *searchOptions, queries int) (flymem.SearchOptions, error) {
+	options := flymem.SearchOptions{K: cmp.Or(o.K, flymem.DefaultK), Accuracy: o.Accuracy, Exact: o.Exact, Within: o.Within, Where: o.Where, Params: o.Params}
+	if most := maxHits / max(queries, 1); o.wantsAll() {
+		options.K = most + 1
+	} else if options.K > most {
+		return options, inField("k", fmt.Errorf("%d hits for each of %d queries are over the limit of %d in all", options.K, queries, maxHits))
 	}
-	found, err := s.memory.Search(ctx, in.Vector, in.options())
-	return result.Hits(b, "0", found), err
+	return options, s.check(ctx, o.filter)
 }
 
-func (s *server) neighbours(ctx context.Context, in *neighboursRequest, b []byte) ([]byte, error) {
-	r, err := s.memory.Get(ctx, in.ID)
-	if err = cmp.Or(err, s.check(ctx, in.filter)); err != nil {
+func (o *searchOptions) wantsAll() bool { return o.Within != nil && o.K == 0 }
+
+// tooMany refuses to pass off some of the hits within a distance as all of them.
+func (o *searchOptions) tooMany(k int, found ...[]flymem.Hit) error {
+	if o.wantsAll() && slices.ContainsFunc(found, func(hits []flymem.Hit) bool { return len(hits) >= k }) {
+		return inField("within", fmt.Errorf("a query has over %d hits, the limit for this many queries; give k for the nearest of them", k-1))
+	}
+	return nil
+}
+
+func (s *server) search(ctx context.Context, request *searchRequest, b []byte) ([]byte, error) {
+	options, err := s.prepare(ctx, &request.searchOptions, 1)
+	if err != nil {
 		return nil, err
 	}
-	options := in.options()
-	k := min(cmp.Or(in.K, flymem.DefaultK), maxK)
-	options.K = k + 1
-	found, err := s.memory.Search(ctx, r.Vector, options)
-	found = slices.DeleteFunc(found, func(h flymem.Hit) bool { return h.ID == in.ID })
-	return result.Hits(b, in.ID, found[:min(k, len(found))]), err
+	found, err := s.memory.Search(ctx, request.Vector, options)
+	return result.Hits(b, "0", found), cmp.Or(err, request.tooMany(options.K, found))
+}
+
+func (s *server) searchBatch(ctx context.Context, request *searchBatchRequest, b []byte) ([]byte, error) {
+	options, err := s.prepare(ctx, &request.searchOptions, len(request.Vectors))
+	if err != nil {
+		return nil, err
+	}
+	found, err := s.memory.SearchBatch(ctx, request.Vectors, options)
+	return appendResults(b, found, result.Hits), cmp.Or(inRow("vectors", err), request.tooMany(options.K, found...))
+}
+
+func (s *server) neighbours(ctx context.Context, request *neighboursRequest, b []byte) ([]byte, error) {
+	options, err := s.prepare(ctx, &request.searchOptions, 1)
+	if err != nil {
+		return nil, err
+	}
+	record, err := s.memory.Get(ctx, request.ID)
+	if err != nil {
+		return nil, err
+	}
+	k := options.K
+	options.K++ // for the record itself
+	found, err := s.memory.Search(ctx, record.Vector, options)
+	found = slices.DeleteFunc(found, func(h flymem.Hit) bool { return h.ID == record.ID })
+	return result.Hits(b, record.ID, found[:min(k, len(found))]), cmp.Or(err, request.tooMany(k, found))
 }

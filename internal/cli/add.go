@@ -32,7 +32,7 @@ Either every row of every file is added or, after any failure, none is.`,
 		Args: operands,
 		RunE: a.run(func(ctx context.Context, args []string) error { return a.add(ctx, args[0], args[1:], metric) }),
 	}
-	command.Flags().Var(choiceFlag{checked(&metric, flymem.ParseMetric), []string{"l2", "cosine", "dot"}}, "metric", "a new store's `METRIC`: l2 (default), cosine or dot")
+	metricFlag(command, &metric)
 	return command
 }
 

@@ -1,7 +1,9 @@
 package cli
 
 import (
+	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"os"
@@ -21,19 +23,47 @@ const sheetName = "demo.png"
 func init() { register((*app).demoCommand) }
 
 func (a *app) demoCommand() *cobra.Command {
-	var dir string
+	var (
+		dir   string
+		serve bool
+		how   serving
+	)
 	command := &cobra.Command{
 		Use:   "demo",
 		Short: "Watch recall and search at work on glyphs",
 		Long: `Store a few thousand glyphs of the Go fonts in memory, damage some and recall
-them, then search for the glyphs nearest to one. Nothing is downloaded.`,
+them, then search for the glyphs nearest to one. Nothing is downloaded.
+
+With --serve, try it yourself on a page in your browser.`,
 		Example: `  flymem demo
-  flymem demo --out pictures`,
-		Args: operands,
-		RunE: a.run(func(ctx context.Context, _ []string) error { return a.demo(ctx, dir) }),
+  flymem demo --out pictures
+  flymem demo --serve`,
+		Args: cobra.MatchAll(operands, func(command *cobra.Command, _ []string) error {
+			if command.Flags().Changed("listen") && !serve {
+				return errors.New("--listen needs --serve")
+			}
+			return nil
+		}),
+		RunE: a.run(func(ctx context.Context, _ []string) error {
+			if serve {
+				return a.serveDemo(ctx, how)
+			}
+			return a.demo(ctx, dir)
+		}),
 	}
 	command.Flags().StringVar(&dir, "out", "", "also draw a larger sheet, as "+sheetName+" in `DIR`")
+	command.Flags().BoolVar(&serve, "serve", false, "serve the glyphs, as flymem serve does a store")
+	how.listenFlag(command)
+	command.MarkFlagsMutuallyExclusive("out", "serve")
 	return command
+}
+
+func (a *app) serveDemo(ctx context.Context, how serving) error {
+	memory, err := demo.Memory(ctx, a.threads)
+	if err != nil {
+		return err
+	}
+	return cmp.Or(a.serve(ctx, memory, "the glyphs", how), memory.Close())
 }
 
 func (a *app) demo(ctx context.Context, dir string) error {

@@ -92,3 +92,7 @@ func searchFlags(command *cobra.Command, options *flymem.SearchOptions) {
 func exactFlag(command *cobra.Command, exact *bool) {
 	command.Flags().BoolVar(exact, "exact", false, "compare with every record instead of using the index")
 }
+
+func metricFlag(command *cobra.Command, metric *flymem.Metric) {
+	command.Flags().Var(choiceFlag{checked(metric, flymem.ParseMetric), []string{"l2", "cosine", "dot"}}, "metric", "a new store's `METRIC`: l2 (default), cosine or dot")
+}
