@@ -17,7 +17,7 @@ func (a *app) versionCommand() *cobra.Command {
 		Use:   "version",
 		Short: "Show the version and the CPU tier in use",
 		Long: `Show the version and the CPU tier in use. flymem picks the best tier that the CPU
-has; FLYMEM_CPU=generic, avx2 or avx512 caps it.`,
+has; FLYMEM_CPU=generic, neon, avx2 or avx512 caps it.`,
 		Example: "  FLYMEM_CPU=avx2 flymem version",
 		Args:    operands,
 		RunE:    a.run(func(ctx context.Context, _ []string) error { return a.version(ctx) }),
