@@ -25,6 +25,10 @@ A row without an id gets the store's next unused number, from 0; one whose id is
 stored already replaces that record. The store keeps the names of the columns, or
 the shape of the pictures, and matches later files to them.
 
+A new store standardises a table whose columns have word names, so that no unit
+outweighs another, and keeps its keys and timestamps as metadata. It scales every
+later file alike, and gives back the values as they were.
+
 Either every row of every file is added or, after any failure, none is.`,
 		Example: `  flymem add fashion.fly train-images-idx3-ubyte.gz
   flymem add notes.fly monday.npy tuesday.npy --metric cosine
@@ -33,6 +37,7 @@ Either every row of every file is added or, after any failure, none is.`,
 		RunE: a.run(func(ctx context.Context, args []string) error { return a.add(ctx, args[0], args[1:], metric) }),
 	}
 	metricFlag(command, &metric)
+	command.Flags().Var(choice(&a.scale, "auto", "none", "standard"), "scale", "a new store's `SCALE` for columns: auto (default), none or standard")
 	return command
 }
 
@@ -61,33 +66,39 @@ func (a *app) commitFiles(ctx context.Context, memory *flymem.Memory, paths []st
 		return flymem.Written{}, nil, err
 	}
 	defer batch.Abort()
-	a.layout = info.Layout
+	a.layout, a.input.KeysAsMeta = info.Layout, info.Dim == 0
+	scaler, err := newScaler(a.scale, info, batch, func(c *chunk) error { return putChunk(batch, c) })
+	if err != nil {
+		return flymem.Written{}, nil, err
+	}
 	files := make([]fileRead, len(paths))
 	for i, path := range paths {
 		files[i].name = path
 		err := a.readChunks(ctx, path, "reading "+filepath.Base(path), chunkRows, func(c *chunk) error {
 			files[i] = fileRead{c.file, c.first + len(c.records), c.layout}
-			if err := putChunk(batch, c); err != nil || c.first > 0 {
-				return err
-			}
-			return a.keepLayout(batch, c)
+			a.keepLayout(c)
+			return scaler.put(c)
 		})
 		if err != nil {
 			return flymem.Written{}, nil, err
 		}
 	}
+	if err = scaler.flush(); err == nil && !hasLayout(info.Layout) && hasLayout(a.layout) {
+		err = batch.SetLayout(a.layout)
+	}
+	if err != nil {
+		return flymem.Written{}, nil, err
+	}
+	scaler.tell(files)
 	written, err := batch.Commit()
 	return written, files, err
 }
 
-// keepLayout gives a store the column names or picture shape of the first file that has any.
-func (a *app) keepLayout(batch *flymem.Batch, c *chunk) error {
-	layout := flymem.Layout{Columns: c.layout.Columns, Picture: flymem.Picture(c.layout.Picture)}
-	if hasLayout(a.layout) || !hasLayout(layout) {
-		return nil
+// keepLayout takes the column names or picture shape of the first file that has any.
+func (a *app) keepLayout(c *chunk) {
+	if !hasLayout(a.layout) {
+		a.layout = flymem.Layout{Columns: c.layout.Columns, Picture: flymem.Picture(c.layout.Picture)}
 	}
-	a.layout = layout
-	return batch.SetLayout(layout)
 }
 
 func hasLayout(l flymem.Layout) bool { return len(l.Columns) > 0 || l.Picture != flymem.Picture{} }

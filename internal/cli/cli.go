@@ -35,6 +35,7 @@ type app struct {
 	json    bool
 	threads int
 	input   vecfile.Options // from inputFlags
+	scale   string          // of add
 	output  string          // from outputFlag
 	layout  flymem.Layout   // of the store in use
 

@@ -35,6 +35,7 @@ func (a *app) info(ctx context.Context, dir string) error {
 	} else if len(columns) > 0 {
 		fields = append(fields, field{"columns", listed(columns)})
 	}
+	fields = append(fields, a.scaleFields(info.Scales)...)
 	if p := vecfile.Picture(info.Layout.Picture); p.Width > 0 && a.json {
 		fields = append(fields, pictureField(p))
 	} else if p.Width > 0 {
