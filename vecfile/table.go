@@ -25,12 +25,8 @@ type table struct {
 
 // openTable works out a table's layout from its first rows.
 func openTable(s *scanner, src *source, options Options) (*text, error) {
-	s.newline = '\n'
-	if bytes.IndexByte(s.data, '\n') < 0 && bytes.IndexByte(s.data[:max(0, len(s.data)-1)], '\r') >= 0 {
-		s.newline = '\r'
-	}
-	if at := tooManyNumbers(s.data[:min(len(s.data), maxRecord/4)]); at >= 0 {
-		return nil, lineError{s.line + bytes.Count(s.data[:at], []byte{s.newline}), errManyColumns}
+	if err := s.findLines(); err != nil {
+		return nil, err
 	}
 	if !s.atEnd() && bytes.IndexByte(s.data, s.newline) < 0 {
 		return nil, errNeedMore
@@ -46,9 +42,7 @@ func openTable(s *scanner, src *source, options Options) (*text, error) {
 			return words, err
 		}
 	}
-	t.padded = !slices.ContainsFunc(rows[len(rows)/2:], func(row sampleRow) bool {
-		return bytes.Count(row.text, []byte{t.delimiter, ' '}) < max(1, filled(row.cells)-1)
-	}) && bytes.Contains(rows[0].text, []byte{t.delimiter, ' '})
+	t.padded = t.isPadded(rows)
 	rows, notes, err := t.readHeader(rows, options.Header, s.atEnd())
 	if err != nil {
 		return nil, err
@@ -109,6 +103,24 @@ func openTable(s *scanner, src *source, options Options) (*text, error) {
 		result.checks = append(result.checks, watchTotals(label(t.columns, 0), result.Dim))
 	}
 	return result, s.skipTo(rows[0].line, t.cutRow)
+}
+
+// findLines sets how a table's lines end, and refuses a first one that is far too long.
+func (s *scanner) findLines() error {
+	s.newline = '\n'
+	if bytes.IndexByte(s.data, '\n') < 0 && bytes.IndexByte(s.data[:max(0, len(s.data)-1)], '\r') >= 0 {
+		s.newline = '\r'
+	}
+	if at := tooManyNumbers(s.data[:min(len(s.data), maxRecord/4)]); at >= 0 {
+		return lineError{s.line + bytes.Count(s.data[:at], []byte{s.newline}), errManyColumns}
+	}
+	return nil
+}
+
+func (t *table) isPadded(rows []sampleRow) bool {
+	return !slices.ContainsFunc(rows[len(rows)/2:], func(row sampleRow) bool {
+		return bytes.Count(row.text, []byte{t.delimiter, ' '}) < max(1, filled(row.cells)-1)
+	}) && bytes.Contains(rows[0].text, []byte{t.delimiter, ' '})
 }
 
 // nameMeta sets the keys of these columns, and returns them. A name loses metaPrefix unless it
@@ -343,13 +355,18 @@ func (t *table) parse(row []byte, vector []float32) (record Record, err error) {
 			return record, inColumn(label(t.columns, column), err)
 		}
 	}
+	return record, t.checkRest(row, i)
+}
+
+// checkRest refuses a row that holds anything from row[i] on, after its last column.
+func (t *table) checkRest(row []byte, i int) error {
 	for i <= len(row) {
 		var cell []byte
 		if cell, i = t.cell(row, i); !isMissing(bytes.TrimSpace(cell)) {
-			return record, t.wrongWidth(row)
+			return t.wrongWidth(row)
 		}
 	}
-	return record, nil
+	return nil
 }
 
 func (t *table) parseCell(cell []byte, column int, vector []float32, record *Record) (err error) {

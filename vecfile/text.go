@@ -36,11 +36,8 @@ func init() {
 func openText(src *source) (decoder, error) {
 	options := src.options
 	options.Format = strings.ToLower(options.Format)
-	if !slices.Contains([]string{"", "yes", "no"}, options.Header) {
-		return nil, fmt.Errorf("--header is yes or no, not %s", quote(options.Header))
-	}
-	if !slices.Contains([]string{"", "point", "comma"}, options.Decimal) {
-		return nil, fmt.Errorf("--decimal is point or comma, not %s", quote(options.Decimal))
+	if err := checkTableOptions(options); err != nil {
+		return nil, err
 	}
 	if options.Transpose {
 		options.Expected = nil // they name the rows
@@ -72,6 +69,16 @@ func openText(src *source) (decoder, error) {
 			return nil, err
 		}
 	}
+}
+
+func checkTableOptions(options Options) error {
+	if !slices.Contains([]string{"", "yes", "no"}, options.Header) {
+		return fmt.Errorf("--header is yes or no, not %s", quote(options.Header))
+	}
+	if !slices.Contains([]string{"", "point", "comma"}, options.Decimal) {
+		return fmt.Errorf("--decimal is point or comma, not %s", quote(options.Decimal))
+	}
+	return nil
 }
 
 // sample returns the first records, or errNeedMore if there are too few to go by.
