@@ -2,9 +2,9 @@ package flymem
 
 import (
 	"errors"
-	"fmt"
 
 	"github.com/flymem/flymem/internal/filter"
+	"github.com/flymem/flymem/internal/input"
 	"github.com/flymem/flymem/internal/store"
 )
 
@@ -28,13 +28,6 @@ var (
 	ErrNewerVersion = store.ErrNewerVersion
 )
 
-// RowError says which of several records, queries or cues was refused.
-type RowError struct {
-	Row int // from 0
-	Err error
-}
-
-func (e *RowError) Error() string { return fmt.Sprintf("row %d: %v", e.Row, e.Err) }
-
-// Unwrap returns the cause.
-func (e *RowError) Unwrap() error { return e.Err }
+// RowError says which of several records, queries or cues was refused. Its fields are Row, an int
+// from 0, and Err, the cause, which it unwraps to. It is the same type as flyhash.RowError.
+type RowError = input.RowError

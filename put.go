@@ -33,7 +33,7 @@ func (m *Memory) Put(ctx context.Context, records ...Record) error {
 			if batch.batch.Err() != nil { // not the record's fault
 				return err
 			}
-			return &RowError{row, err}
+			return &RowError{Row: row, Err: err}
 		}
 	}
 	_, err = batch.Commit()

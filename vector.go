@@ -9,7 +9,7 @@ import (
 	"github.com/flymem/flymem/internal/store"
 )
 
-// MaxDim is the largest number of values that a vector may have.
+// MaxDim is the largest number of values that a vector may have: 65,536.
 const MaxDim = store.MaxDim
 
 var (
@@ -69,7 +69,7 @@ func badValue(column int, value float32) error { return fmt.Errorf("column %d is
 func checkAll(vectors [][]float32, dim int, check func([]float32, int) error) error {
 	for row, v := range vectors {
 		if err := check(v, dim); err != nil {
-			return &RowError{row, err}
+			return &RowError{Row: row, Err: err}
 		}
 	}
 	return nil

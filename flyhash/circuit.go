@@ -74,7 +74,7 @@ func FromMatrix(matrix [][]float32, winners int) (*Circuit, error) {
 	fanIns, binary, connections := make([]uint32, len(matrix)), true, 0
 	for cell, weights := range matrix {
 		if err := checkRow(weights, inputs, math.MaxFloat32); err != nil {
-			return nil, &RowError{cell, err}
+			return nil, &RowError{Row: cell, Err: err}
 		}
 		for _, weight := range weights {
 			if weight != 0 {

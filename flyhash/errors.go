@@ -2,9 +2,9 @@ package flyhash
 
 import (
 	"errors"
-	"fmt"
 
 	"github.com/flymem/flymem/internal/format"
+	"github.com/flymem/flymem/internal/input"
 )
 
 var (
@@ -18,13 +18,6 @@ var (
 	errUnwired = errors.New("the zero value cannot be used; call a constructor")
 )
 
-// RowError says which row of a batch or a matrix was refused.
-type RowError struct {
-	Row int // from 0
-	Err error
-}
-
-func (e *RowError) Error() string { return fmt.Sprintf("row %d: %v", e.Row, e.Err) }
-
-// Unwrap returns the cause.
-func (e *RowError) Unwrap() error { return e.Err }
+// RowError says which row of a batch or a matrix was refused. Its fields are Row, an int from 0,
+// and Err, the cause, which it unwraps to. It is the same type as flymem.RowError.
+type RowError = input.RowError

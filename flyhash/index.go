@@ -50,7 +50,7 @@ func (x *Index) Len() int {
 func (x *Index) Add(tags ...Tag) (int, error) {
 	for i, tag := range tags {
 		if err := tag.check(maxSize); err != nil {
-			return 0, &RowError{i, err}
+			return 0, &RowError{Row: i, Err: err}
 		}
 	}
 	x.mu.Lock()

@@ -97,7 +97,7 @@ func columnMeans(rows [][]float32) ([]float32, error) {
 	sums := make([]float64, len(rows[0]))
 	for r, row := range rows {
 		if err := checkRow(row, len(sums), limit(float64(len(sums)))); err != nil {
-			return nil, &RowError{r, err}
+			return nil, &RowError{Row: r, Err: err}
 		}
 		for i, v := range row {
 			sums[i] += float64(v)

@@ -86,7 +86,7 @@ func projectRows[R anyRow, T any](ctx context.Context, c *Circuit, rows []R, thr
 		}
 		for r := lo; r < hi; r++ {
 			if err := projectRow(c, rows[r], func(w *workspace) { results[r] = result(w) }); err != nil {
-				return &RowError{r, err}
+				return &RowError{Row: r, Err: err}
 			}
 		}
 		return nil
@@ -104,7 +104,7 @@ func projectBlock[R anyRow, T any](c *Circuit, results []T, rows []R, first int,
 	defer c.workspaces.Put(w)
 	for r, row := range rows {
 		if err := place(c, w, r, kernel.Lanes, row); err != nil {
-			return &RowError{first + r, err}
+			return &RowError{Row: first + r, Err: err}
 		}
 	}
 	c.wiring.ProjectBlock(w.sums, w.rows)

@@ -36,7 +36,7 @@ func NewReceptors(sample [][]float32, seed uint64) (*Receptors, error) {
 	}
 	for r, row := range sample {
 		if err := checkRow(row, inputs, math.MaxFloat32); err != nil {
-			return nil, &RowError{r, err}
+			return nil, &RowError{Row: r, Err: err}
 		}
 	}
 	random := rand.New(rand.NewPCG(seed, 4))

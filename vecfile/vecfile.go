@@ -15,10 +15,12 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+
+	"github.com/flymem/flymem/internal/input"
 )
 
-// MaxDim is the most values that a row may hold.
-const MaxDim = 1 << 16
+// MaxDim is the most values that a row may hold: 65,536.
+const MaxDim = input.MaxDim
 
 // Record is one row of a file. It converts to flymem.Record.
 type Record struct {

@@ -133,7 +133,7 @@ func (a *app) hashRows(ctx context.Context, circuit *flyhash.Circuit, rows [][]f
 	return tags, err
 }
 
-// readRows is readChunks for a use that needs finite rows, and whose errors come from package flyhash.
+// readRows is readChunks for a use that needs finite rows.
 func (a *app) readRows(ctx context.Context, path, stage string, use func(*chunk) error) error {
 	return a.readChunks(ctx, path, stage, chunkRows, func(c *chunk) error {
 		for r, record := range c.records {
@@ -141,11 +141,7 @@ func (a *app) readRows(ctx context.Context, path, stage string, use func(*chunk)
 				return &flymem.RowError{Row: r, Err: fmt.Errorf("column %d is %v", i, record.Vector[i])}
 			}
 		}
-		err := use(c)
-		if bad, ok := errors.AsType[*flyhash.RowError](err); ok {
-			return &flymem.RowError{Row: bad.Row, Err: bad.Err}
-		}
-		return err
+		return use(c)
 	})
 }
 

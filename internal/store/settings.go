@@ -1,8 +1,10 @@
 package store
 
+import "github.com/flymem/flymem/internal/input"
+
 // Limits on what a store takes.
 const (
-	MaxDim            = 1 << 16
+	MaxDim            = input.MaxDim
 	MaxIDSize         = 4096    // bytes
 	MaxMetaSize       = 1 << 20 // bytes of one record's metadata, names included
 	MaxCheckpointSize = 1 << 20 // bytes
