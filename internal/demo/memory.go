@@ -3,6 +3,7 @@ package demo
 import (
 	"cmp"
 	"context"
+	"math"
 	"strings"
 
 	"github.com/flymem/flymem"
@@ -33,6 +34,9 @@ func putPictures(ctx context.Context, memory *flymem.Memory, records []flymem.Re
 	for _, record := range records {
 		character, font, _ := strings.Cut(record.ID, " ")
 		record.Meta = map[string]any{"character": character, "font": font}
+		for i, ink := range record.Vector {
+			record.Vector[i] = float32(math.Round(255 * float64(1-ink))) // as a picture file has it: black on white
+		}
 		if err := batch.Put(record); err != nil {
 			return err
 		}
