@@ -3,7 +3,6 @@ package server
 import (
 	"cmp"
 	"context"
-	"fmt"
 	"math"
 	"slices"
 
@@ -38,18 +37,18 @@ func (s *server) addFlyHashLab() {
 func hashOnce(ctx context.Context, in *hashingRequest) (hashing, error) {
 	circuit, err := flyhash.New(len(in.Vector), flyhash.Options{Cells: in.Cells, Winners: in.Winners, Seed: uint64(in.Seed)})
 	if err != nil {
-		return hashing{}, fmt.Errorf("winners: %w", err)
+		return hashing{}, inField("winners", err)
 	}
 	expansion, expandErr := circuit.Expand(in.Vector)
 	tag, err := circuit.Hash(in.Vector, flyhash.HashOptions{Values: in.Values})
 	if err = cmp.Or(expandErr, err); err != nil {
-		return hashing{}, fmt.Errorf("vector: %w", err)
+		return hashing{}, inField("vector", err)
 	}
 	out := hashing{Expansion: expansion, Cells: tag.Cells}
 	if in.Other != nil {
 		other, err := circuit.Hash(in.Other, flyhash.HashOptions{})
 		if err != nil {
-			return hashing{}, fmt.Errorf("other: %w", err)
+			return hashing{}, inField("other", err)
 		}
 		out.OtherCells, out.Shared = other.Cells, new(flyhash.Overlap(tag, other))
 	}
@@ -58,11 +57,11 @@ func hashOnce(ctx context.Context, in *hashingRequest) (hashing, error) {
 	}
 	inverse, err := circuit.Inverse(ctx)
 	if err != nil {
-		return hashing{}, fmt.Errorf("cells: %w", err)
+		return hashing{}, inField("cells", err)
 	}
 	guess, err := inverse.Guess(tag)
 	if err != nil {
-		return hashing{}, fmt.Errorf("vector: %w", err)
+		return hashing{}, inField("vector", err)
 	}
 	out.Reconstruction, out.Correlation = setBeside(widened(guess), widened(in.Vector))
 	return out, nil

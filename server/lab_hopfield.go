@@ -2,7 +2,6 @@ package server
 
 import (
 	"context"
-	"fmt"
 	"math"
 	"math/rand/v2"
 	"strconv"
@@ -40,7 +39,7 @@ func (s *server) addHopfieldLab() {
 func descend(ctx context.Context, in *descentRequest) (descent, error) {
 	network, err := in.network(ctx)
 	if err != nil {
-		return descent{}, fmt.Errorf("patterns: %w", err)
+		return descent{}, inField("patterns", err)
 	}
 	out := descent{Flips: []int{}}
 	watch := func(step hopfield.Step) {
@@ -53,7 +52,7 @@ func descend(ctx context.Context, in *descentRequest) (descent, error) {
 	}
 	end, err := network.Recall(ctx, in.cue(), hopfield.RecallOptions{Seed: uint64(in.Seed), MaxSteps: flipsPerUnit * len(in.Cue), Watch: watch})
 	if err != nil {
-		return descent{}, fmt.Errorf("cue: %w", err)
+		return descent{}, inField("cue", err)
 	}
 	out.Status, out.Overlap, out.Steps, out.State = string(end.Status), end.Overlap, end.Steps, end.State
 	if out.Nearest, err = strconv.Atoi(end.Nearest); err != nil {

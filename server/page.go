@@ -34,7 +34,6 @@ func servePageFile(w http.ResponseWriter, r *http.Request, name string) {
 	header := w.Header()
 	header.Set("Content-Type", pageTypes[path.Ext(name)])
 	header.Set("Content-Security-Policy", pagePolicy)
-	header.Set("X-Content-Type-Options", "nosniff")
 	header.Set("Cache-Control", "no-cache")
 	http.ServeFileFS(w, r, pageFiles, "page/"+name)
 }

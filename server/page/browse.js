@@ -56,7 +56,7 @@ function markChosen() {
 // Returns a filter that suits this store, to show how one is written.
 function example({ sample }) {
   const [name, value] = sample.flatMap(({ meta }) => Object.entries(meta ?? {}))
-    .find(([name, value]) => /^[a-z]\w*$/i.test(name) && typeof value !== "object") ?? [];
+    .find(([name, value]) => /^[a-z]\w*$/i.test(name) && typeof value !== "object" && String(value).length < 24) ?? [];
   return name ? `${name} == ${JSON.stringify(value)}` : "on metadata, as in year >= 2020";
 }
 

@@ -1,4 +1,4 @@
-// The fly circuit at work on one vector: the chosen record, or a drawing if the store is empty.
+// The fly circuit at work on one vector: the chosen record, or a drawing if there is none that suits.
 
 import * as api from "./api.js";
 import { $, counted, quoted } from "./dom.js";
@@ -8,7 +8,9 @@ import { shapes } from "./shapes.js";
 import { task } from "./task.js";
 
 const mostInputs = 1024; // that the server takes
+const leastInputs = 20; // below which each cell would only copy one input
 let input; // {id, vector, look, note}
+let source; // the record that it stands for
 let pad;
 
 const hash = task($("circuit"), async () => {
@@ -59,7 +61,10 @@ function shrunk(look, vector) {
 }
 
 function inputFrom(store, record) {
-  if (!record) return { id: shapes[1].name, vector: shapes[1].units, look: unitsLook(shapes[1].units.length), note: ", a drawing" };
+  if (store.dim < leastInputs || !record) {
+    const { name, units } = shapes[1];
+    return { id: name, vector: units, look: unitsLook(units.length), note: record ? ", a drawing, as these records are too short to show much" : ", a drawing" };
+  }
   const { id, vector } = record;
   if (vector.length <= mostInputs) return { id, vector, look: store.look, note: "" };
   if (store.look.picture) return { id, ...shrunk(store.look, vector) };
@@ -68,7 +73,8 @@ function inputFrom(store, record) {
 }
 
 export function show(store, record) {
-  if (input && (!record || input.id === record.id)) return;
+  if (input && source === record) return;
+  source = record;
   input = inputFrom(store, record);
   pad = new Pad($("input"), input.look, ["Draw", "Erase"], hash);
   $("input-note").replaceChildren(quoted(input.id), `${input.note}: ${counted(input.vector.length, "value")}.`);

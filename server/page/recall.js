@@ -48,9 +48,9 @@ function showNothing(reason) {
 
 function showAnswer({ status, id, vector, distance, margin }, cue, blend, rivals) {
   if (vector) {
-    const remark = blend ? " is the nearest in the blend." : id === source.id ? ", the record that the cue was made from." : ", another record.";
+    const remark = blend ? " is the nearest in the blend." : id === source.id ? ", which the cue was made from." : ", not the one that the cue was made from.";
     $("answer").replaceChildren(store.table ? filledRow(store.columns, vector, cue) : screen(store.look, vector, id),
-      el("p", { class: "caption" }, el("strong", {}, quoted(id)), remark));
+      el("p", { class: "caption" }, "Record ", el("strong", {}, quoted(id)), remark));
   } else {
     $("answer").replaceChildren(blank());
   }
