@@ -69,15 +69,22 @@ func (b *Batch) Grow(records int) { b.batch.Grow(records) }
 
 // Put adds a copy of a record. One that is refused leaves the batch as it was.
 func (b *Batch) Put(record Record) error {
-	if err := b.memory.checkVector(record.Vector, 0); err != nil {
+	if err := b.check(record.Vector); err != nil {
+		return err
+	}
+	return b.batch.Put(record.ID, record.Vector, record.Meta)
+}
+
+func (b *Batch) check(vector []float32) error {
+	if err := b.memory.checkVector(vector, b.batch.Dim()); err != nil {
 		return err
 	}
 	if b.memory.metric == Cosine { // scaling may round all its values to zero
-		if scales := b.batch.Scales(); scales != nil && kernel.SumSquares(scales.Apply(record.Vector)) == 0 {
+		if scales := b.batch.Scales(); scales != nil && kernel.SumSquares(scales.Apply(vector)) == 0 {
 			return errNoDirection
 		}
 	}
-	return b.batch.Put(record.ID, record.Vector, record.Meta)
+	return nil
 }
 
 // Delete adds the removal of the record with this id, if there is one by then.

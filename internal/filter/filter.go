@@ -7,6 +7,7 @@
 package filter
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -65,24 +66,38 @@ func (c *Cache) Apply(ctx context.Context, view *store.View, where string, param
 
 // Check returns ErrUnknownField if where names a field that no record of the view has.
 func (c *Cache) Check(ctx context.Context, view *store.View, where string, params map[string]any) error {
+	names, err := c.Unknown(ctx, view, where, params)
+	return cmp.Or(err, UnknownError(names))
+}
+
+// UnknownError returns an ErrUnknownField for the first of some names, if there are any.
+func UnknownError(names []string) error {
+	if len(names) == 0 {
+		return nil
+	}
+	return fmt.Errorf("where: %w %q (text needs quotes around it)", ErrUnknownField, names[0])
+}
+
+// Unknown returns the fields that where names and no record of the view has.
+func (c *Cache) Unknown(ctx context.Context, view *store.View, where string, params map[string]any) (names []string, err error) {
 	f, err := c.compile(where, params)
 	if err != nil {
-		return err
+		return nil, err
 	}
 	for _, name := range f.fields {
 		has, stored := &compiled{test: present(name)}, false
 		for _, part := range view.Parts {
 			s, err := c.table(view, part).selection(ctx, part, has)
 			if err != nil {
-				return err
+				return nil, err
 			}
 			stored = stored || s.live > 0
 		}
 		if !stored {
-			return fmt.Errorf("where: %w %q (text needs quotes around it)", ErrUnknownField, name)
+			names = append(names, name)
 		}
 	}
-	return nil
+	return names, nil
 }
 
 func (c *Cache) compile(where string, params map[string]any) (*compiled, error) {

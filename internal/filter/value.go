@@ -13,8 +13,8 @@ import (
 
 // A constant is a string, bool, int64, float64, time.Time or nil, or a []any of those.
 
-// constant returns a parameter as a constant.
-func constant(value any) (any, error) {
+// Constant returns a parameter as a constant.
+func Constant(value any) (any, error) {
 	if t, ok := value.(time.Time); ok {
 		return t.UTC(), nil
 	}
@@ -41,7 +41,7 @@ func constant(value any) (any, error) {
 				return nil, errNestedList
 			}
 			var err error
-			if list[i], err = constant(item); err != nil {
+			if list[i], err = Constant(item); err != nil {
 				return nil, err
 			}
 		}
@@ -57,7 +57,7 @@ func describe(where string, params map[string]any) (string, error) {
 	}
 	var b strings.Builder
 	for _, name := range slices.Sorted(maps.Keys(params)) {
-		value, err := constant(params[name])
+		value, err := Constant(params[name])
 		if err != nil {
 			return "", fmt.Errorf("$%s: %w", name, err)
 		}

@@ -139,7 +139,7 @@ func (b *Batch) SetRecipe(recipe Recipe) error {
 	if _, err := json.Marshal(recipe); err != nil {
 		return fmt.Errorf("recipe: %w", err)
 	}
-	if !b.scales.equal(recipe.Scales()) && b.builder.rows.len() > 0 {
+	if !b.scales.Equal(recipe.Scales()) && b.builder.rows.len() > 0 {
 		return errScalesTooLate
 	}
 	recipe.Columns = slices.Clone(recipe.Columns)

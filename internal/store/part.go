@@ -35,9 +35,9 @@ func NewPart(vectors []float32, dim int) *Part {
 	return &Part{Len: len(vectors) / dim, Live: len(vectors) / dim, Vectors: vectors, dim: dim}
 }
 
-// Add appends a row, with metadata from EncodeMeta, to a part that NewPart made with no vectors.
+// Add appends a row, as Stored and Vector gave it, to a part that NewPart made with no vectors.
 func (p *Part) Add(id []byte, vector []float32, meta []byte) {
-	p.rows.add(id, 0, meta)
+	p.rows.add(id, format.Checksum(0, raw.Bytes(vector)), meta)
 	p.Vectors, p.Len, p.Live = append(p.Vectors, vector...), p.Len+1, p.Live+1
 }
 
@@ -92,6 +92,17 @@ func (p *Part) ID(row int) ([]byte, error) { return p.rows.id(row) }
 // IDSize returns the length of a row's id, unchecked. It is for sizing a buffer.
 func (p *Part) IDSize(row int) int {
 	return int(le.Uint16(p.rows.uncheckedEntry(row)[entryIDAndMeta:]))
+}
+
+// Stored returns a row's id and encoded metadata, in the part's own memory.
+func (p *Part) Stored(row int) (id, meta []byte, err error) {
+	r, err := p.rows.row(row)
+	return r.id, r.meta, err
+}
+
+// Fingerprint returns the checksum of a row's vector, unchecked. Copies of a vector have the same.
+func (p *Part) Fingerprint(row int) uint32 {
+	return le.Uint32(p.rows.uncheckedEntry(row)[entryVectorSum:])
 }
 
 // Describe returns a row's ID, and a new copy of its metadata or nil if it has none.

@@ -29,7 +29,8 @@ func (r Recipe) Scales() Scales {
 	return nil
 }
 
-func (s Scales) equal(other Scales) bool {
+// Equal reports whether other changes values in the same way, whatever its columns are called.
+func (s Scales) Equal(other Scales) bool {
 	return slices.EqualFunc(s, other, func(a, b Column) bool { return a.Offset == b.Offset && a.Scale == b.Scale })
 }
 
@@ -97,9 +98,9 @@ func (p *Part) Original(row int, s Scales) ([]float32, error) {
 func (d *draft) checkScales(c *change) error {
 	switch now := d.Settings().Recipe.Scales(); {
 	case c.began == nil || c.rows.len() == 0 && c.recipe == nil:
-	case !now.equal(c.began.Scales()):
+	case !now.Equal(c.began.Scales()):
 		return errScalesChanged
-	case c.recipe != nil && !now.equal(c.recipe.Scales()) && d.Count() > 0:
+	case c.recipe != nil && !now.Equal(c.recipe.Scales()) && d.Count() > 0:
 		return errScalesTooLate
 	}
 	return nil
