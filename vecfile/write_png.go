@@ -6,9 +6,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"image"
-	"image/color"
-	"image/png"
 	"io"
 	"math"
 	"slices"
@@ -84,28 +81,33 @@ func (s *sheetSink) finish(ctx context.Context) ([]string, error) {
 	if s.options.Across <= 0 {
 		across = min(across, int(math.Ceil(math.Sqrt(float64(n*height)/float64(width)))))
 	}
-	bounds := image.Rect(0, 0, across*width-sheetGap, (n+across-1)/across*height-sheetGap)
 	black, white, gaps := s.levels()
-	var sheet image.Image
-	var draw func(at image.Point, values []float32)
-	if s.shape.Channels == 1 && !gaps {
-		grey := &image.Gray{Pix: bytes.Repeat([]byte{0x80}, bounds.Dx()*bounds.Dy()), Stride: bounds.Dx(), Rect: bounds}
-		sheet, draw = grey, func(at image.Point, values []float32) { s.drawGrey(grey, at, values, black, white) }
-	} else {
-		colour := &image.NRGBA{Pix: bytes.Repeat([]byte("\x80\x80\x80\xff"), bounds.Dx()*bounds.Dy()), Stride: 4 * bounds.Dx(), Rect: bounds}
-		sheet, draw = colour, func(at image.Point, values []float32) { s.draw(colour, at, values, black, white) }
+	sheet := Picture{across*width - sheetGap, (n+across-1)/across*height - sheetGap, s.shape.Channels}
+	if gaps {
+		sheet.Channels += sheet.Channels % 2 // for opacity
 	}
-	for i, picture := range s.pictures {
-		if err := ctx.Err(); err != nil {
-			return nil, err
+	background := bytes.Repeat([]byte([...]string{1: "\x80", 2: "\x80\xff", 3: "\x80\x80\x80", 4: "\x80\x80\x80\xff"}[sheet.Channels]), sheet.Width)
+	values := s.shape.Width * s.shape.Channels // in a line of a picture
+	draw := func(y int, line []byte) {
+		copy(line, background)
+		if y%height >= s.shape.Height {
+			return
 		}
-		draw(image.Pt(i%across*width, i/across*height), picture)
+		first := y / height * across
+		for i, picture := range s.pictures[first:min(first+across, n)] {
+			to, from := line[i*width*sheet.Channels:], picture[y%height*values:][:values]
+			if gaps {
+				drawWithGaps(to, from, s.shape.Channels, sheet.Channels, black, white)
+			} else {
+				drawLevels(to, from, black, white)
+			}
+		}
 	}
 	leftOut := besideVectors(s.options.Head, s.hasMeta)
 	if n < s.rows {
 		leftOut = append(leftOut, fmt.Sprintf("the %d pictures after the first %d", s.rows-n, n))
 	}
-	return leftOut, (&png.Encoder{CompressionLevel: png.BestSpeed}).Encode(s.out, sheet)
+	return leftOut, writePNG(ctx, s.out, sheet, draw)
 }
 
 // levels returns the values to draw as black and white: 0 and 255 for bytes, 0 and 1 for shares,
@@ -133,32 +135,21 @@ func (s *sheetSink) levels() (black, white float64, gaps bool) {
 	return 0, float64(max(high, 255)), gaps
 }
 
-func (s *sheetSink) drawGrey(sheet *image.Gray, at image.Point, values []float32, black, white float64) {
-	width, scale := s.shape.Width, 255/(white-black)
-	for y := range s.shape.Height {
-		line := sheet.Pix[sheet.PixOffset(at.X, at.Y+y):][:width]
-		for x, v := range values[y*width:][:width] {
-			line[x] = uint8((float64(v)-black)*scale + 0.5)
-		}
+func drawLevels(line []byte, values []float32, black, white float64) {
+	line, scale := line[:len(values)], 255/(white-black)
+	for i, v := range values {
+		line[i] = uint8((float64(v)-black)*scale + 0.5)
 	}
 }
 
-func (s *sheetSink) draw(sheet *image.NRGBA, at image.Point, values []float32, black, white float64) {
-	channels, scale := s.shape.Channels, 255/(white-black)
-	for y := range s.shape.Height {
-		for x := range s.shape.Width {
-			level, known := [4]uint8{1: 255, 3: 255}, true
-			for c, v := range values[:channels] {
-				known = known && encode.Finite(float64(v))
-				level[c] = uint8((float64(v)-black)*scale + 0.5)
-			}
-			if values = values[channels:]; channels <= 2 { // grey, perhaps with opacity
-				level = [4]uint8{level[0], level[0], level[0], level[1]}
-			}
-			if !known {
-				level = [4]uint8{}
-			}
-			sheet.SetNRGBA(at.X+x, at.Y+y, color.NRGBA{level[0], level[1], level[2], level[3]})
+// drawWithGaps draws pixels of some channels over opaque ones of size bytes, and clears each that has
+// an unknown value.
+func drawWithGaps(line []byte, values []float32, channels, size int, black, white float64) {
+	for ; len(values) > 0; line, values = line[size:], values[channels:] {
+		if slices.ContainsFunc(values[:channels], func(v float32) bool { return !encode.Finite(float64(v)) }) {
+			clear(line[:size])
+		} else {
+			drawLevels(line, values[:channels], black, white)
 		}
 	}
 }

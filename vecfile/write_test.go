@@ -147,6 +147,19 @@ func TestWrittenPictures(t *testing.T) {
 			vecfile.WriteOptions{Picture: vecfile.Picture{Width: 1, Height: 2, Channels: 3}},
 			[][]float32{{1, 2, 3, 4, 5, 6}}, 1, []color.NRGBA{{1, 2, 3, 255}, {4, 5, 6, 255}},
 		},
+		"colour with a gap": {
+			vecfile.WriteOptions{Picture: vecfile.Picture{Width: 1, Height: 2, Channels: 3}, Across: 2},
+			[][]float32{{1, 2, 3, 4, float32(math.Inf(1)), 6}, {9, 8, 7, 6, 5, 4}}, 3,
+			[]color.NRGBA{{1, 2, 3, 255}, gap, {9, 8, 7, 255}, blank, gap, {6, 5, 4, 255}},
+		},
+		"grey with opacity": {
+			vecfile.WriteOptions{Picture: vecfile.Picture{Width: 1, Height: 1, Channels: 2}, Across: 1},
+			[][]float32{{7, 100}, {9, 255}}, 1, []color.NRGBA{{7, 7, 7, 100}, gap, grey(9)},
+		},
+		"colour with opacity": {
+			vecfile.WriteOptions{Picture: vecfile.Picture{Width: 2, Height: 1, Channels: 4}},
+			[][]float32{{1, 2, 3, 4, 5, 6, 7, 8}}, 2, []color.NRGBA{{1, 2, 3, 4}, {5, 6, 7, 8}},
+		},
 	} {
 		var records []vecfile.Record
 		for _, vector := range c.vectors {
