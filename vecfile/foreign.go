@@ -1,7 +1,9 @@
 package vecfile
 
 import (
+	"bytes"
 	"errors"
+	"slices"
 	"strconv"
 	"strings"
 )
@@ -41,4 +43,8 @@ func refusal(head []byte) error {
 		return errPickle
 	}
 	return nil
+}
+
+func hasMagic(head []byte, magics ...string) bool {
+	return slices.ContainsFunc(magics, func(magic string) bool { return bytes.HasPrefix(head, []byte(magic)) })
 }

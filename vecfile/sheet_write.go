@@ -41,7 +41,7 @@ func (s *Sheet) WriteFile(ctx context.Context, path string, filled [][]float64) 
 	case extension == ".csv" && (s.delimiter == '\t' || s.spaced()):
 		text = s.redelimit(text, ',')
 	}
-	target, perm, err := outputTarget(path)
+	target, perm, err := saved.Target(path)
 	if err == nil {
 		err = saved.Replace(vfs.OS, target, perm, func(file io.Writer) error {
 			out, err := compressTo(file, path)

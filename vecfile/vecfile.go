@@ -53,6 +53,11 @@ type Options struct {
 	Picture Picture
 	// Resize stretches a picture of another size to fit, by averaging areas.
 	Resize bool
+	// Flatten makes transparent pixels white, in a picture that is resized or comes from a folder.
+	Flatten bool
+	// Mask is the path of a picture that is stretched over each picture. What lies under its transparent
+	// pixels or, if it has none, under its light ones is unknown.
+	Mask string
 	// Header is "yes" or "no": whether the first row of a table names its columns.
 	Header string
 	// Decimal is "point" or "comma": what stands before the fraction of a number in a table.

@@ -6,8 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"io/fs"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -86,7 +84,7 @@ func WriteFile(ctx context.Context, path string, options WriteOptions, fill func
 	if w.format, err = OutputFormat(path); err != nil {
 		return nil, errorAt(path, NoRow, err)
 	}
-	target, perm, err := outputTarget(path)
+	target, perm, err := saved.Target(path)
 	if err != nil {
 		return nil, errorAt(path, NoRow, err)
 	}
@@ -109,19 +107,6 @@ func WriteFile(ctx context.Context, path string, options WriteOptions, fill func
 		return ctx.Err()
 	})
 	return append(leftOut, w.leftOut...), err
-}
-
-// outputTarget follows a link to the file that it stands for, and keeps a private file private.
-func outputTarget(path string) (target string, perm fs.FileMode, err error) {
-	info, err := os.Stat(path)
-	if err != nil {
-		return path, 0o666, nil // it is new, or creating it will say what is wrong
-	}
-	if !info.Mode().IsRegular() {
-		return "", 0, errors.New("not an ordinary file, so it cannot be replaced")
-	}
-	target, err = filepath.EvalSymlinks(path)
-	return target, info.Mode().Perm(), err
 }
 
 type uncompressed struct{ io.Writer }

@@ -8,6 +8,7 @@ import (
 	"io"
 	"io/fs"
 	"math/rand/v2"
+	"os"
 	"path/filepath"
 
 	"github.com/flymem/flymem/internal/vfs"
@@ -39,6 +40,20 @@ func Replace(fsys vfs.FS, path string, perm fs.FileMode, write func(io.Writer) e
 		return fmt.Errorf("%s: %w: %w", path, ErrUnsynced, err)
 	}
 	return nil
+}
+
+// Target returns what Replace should be given for a user's file. It follows a link to the file
+// that it stands for, and keeps a private file private.
+func Target(path string) (target string, perm fs.FileMode, err error) {
+	info, err := os.Stat(path)
+	if err != nil {
+		return path, 0o666, nil // it is new, or creating it will say what is wrong
+	}
+	if !info.Mode().IsRegular() {
+		return "", 0, errors.New("not an ordinary file, so it cannot be replaced")
+	}
+	target, err = filepath.EvalSymlinks(path)
+	return target, info.Mode().Perm(), err
 }
 
 func fill(file vfs.File, write func(io.Writer) error) error {
