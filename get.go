@@ -40,11 +40,18 @@ func recordAt(part *store.Part, row int, scales store.Scales) (Record, error) {
 	return Record{string(id), vector, meta}, nil
 }
 
+func descriptionAt(part *store.Part, row int, _ store.Scales) (Record, error) {
+	id, meta, err := part.Describe(row)
+	return Record{ID: string(id), Meta: meta}, err
+}
+
 // RecordsOptions say which records to go through.
 type RecordsOptions struct {
 	// Where and Params choose them, as in SearchOptions.
 	Where  string
 	Params map[string]any
+	// NoVectors leaves the vectors out, and unread.
+	NoVectors bool
 }
 
 // Records yields a copy of each record, oldest first, as they all were when the loop began.
@@ -61,10 +68,13 @@ func (m *Memory) Records(ctx context.Context, options RecordsOptions) iter.Seq2[
 		if err != nil {
 			yield(Record{}, err)
 		}
-		scales := scalesOf(view)
+		scales, read := scalesOf(view), recordAt
+		if options.NoVectors {
+			read = descriptionAt
+		}
 		for _, part := range parts {
 			for row := range part.LiveRows(0) {
-				record, err := recordAt(part, row, scales)
+				record, err := read(part, row, scales)
 				if err = cmp.Or(err, ctx.Err()); !yield(record, err) || err != nil {
 					return
 				}

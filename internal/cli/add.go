@@ -3,12 +3,14 @@ package cli
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"path/filepath"
 
 	"github.com/spf13/cobra"
 
 	"github.com/flymem/flymem"
+	"github.com/flymem/flymem/pictures"
 )
 
 func init() { register((*app).addCommand) }
@@ -29,8 +31,13 @@ A new store standardises a table whose columns have word names, so that no unit
 outweighs another, and keeps its keys and timestamps as metadata. It scales every
 later file alike, and gives back the values as they were.
 
+A folder gives the pictures in and below it, as thumbnails. Files that are not
+readable pictures are skipped and listed, and adding it again reads only what
+has changed.
+
 Either every row of every file is added or, after any failure, none is.`,
 		Example: `  flymem add fashion.fly train-images-idx3-ubyte.gz
+  flymem add photos.fly Pictures/
   flymem add notes.fly monday.npy tuesday.npy --metric cosine
   flymem add flowers.fly iris.csv --id name --columns length,width`,
 		Args: operands,
@@ -38,6 +45,7 @@ Either every row of every file is added or, after any failure, none is.`,
 	}
 	metricFlag(command, &metric)
 	command.Flags().Var(choice(&a.scale, "auto", "none", "standard"), "scale", "a new store's `SCALE` for columns: auto (default), none or standard")
+	a.pictureFlags(command)
 	return command
 }
 
@@ -57,6 +65,12 @@ func (a *app) add(ctx context.Context, dir string, paths []string, metric flymem
 }
 
 func (a *app) commitFiles(ctx context.Context, memory *flymem.Memory, paths []string) (flymem.Written, []fileRead, error) {
+	if a.arePictures(paths) && a.scale != "standard" {
+		return a.commitPictures(ctx, memory, paths)
+	}
+	if a.pictures != (pictures.AddOptions{}) {
+		return flymem.Written{}, nil, errors.New("--size and --prune are for folders and picture files alone")
+	}
 	info, err := memory.Info()
 	if err != nil {
 		return flymem.Written{}, nil, err
@@ -67,6 +81,7 @@ func (a *app) commitFiles(ctx context.Context, memory *flymem.Memory, paths []st
 	}
 	defer batch.Abort()
 	a.layout, a.input.KeysAsMeta = info.Layout, info.Dim == 0
+	a.fitPictures()
 	scaler, err := newScaler(a.scale, info, batch, func(c *chunk) error { return putChunk(batch, c) })
 	if err != nil {
 		return flymem.Written{}, nil, err
@@ -121,11 +136,18 @@ func (a *app) writeWritten(ctx context.Context, written flymem.Written, files []
 		for i, file := range files {
 			described[i] = file.fields()
 		}
-		return a.writeSummary(ctx, field{"added", written.Added}, field{"replaced", written.Replaced}, field{"files", described})
+		fields := []field{{"added", written.Added}, {"replaced", written.Replaced}, {"files", described}}
+		if a.pictures.Prune {
+			fields = append(fields, field{"deleted", written.Deleted})
+		}
+		return a.writeSummary(ctx, fields...)
 	}
 	var b []byte
 	for _, file := range files {
 		b = append(appendVisible(b, file.String()), '\n')
 	}
-	return a.write(ctx, fmt.Appendf(b, "added %s, replaced %d\n", counted(written.Added, "record"), written.Replaced))
+	if b = fmt.Appendf(b, "added %s, replaced %d", counted(written.Added, "record"), written.Replaced); a.pictures.Prune {
+		b = fmt.Appendf(b, ", deleted %d", written.Deleted)
+	}
+	return a.write(ctx, append(b, '\n'))
 }

@@ -16,6 +16,7 @@ import (
 	"github.com/flymem/flymem"
 	"github.com/flymem/flymem/internal/kernel"
 	"github.com/flymem/flymem/internal/progress"
+	"github.com/flymem/flymem/pictures"
 	"github.com/flymem/flymem/vecfile"
 )
 
@@ -32,12 +33,13 @@ type app struct {
 	stdout, stderr io.Writer
 	bar            *bar
 
-	json    bool
-	threads int
-	input   vecfile.Options // from inputFlags
-	scale   string          // of add
-	output  string          // from outputFlag
-	layout  flymem.Layout   // of the store in use
+	json     bool
+	threads  int
+	input    vecfile.Options     // from inputFlags
+	scale    string              // of add
+	pictures pictures.AddOptions // from pictureFlags
+	output   string              // from outputFlag
+	layout   flymem.Layout       // of the store in use
 
 	started bool // the arguments were accepted, so an error is not one of usage
 }

@@ -64,25 +64,29 @@ func idMatrix(k int) func(*vecfile.Writer, *chunk, int, []flymem.Hit) error {
 	}
 }
 
-// hitPictures draws each query and then its k hits, with blanks where there are fewer.
+// hitPictures draws each query and then its k hits.
 func hitPictures(ctx context.Context, memory *flymem.Memory, k int) func(*vecfile.Writer, *chunk, int, []flymem.Hit) error {
-	head := make([]any, 2)
-	return func(w *vecfile.Writer, c *chunk, i int, hits []flymem.Hit) (err error) {
-		query := c.records[i].Vector
-		err = w.WriteRow(head, query, nil)
-		for j := 0; j < k && err == nil; j++ {
-			var record flymem.Record
-			switch {
-			case w.Full():
-			case j < len(hits):
-				record, err = memory.Get(ctx, hits[j].ID)
-			default:
-				record.Vector = slices.Repeat([]float32{float32(math.NaN())}, len(query))
-			}
-			if err == nil {
-				err = w.WriteRow(head, record.Vector, record.Meta)
-			}
-		}
-		return err
+	return func(w *vecfile.Writer, c *chunk, i int, hits []flymem.Hit) error {
+		return drawBeside(ctx, w, memory, c.records[i].Vector, hits, k)
 	}
+}
+
+// drawBeside draws a vector and then k hits, with blanks where there are fewer. The sheet's head is two columns.
+func drawBeside(ctx context.Context, w *vecfile.Writer, memory *flymem.Memory, first []float32, hits []flymem.Hit, k int) error {
+	head := make([]any, 2)
+	err := w.WriteRow(head, first, nil)
+	for j := 0; j < k && err == nil; j++ {
+		var record flymem.Record
+		switch {
+		case w.Full():
+		case j < len(hits):
+			record, err = memory.Get(ctx, hits[j].ID)
+		default:
+			record.Vector = slices.Repeat([]float32{float32(math.NaN())}, len(first))
+		}
+		if err == nil {
+			err = w.WriteRow(head, record.Vector, record.Meta)
+		}
+	}
+	return err
 }

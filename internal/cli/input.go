@@ -140,6 +140,7 @@ func (a *app) reading(dir string, use func(*flymem.Memory) error) error {
 	}
 	info, err := memory.Info()
 	if a.layout = info.Layout; err == nil {
+		a.fitPictures()
 		err = use(memory)
 	}
 	return cmp.Or(err, memory.Close())

@@ -21,6 +21,7 @@ func init() { register((*app).recallCommand) }
 
 func (a *app) recallCommand() *cobra.Command {
 	var options flymem.RecallOptions
+	var mask string
 	command := &cobra.Command{
 		Use:   "recall STORE CUES",
 		Short: "Restore stored records from partial or noisy cues",
@@ -34,37 +35,49 @@ the known values only.
 
 The margin is the second nearest distance over the nearest. It is inf (null in
 JSON) if the cue fits exactly or there is no second record. The table shows how
-each vector starts; --json and -o give all of it.`,
-		Example: `  flymem recall fashion.fly torn.png -o whole.png
+each vector starts; --json and -o give all of it.
+
+Up to half of a picture may be damaged without being marked. For one picture,
+-o writes the stored original at its full size, or fails if there is none.`,
+		Example: `  flymem recall photos.fly torn.jpg -o whole.png
   flymem recall readings.fly gaps.npy --blend --json`,
 		Args: operands,
 		RunE: a.run(func(ctx context.Context, args []string) error {
 			return a.readingWhere(ctx, args[0], options.Where, options.Params, func(memory *flymem.Memory) error {
-				return a.recall(ctx, memory, args[1], options)
+				return a.recall(ctx, memory, args[1], mask, options)
 			})
 		}),
 	}
 	command.Flags().BoolVar(&options.Blend, "blend", false, "keep the known values; fill gaps from nearby records")
+	command.Flags().StringVar(&mask, "mask", "", "treat as unknown what is not 0 in `FILE`, or is white in a picture")
 	whereFlags(command, &options.Where, &options.Params)
 	exactFlag(command, &options.Exact)
 	a.outputFlag(command)
 	return command
 }
 
-func (a *app) recall(ctx context.Context, memory *flymem.Memory, path string, options flymem.RecallOptions) error {
+func (a *app) recall(ctx context.Context, memory *flymem.Memory, path, mask string, options flymem.RecallOptions) error {
 	out := results[flymem.Answer]{
 		app: a, appendJSON: result.Answer, addRows: addAnswer, addToFile: writeAnswer,
 		table: newTable("cue", "status", "id", "distance", "margin", "rivals", "vector", "meta"),
 	}
-	return out.during(ctx, a.writeOptions("cue", "status", "id", "distance", "margin", "rivals"), func() error {
-		return a.readChunks(ctx, path, "recalling", chunkRows, func(c *chunk) error {
-			answers, err := memory.RecallBatch(ctx, c.vectors(), options)
-			if err != nil {
+	restores := a.restoresPicture(path) && !options.Blend
+	work := func() error {
+		return a.readCues(ctx, path, mask, func(c *chunk) error {
+			answers, err := a.recallChunk(ctx, memory, c, options)
+			if err == nil {
+				err = out.write(ctx, c, answers)
+			}
+			if err != nil || !restores {
 				return err
 			}
-			return out.write(ctx, c, answers)
+			return a.restorePicture(ctx, memory, c.file, answers[0])
 		})
-	})
+	}
+	if restores {
+		return work()
+	}
+	return out.during(ctx, a.writeOptions("cue", "status", "id", "distance", "margin", "rivals"), work)
 }
 
 // writeAnswer keeps a row for every cue, so one that recalls nothing gives a vector of unknowns.

@@ -1,0 +1,174 @@
+// Package likeness tells whether two thumbnails show the same picture.
+//
+// Distance cannot: a brightened copy is farther from its original than two pictures of a clear sky
+// are from each other. So the levels of one are first fitted to those of the other with a gain and an
+// offset, and then what is left is judged, in colour and in detail.
+package likeness
+
+import "math"
+
+const (
+	// side is the most pixels across at which pictures are compared, give or take a factor of two.
+	side = 32
+	// MinSide is the fewest that show enough to compare.
+	MinSide = 8
+	// Brightening clips the levels above nearWhite, which then say nothing of the gain.
+	nearWhite = 245
+	mostGain  = 1.4
+	// Detail of less than a level may be rounding.
+	leastDetail = 1
+)
+
+// Shape is that of a vector of pixels, with levels from 0 to 255, or NaN where they are unknown.
+type Shape struct{ Width, Height, Channels int }
+
+// Picture is a vector made ready for comparison.
+type Picture struct {
+	Shape
+	values []float32
+	pool   int // pixels of the vector along the side of one of its own
+}
+
+// New keeps vector, unless the shape is large and it has to pool the pixels.
+func New(shape Shape, vector []float32) Picture {
+	pool := max(min(shape.Width, shape.Height)/side, 1)
+	p := Picture{Shape{shape.Width / pool, shape.Height / pool, shape.Channels}, vector, pool}
+	if pool == 1 {
+		return p
+	}
+	p.values = make([]float32, p.Width*p.Height*p.Channels)
+	counts := make([]float32, len(p.values))
+	for y := range p.Height * pool {
+		for x := range p.Width * pool {
+			from, to := (y*shape.Width+x)*p.Channels, (y/pool*p.Width+x/pool)*p.Channels
+			for c, v := range vector[from : from+p.Channels] {
+				if known(v) {
+					p.values[to+c], counts[to+c] = p.values[to+c]+v, counts[to+c]+1
+				}
+			}
+		}
+	}
+	for i, count := range counts {
+		p.values[i] /= count
+	}
+	return p
+}
+
+func known(v float32) bool { return !math.IsNaN(float64(v)) }
+
+func abs(v float32) float32 { return float32(math.Abs(float64(v))) }
+
+// luma returns the brightness of each pixel.
+func (p Picture) luma() []float32 {
+	luma := make([]float32, p.Width*p.Height)
+	for i := range luma {
+		if v := p.values[i*p.Channels:]; p.Channels >= 3 {
+			luma[i] = 0.299*v[0] + 0.587*v[1] + 0.114*v[2]
+		} else {
+			luma[i] = v[0]
+		}
+	}
+	return luma
+}
+
+// A tone is the line that best takes the levels of one picture to those of another.
+type tone struct {
+	gain, offset float32
+	// shift is the mean change, spread the deviation of the levels, and misfit that of what the line leaves.
+	shift, spread, misfit float64
+}
+
+func (t tone) of(level float32) float32 { return min(t.gain*level+t.offset, 255) }
+
+// fitTone leaves out the values that are NaN in b.
+func fitTone(a, b []float32) tone {
+	var n, sumA, sumB, sumAA, sumAB, sumBB float64
+	for i, level := range a {
+		if x, y := float64(level), float64(b[i]); x < nearWhite && y < nearWhite {
+			n, sumA, sumB, sumAA, sumAB, sumBB = n+1, sumA+x, sumB+y, sumAA+x*x, sumAB+x*y, sumBB+y*y
+		}
+	}
+	if n == 0 {
+		return tone{gain: 1}
+	}
+	meanA, meanB := sumA/n, sumB/n
+	aa, ab, bb := max(sumAA/n-meanA*meanA, 0), sumAB/n-meanA*meanB, sumBB/n-meanB*meanB
+	gain := min(max((ab+0.01)/(aa+0.01), 1/mostGain), mostGain) // 1 for flat pictures
+	misfit := math.Sqrt(max(bb-2*gain*ab+gain*gain*aa, 0))
+	return tone{float32(gain), float32(meanB - gain*meanA), meanB - meanA, math.Sqrt(aa), misfit}
+}
+
+// fits allows for compression, which is coarse in colour, and for resampling, which matters more
+// where there is more contrast.
+func (t tone) fits() bool { return t.misfit <= 1.25+0.1*t.spread+0.1*math.Abs(t.shift) }
+
+// compareDetail correlates the second differences of two pictures' luma, over an eighth of a side,
+// where b is known. Unlike levels or slopes, those of unrelated pictures have little in common.
+// It returns 1 − the correlation, and the lesser of their deviations.
+func (s Shape) compareDetail(a, b []float32) (mismatch, detail float64) {
+	var n, aa, ab, bb float64
+	add := func(i, step int) {
+		if x, y := a[i-step]+a[i+step]-2*a[i], b[i-step]+b[i+step]-2*b[i]; known(y) {
+			n, aa, ab, bb = n+1, aa+float64(x*x), ab+float64(x*y), bb+float64(y*y)
+		}
+	}
+	across, down := s.Width/8, s.Height/8
+	for y := range s.Height {
+		for x := range s.Width {
+			if x >= across && x < s.Width-across {
+				add(y*s.Width+x, across)
+			}
+			if y >= down && y < s.Height-down {
+				add(y*s.Width+x, down*s.Width)
+			}
+		}
+	}
+	if aa*bb == 0 {
+		return 1, 0
+	}
+	return 1 - ab/math.Sqrt(aa*bb), math.Sqrt(min(aa, bb) / n)
+}
+
+// IsCopy reports whether b is a, but for resizing, compression and a change of brightness or contrast.
+// The smaller of their files has the given number of pixels. Pictures that show no detail, such as a
+// plain gradient, are copies only if they are equal.
+func IsCopy(a, b Picture, pixels int64) bool {
+	t := fitTone(a.values, b.values)
+	if !t.fits() {
+		return false
+	}
+	lumaA, lumaB := a.luma(), b.luma()
+	mismatch, detail := a.compareDetail(lumaA, lumaB)
+	if detail < leastDetail {
+		return equal(a.values, b.values)
+	}
+	// No one place may have changed, as between the shots of a burst or two screenshots of one window.
+	// Resampling moves an edge by up to a pixel of the file.
+	pixel := float32(math.Sqrt(float64(len(lumaA)) / float64(max(pixels, int64(len(lumaA))))))
+	allowed := 4 + 2*float32(math.Abs(t.shift)) + 255*abs(t.gain-1)/2 + 30*pixel
+	for i, level := range lumaA {
+		if off := abs(lumaB[i] - t.of(level)); off > allowed && off > allowed+pixel*a.contrast(lumaA, i) {
+			return false
+		}
+	}
+	return mismatch <= 0.1
+}
+
+func equal(a, b []float32) bool {
+	for i := range a {
+		if abs(a[i]-b[i]) > 0.01 {
+			return false
+		}
+	}
+	return true
+}
+
+// contrast returns the most that a pixel differs from one beside it.
+func (s Shape) contrast(luma []float32, i int) (most float32) {
+	for _, j := range [...]int{i - 1, i + 1, i - s.Width, i + s.Width} {
+		if j >= 0 && j < len(luma) {
+			most = max(most, abs(luma[i]-luma[j]))
+		}
+	}
+	return most
+}
