@@ -1,101 +1,108 @@
-"""Runs flymem beside its peers, and prints queries a second at equal accuracy, and build times."""
+"""Runs flymem beside its peers: queries a second at equal accuracy, build time and memory.
+
+A run of all sets and peers writes its tables and plots into docs/performance.md.
+"""
 
 import argparse
+import importlib.util
 import math
+import multiprocessing
 import sys
-from itertools import pairwise
-from typing import NamedTuple
+from collections.abc import Callable
+from concurrent.futures import ProcessPoolExecutor
+from typing import TypeVar
 
-from common import print_table
-from contenders import Contender, Flymem, Hnswlib
-from datasets import RECIPES, prepare
-from truth import Truth
+import search_report
+from common import CACHE
+from datasets import RECIPES, Dataset, prepare
+from ours import Flymem
+from peer_cache import build, path_of, variants_of
+from peers import PEERS, FaissFastScan, FaissFlat, Hnswlib, Peer, SymphonyQG
+from search_report import FLYMEM, Results
+from sweep import Result, Task, sweep_flymem, sweep_peer
 
-K = 10
-TIMING_SECONDS = (
-    2  # a setting is run until this has passed, at most five times, and the best counts
-)
-
-
-class Point(NamedTuple):
-    accuracy: float
-    rate: float  # queries a second
-
-
-def sweep(contender: Contender, truth: Truth, enough: float) -> list[Point]:
-    """Measures each setting of a contender until one is accurate enough."""
-    points = []
-    for setting in contender.settings:
-        times: list[float] = []
-        while len(times) < 5 and sum(times) < TIMING_SECONDS:
-            found, seconds = contender.search(setting, K)
-            times.append(seconds)
-        point = Point(truth.accuracy(found), len(found) / min(times))
-        print(
-            f"  {contender.name} at {setting}: {point.accuracy:.4f}, {point.rate:,.0f}/s",
-            file=sys.stderr,
-        )
-        points.append(point)
-        if point.accuracy >= enough:
-            break
-    return points
+T = TypeVar("T")
+MAIN = Task("queries", 2000, 10)
+TIMED = [Hnswlib, SymphonyQG, FaissFastScan]  # built in every run; the others, unless cached
+BUILDS = 3  # of flymem, which is quick enough to take the median
 
 
-def rate_at(points: list[Point], accuracy: float) -> float:
-    """Returns the best rate at an accuracy, or NaN if no setting reaches it.
-
-    Between two settings, the logarithm of the rate is taken as linear in that of the misses.
-    """
-    rates = [point.rate for point in points if point.accuracy >= accuracy]
-    for low, high in pairwise(points):
-        if low.accuracy < accuracy < high.accuracy < 1:
-            misses = [math.log(1 - value) for value in (low.accuracy, accuracy, high.accuracy)]
-            share = (misses[1] - misses[0]) / (misses[2] - misses[0])
-            rates.append(low.rate * (high.rate / low.rate) ** share)
-    return max(rates, default=math.nan)
+def apart(work: Callable[..., T], *arguments: object, modules: str = "") -> T:
+    """Does some work in a fresh process, which looks for modules in the given folder first."""
+    saved, sys.path = sys.path, [modules, *sys.path]
+    try:
+        with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
+            return pool.submit(work, *arguments).result()
+    finally:
+        sys.path = saved
 
 
-def compare(name: str, options: argparse.Namespace) -> list[str]:
-    """Returns the cells of one data set's row in the table."""
-    data = prepare(name)
-    truth = Truth(data, K)
-    print(name, file=sys.stderr)
-    peers = [Hnswlib(data, 16, cached=options.reuse), Hnswlib(data, 32, cached=True)]
-    flymem = Flymem(data, options.disk)
-    ours = sweep(flymem, truth, max(options.accuracy))
-    flymem.close()
-    theirs = [sweep(peer, truth, max(options.accuracy)) for peer in peers]
+def run_peer(
+    kind: type[Peer], data: Dataset, slowest: dict[Task, float], timed: bool, modules: str = ""
+) -> Result:
+    """Returns the curves of all of a peer's indexes, with the memory and build of the first."""
+    results = []
+    for i, peer in enumerate(variants_of(kind, data)):
+        wanted = (timed and i == 0) or not path_of(peer, data).exists()
+        seconds = apart(build, peer, data) if wanted else math.nan
+        results.append(apart(sweep_peer, peer, data, slowest, modules=modules))
+        results[-1].build_seconds = seconds
+    for other in results[1:]:
+        for task, curves in other.curves.items():
+            results[0].curves[task] += curves
+    return results[0]
 
-    cells = [name, "{:,} × {}".format(*truth.rows.shape)]
-    for accuracy in options.accuracy:
-        rates = [rate_at(points, accuracy) for points in theirs]
-        best = max((rate for rate in rates if not math.isnan(rate)), default=math.nan)
-        rate = rate_at(ours, accuracy)
-        cells += [f"{rate:,.0f}", f"{best:,.0f}", f"{rate / best:.1f}×"]
-    built, peer_built = flymem.build_seconds or math.nan, peers[0].build_seconds
-    if peer_built is None:
-        return [*cells, f"{built:.2f} s", "not timed", ""]
-    return [*cells, f"{built:.2f} s", f"{peer_built:.1f} s", f"{peer_built / built:.1f}×"]
+
+def run_flymem(data: Dataset, tasks: list[Task]) -> Result:
+    seconds = []
+    for _ in range(BUILDS - 1):
+        with Flymem(data) as flymem:
+            seconds.append(flymem.build_seconds)
+    with Flymem(data) as flymem:
+        result = sweep_flymem(flymem, data, tasks)
+    result.build_seconds = sorted([*seconds, result.build_seconds])[BUILDS // 2]
+    return result
+
+
+def run_set(data: Dataset, kinds: list[type[Peer]], quick: bool, reuse: bool) -> dict[str, Result]:
+    tasks = [MAIN] if quick else [MAIN, Task("queries", 300, 100)]
+    if not quick and (data.folder / "headwords.npy").exists():
+        tasks.append(Task("headwords", 1000, 10))
+    results = {FLYMEM: run_flymem(data, tasks)}
+    exact = run_peer(FaissFlat, data, dict.fromkeys(tasks, 0), timed=False)
+    slowest = {task: exact.curves[task][0][0].rate for task in tasks}
+    for kind in kinds:
+        results[kind.name] = run_peer(kind, data, slowest, timed=kind in TIMED and not reuse)
+    return results | {FaissFlat.name: exact}
+
+
+def run_avx2(data: Dataset) -> dict[str, Result]:
+    with Flymem(data, tier="avx2") as flymem:
+        ours = sweep_flymem(flymem, data, [MAIN])
+    theirs = run_peer(Hnswlib, data, {MAIN: 0}, timed=False, modules=str(CACHE / "avx2"))
+    return {FLYMEM: ours, Hnswlib.name: theirs}
 
 
 def main() -> None:
+    names = {kind.__name__.lower(): kind for kind in PEERS}
     parser = argparse.ArgumentParser(prog="bench/run search", description=__doc__)
     parser.add_argument("--sets", nargs="+", choices=list(RECIPES), default=list(RECIPES))
-    parser.add_argument("--accuracy", nargs="+", type=float, default=[0.95])
-    parser.add_argument(
-        "--disk", action="store_true", help="keep flymem's store on disk, not in RAM"
-    )
-    parser.add_argument(
-        "--reuse", action="store_true", help="load the peers' indexes; time no build"
-    )
+    parser.add_argument("--peers", nargs="+", choices=list(names), default=list(names))
+    parser.add_argument("--reuse", action="store_true", help="build no index that is cached")
+    parser.add_argument("--quick", action="store_true", help="fashion, k = 10 and four peers")
     options = parser.parse_args()
+    if options.quick:
+        options.sets = ["fashion"]
+        options.peers = ["hnswlib", "symphonyqg", "ivfrabitq", "lorann"]
 
-    header = ["Set", "Rows"]
-    for accuracy in options.accuracy:
-        header += [f"flymem at {accuracy}", "hnswlib", "Ratio"]
-    header += ["flymem build", "hnswlib build", "Ratio"]
-    rows = [compare(name, options) for name in options.sets]
-    print_table(header, rows)
+    wanted = [names[name] for name in options.peers]
+    kinds = [kind for kind in wanted if importlib.util.find_spec(kind.module)]
+    missing = [kind.name for kind in wanted if kind not in kinds]
+    sets = [prepare(name) for name in options.sets]
+    results: Results = {d.name: run_set(d, kinds, options.quick, options.reuse) for d in sets}
+    avx2: Results = {} if options.quick else {data.name: run_avx2(data) for data in sets}
+    whole = len(sets) == len(RECIPES) and len(wanted) == len(PEERS) and not options.reuse
+    search_report.report(results, avx2, missing, into_docs=whole)
 
 
 if __name__ == "__main__":

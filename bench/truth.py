@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from datasets import Dataset, Matrix
+from datasets import QUERIES, Dataset, Matrix
 
 Rows = NDArray[np.integer]
 STEP = 200  # queries at a time
@@ -22,10 +22,11 @@ def distances(metric: str, queries: Matrix, found: Matrix) -> NDArray[np.float64
 class Truth:
     """Knows each query's k-th distance, so that any row as near counts as a hit."""
 
-    def __init__(self, data: Dataset, k: int) -> None:
+    def __init__(self, data: Dataset, k: int, part: str = "queries", count: int = QUERIES) -> None:
         self.metric, self.k = data.metric, k
-        self.rows, self.queries = data.load("rows"), data.load("queries")
-        path = data.folder / f"truth-{k}.npy"
+        self.rows: Matrix = np.load(data.folder / "rows.npy", mmap_mode="r")
+        self.queries = data.load(part)[:count].copy()
+        path = data.folder / f"truth-{part}-{count}-{k}.npy"
         if not path.exists():
             np.save(path, np.sort(self._distances(self._shortlist()), axis=1)[:, k - 1])
         self.kth: NDArray[np.float64] = np.load(path)
@@ -50,7 +51,13 @@ class Truth:
         )
 
     def accuracy(self, found: Rows) -> float:
-        """Returns the share of the true neighbours that k rows a query make up."""
-        if found.shape != (len(self.queries), self.k) or (np.diff(np.sort(found)) == 0).any():
-            raise ValueError("each query needs k different rows")
-        return float((self._distances(found) <= self.kth[:, None] * (1 + 1e-12)).mean())
+        """Returns the share of the true neighbours that k rows a query make up.
+
+        A row that is listed twice counts once, and a number that is no row's counts for nothing.
+        """
+        if found.shape != (len(self.queries), self.k):
+            raise ValueError("each query needs k rows")
+        found = np.sort(found.astype(np.int64))
+        valid = (np.diff(found, prepend=-1) > 0) & (found >= 0) & (found < len(self.rows))
+        near = self._distances(np.where(valid, found, 0)) <= self.kth[:, None] * (1 + 1e-12)
+        return float((near & valid).mean())

@@ -1,8 +1,8 @@
 // Command runner is flymem's side of the benchmark. It uses the public API alone, and is driven
-// by search.py, which counts the hits for flymem and its peers alike.
+// by ours.py.
 //
 // It stores the rows of an npy file and prints the seconds that took. Then, for each request,
-// a line of JSON on standard input, it searches for the rows of the file Queries one at a time,
+// a line of JSON on standard input, it searches for the rows of the file Queries,
 // writes the ids found to the file Out as int32, and prints the seconds that the searches took.
 package main
 
@@ -17,6 +17,7 @@ import (
 	"log"
 	"os"
 	"runtime"
+	"runtime/debug"
 	"slices"
 	"strconv"
 	"time"
@@ -27,38 +28,37 @@ import (
 
 func main() {
 	metric := flag.String("metric", "l2", "the metric")
-	dir := flag.String("store", "", "keep the store in this empty folder, not in RAM")
 	flag.Parse()
-	if err := run(context.Background(), flag.Arg(0), *dir, flymem.Options{Metric: flymem.Metric(*metric)}); err != nil {
+	if err := run(context.Background(), flag.Arg(0), flymem.Options{Metric: flymem.Metric(*metric)}); err != nil {
 		log.Fatal(err)
 	}
 }
 
-func run(ctx context.Context, rows, dir string, options flymem.Options) error {
+func build(ctx context.Context, rows string, options flymem.Options) (*flymem.Memory, time.Duration, error) {
 	vectors, err := vecfile.ReadRows(rows, vecfile.Options{})
 	if err != nil {
-		return err
+		return nil, 0, err
 	}
 	records := make([]flymem.Record, len(vectors))
 	for i, v := range vectors {
 		records[i].Vector = v
 	}
 	start := time.Now()
-	var memory *flymem.Memory
-	if dir == "" {
-		memory, err = flymem.New(options)
-	} else {
-		memory, err = flymem.Open(dir, options)
+	memory, err := flymem.New(options)
+	if err == nil {
+		err = errors.Join(memory.Put(ctx, records...), memory.Settle(ctx))
 	}
+	return memory, time.Since(start), err
+}
+
+func run(ctx context.Context, rows string, options flymem.Options) error {
+	memory, took, err := build(ctx, rows, options)
 	if err != nil {
 		return err
 	}
-	if err := errors.Join(memory.Put(ctx, records...), memory.Settle(ctx)); err != nil {
-		return err
-	}
-	fmt.Println(time.Since(start).Seconds())
+	debug.FreeOSMemory() // so that what stays resident is the memory's own
+	fmt.Println(took.Seconds())
 
-	runtime.GOMAXPROCS(1) // the garbage collector shares the one thread
 	for lines := bufio.NewScanner(os.Stdin); lines.Scan(); {
 		var r request
 		if err := json.Unmarshal(lines.Bytes(), &r); err != nil {
@@ -74,6 +74,7 @@ func run(ctx context.Context, rows, dir string, options flymem.Options) error {
 type request struct {
 	Accuracy     float64
 	K            int
+	BatchThreads int // for one SearchBatch; zero means a Search for each query
 	Queries, Out string
 }
 
@@ -82,12 +83,11 @@ func (r request) search(ctx context.Context, memory *flymem.Memory) error {
 	if err != nil {
 		return err
 	}
-	found, options := make([][]flymem.Hit, len(queries)), flymem.SearchOptions{K: r.K, Accuracy: r.Accuracy}
+	runtime.GOMAXPROCS(max(r.BatchThreads, 1)) // the garbage collector gets no thread of its own
 	start := time.Now()
-	for i, query := range queries {
-		if found[i], err = memory.Search(ctx, query, options); err != nil {
-			return err
-		}
+	found, err := r.answer(ctx, memory, queries)
+	if err != nil {
+		return err
 	}
 	seconds := time.Since(start).Seconds()
 
@@ -104,4 +104,16 @@ func (r request) search(ctx context.Context, memory *flymem.Memory) error {
 	}
 	fmt.Println(seconds)
 	return nil
+}
+
+func (r request) answer(ctx context.Context, memory *flymem.Memory, queries [][]float32) (found [][]flymem.Hit, err error) {
+	options := flymem.SearchOptions{K: r.K, Accuracy: r.Accuracy}
+	if r.BatchThreads > 0 {
+		return memory.SearchBatch(ctx, queries, options)
+	}
+	found = make([][]flymem.Hit, len(queries))
+	for i := 0; i < len(queries) && err == nil; i++ {
+		found[i], err = memory.Search(ctx, queries[i], options)
+	}
+	return found, err
 }
