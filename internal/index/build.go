@@ -27,17 +27,21 @@ type builder struct {
 	*Index
 	part    *store.Part
 	threads int
+	filer   *kmeans.Router // finds the cells near a row
 }
 
 // Build indexes at least MinRows rows of dim finite values each, none all zero under Cosine.
 func Build(ctx context.Context, vectors []float32, dim int, metric Metric, threads int) (*Index, error) {
-	b := builder{&Index{rotation: newRotation(kernel.Pad(dim))}, store.NewPart(vectors, dim), threads}
+	b := builder{Index: &Index{rotation: newRotation(kernel.Pad(dim))}, part: store.NewPart(vectors, dim), threads: threads}
 	n := b.part.Len
-	// Every query scores every cell, and scans a few: this many balances the two.
+	// A query scores many cells, and scans a few: this many balances the two.
 	root := int(math.Sqrt(float64(n)))
-	cells := kernel.Pad(min(max(n/140, root), 4*root))
+	cells := kernel.Pad(min(max(n/140, root), 8*root))
 	// Rows that calibrate the index do not teach its cells, since no query will have.
-	sample := b.sample(probeRows + lessonsPerCell*cells)
+	sample, err := b.sample(ctx, probeRows+lessonsPerCell*cells)
+	if err != nil {
+		return nil, err
+	}
 	split := min(probeRows, len(sample)/4)
 	probes, lessons := sample[:split], b.vectors(sample[split:])
 	for len(lessons) < cells { // nearly all rows are copies
@@ -50,7 +54,6 @@ func Build(ctx context.Context, vectors []float32, dim int, metric Metric, threa
 	if err := b.learn(ctx, lessons, cells); err != nil {
 		return nil, err
 	}
-	b.finish()
 	slots, err := b.file(ctx)
 	if err != nil {
 		return nil, err
@@ -59,22 +62,32 @@ func Build(ctx context.Context, vectors []float32, dim int, metric Metric, threa
 }
 
 // sample returns up to count rows in random order, no two with the same vector.
-func (b *builder) sample(count int) []int {
+func (b *builder) sample(ctx context.Context, count int) (rows []int, err error) {
 	random, seed := rand.New(rand.NewPCG(uint64(b.part.Len), 1)), maphash.MakeSeed()
 	order, seen := make([]int32, b.part.Len), make(map[uint64]bool, min(count, b.part.Len))
 	for i := range order {
 		order[i] = int32(i)
 	}
-	var rows []int
-	for ; len(rows) < count && len(order) > 0; order = order[1:] {
-		pick := random.IntN(len(order))
-		row := int(order[pick])
-		order[pick] = order[0]
-		if hash := maphash.Bytes(seed, raw.Bytes(b.part.Vector(row))); !seen[hash] {
-			seen[hash], rows = true, append(rows, row)
+	for len(rows) < count && len(order) > 0 && err == nil {
+		hashes := make([]uint64, min(max(count-len(rows), 1024), len(order)))
+		for i := range hashes {
+			pick := i + random.IntN(len(order)-i)
+			order[i], order[pick] = order[pick], order[i]
 		}
+		err = parallel.For(ctx, b.threads, len(hashes), 256, func(_, lo, hi int) error {
+			for i := lo; i < hi; i++ {
+				hashes[i] = maphash.Bytes(seed, raw.Bytes(b.part.Vector(int(order[i]))))
+			}
+			return nil
+		})
+		for i, hash := range hashes {
+			if len(rows) < count && !seen[hash] {
+				seen[hash], rows = true, append(rows, int(order[i]))
+			}
+		}
+		order = order[len(hashes):]
 	}
-	return rows
+	return rows, err
 }
 
 func (b *builder) vectors(rows []int) [][]float32 {
@@ -104,7 +117,19 @@ func (b *builder) learn(ctx context.Context, lessons [][]float32, cells int) err
 	if err != nil {
 		return err
 	}
-	learned, err := kmeans.Learn(ctx, &rows, kmeans.Options{Cells: cells, Passes: passes, Threads: b.threads})
+	learned, err := kmeans.Learn(ctx, &rows, kmeans.Options{Cells: cells, Passes: passes, Threads: b.threads, Grouped: true})
+	if err != nil {
+		return err
+	}
 	b.centres, b.spreads = learned.Centres, learned.Spreads
-	return err
+	b.finish()
+	// A row's first cell is the one that it would probe first, so that it always finds itself.
+	// Under Dot that would be some far-flung cell, so it is the nearest.
+	if b.filer = &b.router; b.space.Metric == Dot {
+		b.filer = new(kmeans.Router)
+		b.filer.Cells.Fill(b.centres, true)
+		b.filer.Group(b.centres)
+	}
+	b.filer.Aim(&rows)
+	return nil
 }

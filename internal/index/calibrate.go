@@ -2,12 +2,11 @@ package index
 
 import (
 	"context"
-	"iter"
 	"math"
 	"math/rand/v2"
 	"slices"
 
-	"github.com/flymem/flymem/internal/kernel"
+	"github.com/flymem/flymem/internal/parallel"
 	"github.com/flymem/flymem/internal/progress"
 	"github.com/flymem/flymem/internal/store"
 )
@@ -21,9 +20,10 @@ import (
 // Real queries can be unlike the rows, and rows with near-copies make easy queries. So some made-up
 // queries have to do nearly as well.
 const (
-	probeRows = 1000  // rows that serve as queries
-	strangers = 192   // made-up queries
-	leeway    = 0.025 // how much less accurate those may be
+	probeRows   = 1000  // rows that serve as queries
+	strangers   = 192   // made-up queries
+	frontProbes = 300   // those of the rows that size the front
+	leeway      = 0.025 // how much less accurate those may be
 )
 
 // A sampling says how a rung is measured: from every few queries, and every few of their neighbours.
@@ -35,26 +35,59 @@ var rungs = []sampling{{1, 1, 1}, {10, 1, 1}, {100, 4, 2}, {1000, 16, 5}}
 type probe struct {
 	vector []float32
 	truth  []Neighbour
-}
 
-type calibrator struct {
-	*builder
-	s     Searcher
-	slots []uint32 // of each filing
+	needs     [][]need // for each rung that it has enough neighbours for
+	gridError float32  // how far off the grid's key of its nearest row is, in slacks
 }
 
 func (b *builder) calibrate(ctx context.Context, sample []int, slots []uint32) error {
 	if len(sample) == 0 {
 		return nil
 	}
-	rows := b.vectors(sample)
-	queries := slices.Concat(rows, makeStrangers(rows))
-	b.ladder.CueDepths = b.cueDepths(sample, slots)
-	c, probes := calibrator{builder: b, slots: slots}, make([]probe, len(queries))
 	usable := rungs[:2]
 	for len(usable) < len(rungs) && 10*rungs[len(usable)].k <= b.part.Len { // beyond that, a scan is as good
 		usable = rungs[:len(usable)+1]
 	}
+	rows := b.vectors(sample)
+	probes, err := b.findTruth(ctx, slices.Concat(rows, makeStrangers(rows)), usable)
+	if err != nil {
+		return err
+	}
+	examiners := make([]examiner, parallel.Workers(b.threads))
+	for w := range examiners {
+		examiners[w] = examiner{Index: b.Index, slots: slots}
+	}
+	b.front = 2 // which any route needs
+	b.front = examiners[0].sizeFront(probes[:min(len(rows), frontProbes)])
+	err = parallel.For(ctx, b.threads, 1+len(probes), 1, func(w, i, _ int) error {
+		if i == 0 {
+			b.ladder.CueDepths = b.cueDepths(sample, slots)
+		} else {
+			examiners[w].examine(&probes[i-1], usable)
+		}
+		return nil
+	})
+	if err != nil {
+		return err
+	}
+
+	like, unlike := probes[:len(rows)], probes[len(rows):]
+	var gridErrors []float32
+	for _, p := range like {
+		gridErrors = append(gridErrors, p.gridError)
+	}
+	b.grid.Excess = min(max(1.3*quantile(gridErrors, 0.005)-1, 0), tooLarge)
+	b.ladder.Rungs = make([]rung, len(usable))
+	err = parallel.For(ctx, b.threads, len(usable), 1, func(_, r, _ int) error {
+		b.ladder.Rungs[r] = rung{usable[r].k, efforts(needsOf(like, r), needsOf(unlike, r))}
+		return nil
+	})
+	b.ladder.Rungs[0].atLeast(b.ladder.Rungs[1])
+	return err
+}
+
+// findTruth makes probes of some queries.
+func (b *builder) findTruth(ctx context.Context, queries [][]float32, usable []sampling) ([]probe, error) {
 	start := func(query int, q *Query, n *nearest) {
 		for _, r := range usable {
 			if query%r.everyQuery == 0 {
@@ -63,22 +96,23 @@ func (b *builder) calibrate(ctx context.Context, sample []int, slots []uint32) e
 		}
 		n.nameless, n.ignored = true, q.distances(queries[query], firstRow)[0]
 	}
+	probes := make([]probe, len(queries))
 	found := func(query int, truth []Neighbour) error {
-		probes[query] = probe{queries[query], truth}
+		probes[query] = probe{vector: queries[query], truth: truth}
 		return nil
 	}
 	advance := progress.Start(ctx, "calibrating", len(queries)*b.part.Len)
-	if err := scanBatch(ctx, []*store.Part{b.part}, b.space.Metric, queries, b.threads, start, found, advance); err != nil {
-		return err
+	return probes, scanBatch(ctx, []*store.Part{b.part}, b.space.Metric, queries, b.threads, start, found, advance)
+}
+
+// needsOf returns the needs of some probes for one rung.
+func needsOf(probes []probe, rung int) (needs []need) {
+	for _, p := range probes {
+		if rung < len(p.needs) {
+			needs = append(needs, p.needs[rung]...)
+		}
 	}
-	like, unlike := probes[:len(rows)], probes[len(rows):]
-	c.sizeFront(like)
-	c.checkGrid(like)
-	for _, r := range usable {
-		b.ladder.Rungs = append(b.ladder.Rungs, rung{r.k, efforts(c.needs(like, r), c.needs(unlike, r))})
-	}
-	b.ladder.Rungs[0].atLeast(b.ladder.Rungs[1])
-	return nil
+	return needs
 }
 
 // makeStrangers returns queries that take each column from another row, or are the mean of two or
@@ -98,89 +132,4 @@ func makeStrangers(rows [][]float32) [][]float32 {
 		}
 	}
 	return made
-}
-
-func (c *calibrator) needs(probes []probe, r sampling) (needs []need) {
-	for slots, worst := range c.neighbours(probes, r) {
-		needs = append(needs, c.need(slots, worst))
-	}
-	return needs
-}
-
-func (c *calibrator) route(p probe) (gauge, bool) {
-	c.s.Query.Set(c.space.Metric, p.vector)
-	return c.s.route.set(c.Index, &c.s.Query, effort{}, &c.s.selector, &c.s.grid)
-}
-
-// checkGrid sets the grid's Excess from the keys of each probe's nearest row.
-func (c *calibrator) checkGrid(probes []probe) {
-	var errors []float32 // in slacks
-	for _, p := range probes {
-		if gauge, ok := c.route(p); ok && len(p.truth) > 0 && !c.grid.isWild(uint32(p.truth[0].Row)) {
-			key := []float32{0}
-			c.s.grid.score(key, c.grid.values, []uint32{uint32(p.truth[0].Row)})
-			off := key[0] - gauge.key(p.truth[0].Distance)
-			errors = append(errors, max(off, -off)/max(c.s.grid.slack(key[0]), 1e-30))
-		}
-	}
-	c.grid.Excess = min(max(1.3*quantile(errors, 0.005)-1, 0), tooLarge)
-}
-
-// neighbours routes each probe that has enough of them, and yields the slots of each neighbour
-// together with the probe's (k+1)-th key.
-func (c *calibrator) neighbours(probes []probe, r sampling) iter.Seq2[[]uint32, float32] {
-	return func(yield func([]uint32, float32) bool) {
-		for _, p := range probes {
-			if len(p.truth) <= r.k {
-				continue
-			}
-			gauge, ok := c.route(p)
-			for i := 0; ok && i < r.k; i += r.everyNeighbour {
-				if !yield(c.slots[filingsPerRow*p.truth[i].Row:][:filingsPerRow], gauge.key(p.truth[r.k].Distance)) {
-					return
-				}
-			}
-		}
-	}
-}
-
-func (x *Index) cellOf(slot uint32) uint32 {
-	after, _ := slices.BinarySearch(x.starts, slot/kernel.BlockRows+1)
-	return uint32(after - 1)
-}
-
-// sizeFront makes the front a small part of the cells that searches need. A larger one would save
-// work, but by giving up early on hard queries, as all are that are unlike the stored rows.
-func (c *calibrator) sizeFront(probes []probe) {
-	c.front = 2
-	var ranks []float32
-	for slots := range c.neighbours(probes, sampling{k: 10, everyNeighbour: 3}) {
-		ranks = append(ranks, c.s.rank(c.Index, c.s.route.keys, slots))
-	}
-	c.front = min(max(int(0.8*sqrt(quantile(ranks, 0.04))+0.5), 2), 16)
-}
-
-// rank returns how many cells have a key as good as the better of those that hold some slots.
-func (s *Searcher) rank(x *Index, keys []float32, slots []uint32) float32 {
-	s.probes.AtMost(&kernel.List{Keys: keys, IDs: s.selector.Places(len(keys))}, min(keys[x.cellOf(slots[0])], keys[x.cellOf(slots[1])]))
-	return float32(s.probes.Len())
-}
-
-// need returns what it takes to reach the given slots when the k-th key is worst.
-func (c *calibrator) need(slots []uint32, worst float32) (n need) {
-	r := &c.s.route
-	for i, slot := range slots {
-		block, cell := slot/kernel.BlockRows, c.cellOf(slot)
-		n[i].Cells = r.need(cell, worst)
-
-		base := r.base(cell)
-		c.s.pool.Resize(0)
-		r.tables.Scan(&c.s.pool, c.blocks, []uint32{block, block}, []float32{base, base},
-			[]float32{r.shift(0, base, worst), r.shift(1, base, worst)}, infinity)
-		estimate, allowed := c.s.pool.Keys[slot%kernel.BlockRows], c.s.pool.Keys[kernel.BlockRows+slot%kernel.BlockRows]
-		if estimate > worst {
-			n[i].Codes = (estimate - worst) / max(estimate-allowed, 0)
-		}
-	}
-	return n
 }

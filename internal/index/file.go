@@ -13,7 +13,7 @@ import (
 // Write gives them. It is derived data, so one of another version is built again.
 const (
 	fileKind    = "index"
-	fileVersion = 1
+	fileVersion = 2
 )
 
 type header struct {
@@ -22,6 +22,7 @@ type header struct {
 	Grid   *grid
 	Ladder *ladder
 	Front  *int
+	Reach  *int
 }
 
 // Deriver gives a store's segments their indexes.
@@ -41,7 +42,7 @@ func (d Deriver) Build(ctx context.Context, vectors []float32, dim int, metric s
 // Write saves an *Index.
 func (Deriver) Write(to io.Writer, derived any) error {
 	x, w := derived.(*Index), format.NewWriter(to, fileKind, fileVersion)
-	w.JSON(header{len(x.grid.values) / x.space.width(), &x.space, &x.grid, &x.ladder, &x.front})
+	w.JSON(header{len(x.grid.values) / x.space.width(), &x.space, &x.grid, &x.ladder, &x.front, &x.router.Reach})
 	format.WriteSlice(w, x.centres.Values)
 	format.WriteSlice(w, x.centres.Scales)
 	format.WriteSlice(w, x.centres.Squares)
@@ -57,7 +58,7 @@ func (Deriver) Write(to io.Writer, derived any) error {
 // Read loads the *Index of the given rows.
 func (Deriver) Read(from io.Reader, size int64, vectors []float32, dim int, metric string) (any, error) {
 	x, r := &Index{centres: &kernel.Matrix{Width: kernel.Pad(dim)}}, format.NewReader(from, size, fileKind, fileVersion)
-	h := header{Space: &x.space, Grid: &x.grid, Ladder: &x.ladder, Front: &x.front}
+	h := header{Space: &x.space, Grid: &x.grid, Ladder: &x.ladder, Front: &x.front, Reach: &x.router.Reach}
 	r.JSON(&h)
 	x.centres.Values = format.ReadSlice[int8](r)
 	x.centres.Scales = format.ReadSlice[float32](r)

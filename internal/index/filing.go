@@ -4,6 +4,7 @@ import (
 	"context"
 
 	"github.com/flymem/flymem/internal/kernel"
+	"github.com/flymem/flymem/internal/kmeans"
 	"github.com/flymem/flymem/internal/parallel"
 	"github.com/flymem/flymem/internal/progress"
 	"github.com/flymem/flymem/internal/raw"
@@ -27,17 +28,10 @@ func (b *builder) file(ctx context.Context) ([]uint32, error) {
 	for cell := range b.cells() {
 		b.centres.Get(cell, centres[cell*width:])
 	}
-	// A row's first cell is the one that it would probe first, so that it always finds itself.
-	// Under Dot that would be some far-flung cell, so it is the nearest.
-	cells := &b.panel
-	if b.space.Metric == Dot {
-		cells = new(kernel.Panel)
-		cells.Fill(b.centres, true)
-	}
 	clerks := make([]clerk, parallel.Workers(b.threads))
 	for w := range clerks {
 		clerks[w] = clerk{
-			builder: b, filings: f, scorer: cells, floats: centres, farthest: make([]float32, b.cells()), rounded: kernel.NewMatrix(clerkRows, width),
+			builder: b, filings: f, floats: centres, farthest: make([]float32, b.cells()), rounded: kernel.NewMatrix(clerkRows, width),
 			rotated: raw.Make[float32](clerkRows * width), residual: raw.Make[float32](width),
 		}
 	}
@@ -67,15 +61,15 @@ const clerkRows = 2 * kernel.Tile
 type clerk struct {
 	*builder
 	filings  *filings
-	scorer   *kernel.Panel
 	floats   []float32 // the centres
 	farthest []float32 // the squared radius of each cell, as far as this clerk has seen
 
-	rounded                   kernel.Matrix
-	rotated, residual, scores []float32
-	selector                  kernel.Selector
-	near                      kernel.List
-	dots                      []float32
+	rounded           kernel.Matrix
+	rotated, residual []float32
+	shortlist         kmeans.Shortlist
+	selector          kernel.Selector
+	near              kernel.List
+	dots              []float32
 }
 
 func (c *clerk) centre(cell uint32) []float32 {
@@ -88,9 +82,9 @@ func (c *clerk) file(lo, hi int) {
 		c.rotate(c.rotated[i*width:][:width], c.part.Vector(lo+i))
 		c.rounded.Set(i, c.rotated[i*width:][:width])
 	}
-	for i, scores := range c.scorer.Scores(&c.scores, &c.rounded, 0, hi-lo) {
+	for i, cells := range c.filer.Route(&c.shortlist, &c.rounded, 0, hi-lo) {
 		y, row := c.rotated[i*width:][:width], lo+i
-		c.near.AtMost(&kernel.List{Keys: scores, IDs: c.selector.Places(len(scores))}, c.selector.Threshold(scores, 12))
+		c.near.AtMost(cells, c.selector.Threshold(cells.Keys, 12))
 		first := kernel.ArgMin(c.near.Keys)
 		squares := c.encode(filingsPerRow*row, y, c.near.IDs[first])
 		c.encode(filingsPerRow*row+1, y, c.second(y, first, squares))

@@ -4,7 +4,7 @@
 // the last and applied to fewer:
 //
 //  1. Cells. Rows are centred and rotated, and filed under two of a few thousand learned cells.
-//     A query scores every cell, and probes the winners.
+//     A query scores the cells, or those of the groups nearest to it, and probes the winners.
 //  2. Sign codes. For r = row - cell, a filing holds the signs s of r, a slope f = -2|r|²/|r|₁ and
 //     an offset g = |r|² - f·(s·cell). Then |q - row|² ≈ |q - cell|² + g + f·(s·q), so one table of
 //     the query's partial sums serves every cell (RaBitQ, Gao and Long 2024).
@@ -20,6 +20,7 @@ import (
 	"math"
 
 	"github.com/flymem/flymem/internal/kernel"
+	"github.com/flymem/flymem/internal/kmeans"
 )
 
 // Metric is a way to measure distance.
@@ -41,7 +42,7 @@ type Index struct {
 	front    int // how many cells make up a front
 
 	centres *kernel.Matrix // rotated
-	panel   kernel.Panel   // the same, for scoring
+	router  kmeans.Router  // the same, for scoring
 	spreads []float32      // each cell's mean squared distance from the rows that it learned from
 	radii   []float32      // and its distance from the farthest that it holds
 	gridded []int8         // the centres on the grid, for cues
@@ -59,6 +60,8 @@ func sqrt(x float32) float32 { return float32(math.Sqrt(float64(max(x, 0)))) }
 
 func (x *Index) cells() int { return x.centres.Len() }
 
+func (x *Index) groups() int { return x.cells() / kmeans.GroupSize }
+
 // slots returns the rows filed under a cell, and perhaps some noRow.
 func (x *Index) slots(cell uint32) []uint32 {
 	return x.rows[x.starts[cell]*kernel.BlockRows : x.starts[cell+1]*kernel.BlockRows]
@@ -71,10 +74,11 @@ const lean = 0.4
 // finish derives what searches need from the centres and their spreads.
 func (x *Index) finish() {
 	width := x.space.width()
-	x.panel.Fill(x.centres, x.space.Metric != Dot)
+	x.router.Cells.Fill(x.centres, x.space.Metric != Dot)
 	if x.space.Metric != Dot {
-		x.panel.AddBiases(x.spreads, lean)
+		x.router.Cells.AddBiases(x.spreads, lean)
 	}
+	x.router.Group(x.centres)
 	x.gridded = make([]int8, x.cells()*width)
 	centre := make([]float32, width)
 	for cell := range x.cells() {

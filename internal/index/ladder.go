@@ -41,7 +41,7 @@ func (l ladder) effort(k, accuracy float64) (effort, bool) {
 		return b, okB
 	}
 	if step > 1 {
-		a.Cells, a.Codes = min(a.Cells, b.Cells), min(a.Codes, b.Codes)
+		a = effort{min(a.Groups, b.Groups), min(a.Cells, b.Cells), min(a.Codes, b.Codes)}
 	}
 	return a.towards(b, step), okA && okB
 }
@@ -70,7 +70,7 @@ func (r *rung) atLeast(other rung) {
 }
 
 func (e effort) atLeast(other effort) effort {
-	return effort{max(e.Cells, other.Cells), max(e.Codes, other.Codes)}
+	return effort{max(e.Groups, other.Groups), max(e.Cells, other.Cells), max(e.Codes, other.Codes)}
 }
 
 func (r rung) effort(level float64) (effort, bool) {
@@ -82,5 +82,6 @@ func (r rung) effort(level float64) (effort, bool) {
 }
 
 func (e effort) towards(other effort, share float64) effort {
-	return effort{e.Cells + float32(share)*(other.Cells-e.Cells), e.Codes + float32(share)*(other.Codes-e.Codes)}
+	between := func(a, b float32) float32 { return a + float32(share)*(b-a) }
+	return effort{between(e.Groups, other.Groups), between(e.Cells, other.Cells), between(e.Codes, other.Codes)}
 }

@@ -21,7 +21,7 @@ type Neighbour struct {
 type nearest struct {
 	k        int
 	distinct bool    // copies of one vector count once
-	nameless bool    // the rows have no ids, so ties stay as they fall
+	nameless bool    // the rows have no ids, so ties go to the lower row
 	ignored  float64 // rows at just this distance do not count
 
 	bound float64 // no farther row can be among the k
@@ -81,7 +81,7 @@ func (n *nearest) sort() {
 		case a.Distance > b.Distance:
 			return 1
 		case n.nameless:
-			return 0
+			return a.Row - b.Row
 		}
 		return compareIDs(n.id(a), n.id(b))
 	})

@@ -9,7 +9,8 @@ type need [filingsPerRow]effort
 func efforts(like, unlike []need) (found []effort) {
 	const fewestMisses = 4
 	for level := 0; missAt(level)*float64(len(like)) >= fewestMisses; level++ {
-		e := meet(like, missAt(level)).atLeast(meet(unlike, missAt(level)+leeway))
+		groups := max(groupsToMeet(like, missAt(level)), groupsToMeet(unlike, missAt(level)+leeway))
+		e := meet(like, groups, missAt(level)).atLeast(meet(unlike, groups, missAt(level)+leeway))
 		if max(e.Cells, e.Codes) > tooLarge {
 			break
 		}
@@ -18,10 +19,19 @@ func efforts(like, unlike []need) (found []effort) {
 	return found
 }
 
-// meet returns an effort that misses the given share of some neighbours: a third of them for their
-// codes, and the rest for their cells.
-func meet(needs []need, miss float64) (e effort) {
+// groupsToMeet returns the effort for groups that causes an eighth of the given share of misses.
+func groupsToMeet(needs []need, miss float64) float32 {
 	values := make([]float32, len(needs))
+	for i, n := range needs {
+		values[i] = min(n[0].Groups, n[1].Groups)
+	}
+	return quantile(values, miss/8)
+}
+
+// meet returns an effort that misses the given share of some neighbours: a third of them for their
+// codes, and the rest for their groups and cells.
+func meet(needs []need, groups float32, miss float64) effort {
+	e, values := effort{Groups: groups}, make([]float32, len(needs))
 	for i, n := range needs {
 		if values[i] = n[0].Codes; n[1].Cells < n[0].Cells {
 			values[i] = n[1].Codes
@@ -31,7 +41,7 @@ func meet(needs []need, miss float64) (e effort) {
 	for i, n := range needs {
 		values[i] = infinity
 		for _, filing := range n {
-			if filing.Codes <= e.Codes {
+			if filing.Codes <= e.Codes && filing.Groups <= e.Groups {
 				values[i] = min(values[i], filing.Cells)
 			}
 		}

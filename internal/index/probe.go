@@ -12,10 +12,9 @@ const maxDead = 2000
 // searchCells scores on the grid the rows that cells and codes lead to. It gives up if most are dead.
 func (s *Searcher) searchCells(x *Index, part *store.Part, e effort) {
 	// The first cells give an idea of the k-th distance, which then says what else is worth probing.
-	cells := kernel.List{Keys: s.route.keys, IDs: s.selector.Places(x.cells())}
 	probed := s.route.front.limit(min(e.Cells, 1), 0)
-	s.probes.AtMost(&cells, probed)
-	from := &cells
+	from := &s.route.cells
+	s.probes.AtMost(from, probed)
 	for round := 8; s.probes.Len() > 0; round *= 3 {
 		s.probe(x, e)
 		s.rescore(x, part, s.nearest.k*3/2)

@@ -4,6 +4,7 @@ import (
 	"math"
 
 	"github.com/flymem/flymem/internal/kernel"
+	"github.com/flymem/flymem/internal/kmeans"
 	"github.com/flymem/flymem/internal/raw"
 )
 
@@ -13,8 +14,14 @@ const maxKey = math.MaxFloat32
 // everyCell is an effort that probes each cell that is wide enough to matter.
 const everyCell = maxKey
 
+// everyGroup is an effort that scores all cells.
+const everyGroup = 1e9
+
 // An effort says how far a search goes.
 type effort struct {
+	// Groups sets which groups of cells are scored: those whose squared distance is at most so many
+	// times that of the nearest group or, if it is greater, of the best cell there.
+	Groups float32
 	// Cells sets which cells are probed: see route.limit.
 	Cells float32
 	// Codes is how many standard deviations of its error a code's estimate is given the benefit of.
@@ -32,12 +39,15 @@ type route struct {
 	dot     bool
 	rotated []float32
 	rounded kernel.Matrix
-	scores  []float32 // of the cells, from the panel
-	keys    []float32
+	cells   kernel.List // those that have been scored, with their keys
+	scores  []float32   // by cell, for those in cells
 	tables  kernel.Tables
 	noise   float32 // what rounding can add to a sum from the tables
 
+	groupUnit  float32 // what effort.Groups is a multiple of
+	shortlist  kmeans.Shortlist
 	radiusKeys []float32
+	home       uint32 // the cell that would hold the query as a row, if that was filed in two levels
 }
 
 // set prepares r, and g too, for a query. It fails as space.place does.
@@ -61,21 +71,54 @@ func (r *route) set(x *Index, q *Query, e effort, selector *kernel.Selector, g *
 	// Three deviations of the tables' rounding, and as much again for that of the query and the offsets.
 	r.noise = 6 * r.tables.Step() * sqrt(float32(width)/(4*12))
 
-	r.scores = raw.Resize(r.scores, x.panel.Len())
-	x.panel.Score(r.scores, &r.rounded, 0, 1)
-	if r.keys = r.scores[:x.cells()]; r.dot {
-		r.radiusKeys = raw.Resize(r.radiusKeys, x.cells())
-		share := e.Cells
-		if share == everyCell {
-			share = 1
-		}
-		for cell, radius := range x.radii {
-			r.radiusKeys[cell] = r.scores[cell] - share*radius
-		}
-		r.keys = r.radiusKeys
+	r.scores, r.home = raw.Resize(r.scores, x.cells()), noRow
+	if x.router.Reach == 0 {
+		r.scoreAll(e, selector)
+	} else {
+		r.scoreGroups(e)
 	}
-	r.front = newFront(r.keys, x.front, selector)
+	r.front = newFront(r.cells.Keys, x.front, selector)
 	return gauge, true
+}
+
+func (r *route) scoreAll(e effort, selector *kernel.Selector) {
+	x := r.index
+	x.router.Cells.Score(r.scores, &r.rounded, 0, 1)
+	if r.cells = (kernel.List{Keys: r.scores, IDs: selector.Places(x.cells())}); !r.dot {
+		return
+	}
+	r.radiusKeys = raw.Resize(r.radiusKeys, x.cells())
+	share := e.Cells
+	if share == everyCell {
+		share = 1
+	}
+	for cell, radius := range x.radii {
+		r.radiusKeys[cell] = r.scores[cell] - share*radius
+	}
+	r.cells.Keys = r.radiusKeys
+}
+
+// scoreGroups scores the cells of the nearer groups. The cell that filing would choose
+// gets the best key, so that a row still finds itself.
+func (r *route) scoreGroups(e effort) {
+	router, list := &r.index.router, &r.shortlist
+	router.OpenNearest(list, &r.rounded, 0)
+	home, squares := kernel.ArgMin(list.Keys), r.rounded.Squares[0]
+	r.groupUnit = max(max(list.Keys[home], list.Groups[kernel.ArgMin(list.Groups)])+squares, 1e-30)
+	limit := e.Groups*r.groupUnit - squares
+	if e.Groups >= everyGroup {
+		limit = maxKey
+	}
+	router.Open(list, &r.rounded, 0, limit)
+	for i := 0; i < list.Len(); i += kmeans.GroupSize {
+		copy(r.scores[list.IDs[i]:], list.Keys[i:i+kmeans.GroupSize])
+	}
+	r.cells, r.home, list.Keys[home] = list.List, list.IDs[home], list.Keys[kernel.ArgMin(list.Keys)]
+}
+
+// groupNeed returns the least effort that scores a group with the given score.
+func (r *route) groupNeed(score float32) float32 {
+	return min(max(score+r.rounded.Squares[0], 0)/r.groupUnit*(1+1e-6), everyGroup)
 }
 
 // limit returns the largest key of a cell to probe, when the k-th key is at most worst.
@@ -94,7 +137,10 @@ func (r *route) need(cell uint32, worst float32) float32 {
 	if r.dot {
 		return max(r.scores[cell]-worst, 0) / max(r.index.radii[cell], 1e-30)
 	}
-	return r.front.effort(r.keys[cell], worst)
+	if cell == r.home {
+		return 0
+	}
+	return r.front.effort(r.scores[cell], worst)
 }
 
 // base returns the key of a cell's centre, less what the rounding of a code's factors can add to it.

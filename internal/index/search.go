@@ -81,8 +81,11 @@ func (s *Searcher) searchPart(ctx context.Context, part *store.Part, accuracy fl
 	// query, the best cells say nothing about where the live rows are.
 	bound := s.nearest.bound
 	s.earlier = append(s.earlier[:0], s.nearest.found...)
-	for depth := expectedDepth(part, s.nearest.k); ; depth = 3 * s.depth() {
+	for depth, starved := expectedDepth(part, s.nearest.k), false; ; depth = max(depth, 3*s.depth()) {
 		e, planned := x.plan(part, depth, accuracy)
+		if starved {
+			e.Groups = everyGroup
+		}
 		planned = planned && depth <= 3*misled*expectedDepth(part, s.nearest.k)
 		if !s.start(x, part, e) {
 			s.scan(ctx, part)
@@ -92,7 +95,9 @@ func (s *Searcher) searchPart(ctx context.Context, part *store.Part, accuracy fl
 			s.sweep(ctx, x, part)
 			break
 		}
-		if s.searchCells(x, part, e); s.depth() <= 1.5*depth {
+		s.searchCells(x, part, e)
+		starved = s.worst == infinity && s.route.cells.Len() < x.cells() // its groups hold fewer than k rows
+		if !starved && s.depth() <= 1.5*depth {
 			break
 		}
 		s.nearest.bound, s.nearest.found = bound, append(s.nearest.found[:0], s.earlier...) // forget any wild rows
@@ -124,7 +129,7 @@ func (s *Searcher) bestCellIsDead(x *Index, part *store.Part) bool {
 		return false
 	}
 	var rows, live float64
-	for _, row := range x.slots(uint32(kernel.ArgMin(s.route.keys))) {
+	for _, row := range x.slots(s.route.cells.IDs[kernel.ArgMin(s.route.cells.Keys)]) {
 		if row != noRow {
 			if rows++; !part.IsDead(int(row)) {
 				live++
@@ -142,7 +147,7 @@ func (x *Index) plan(part *store.Part, depth, accuracy float64) (effort, bool) {
 	if e, ok := x.ladder.effort(depth, accuracy); ok {
 		return e, true
 	}
-	return effort{Cells: everyCell, Codes: 6}, true // which all but never misses
+	return effort{Groups: everyGroup, Cells: everyCell, Codes: 6}, true // which all but never misses
 }
 
 // start readies a search of a part. It fails if the query is beyond the index.

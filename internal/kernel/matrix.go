@@ -38,6 +38,12 @@ func (m *Matrix) Set(i int, x []float32) {
 	m.Errors[i] = float32(math.Sqrt(float64(lost))) * scale
 }
 
+// Copy makes row i the same as a row of another Matrix.
+func (m *Matrix) Copy(i int, from *Matrix, row int) {
+	copy(m.Row(i), from.Row(row))
+	m.Scales[i], m.Sums[i], m.Squares[i], m.Errors[i] = from.Scales[row], from.Sums[row], from.Squares[row], from.Errors[row]
+}
+
 // Get sets x to row i as rounded.
 func (m *Matrix) Get(i int, x []float32) {
 	clear(x[:m.Width])

@@ -46,6 +46,9 @@ func (p *Panel) AddBiases(biases []float32, factor float32) {
 	}
 }
 
+// Close makes a column score +Inf.
+func (p *Panel) Close(column int) { p.biases[column] = float32(math.Inf(1)) }
+
 // Len returns the number of columns, padded to a multiple of Align with ones that score +Inf.
 func (p *Panel) Len() int { return len(p.scales) }
 
@@ -58,6 +61,14 @@ func (p *Panel) Score(out []float32, m *Matrix, lo, hi int) {
 	for ; lo < hi; lo, out = lo+1, out[p.Len():] {
 		scoreOne(out, p.weights, p.scales, p.biases, m.Row(lo), m.Scales[lo:lo+1], m.Sums[lo:lo+1])
 	}
+}
+
+// ScoreSome fills out with the scores of a row of m, from the column first on. Both that and
+// len(out) are multiples of Align.
+func (p *Panel) ScoreSome(out []float32, m *Matrix, row, first int) {
+	require(m.Width > 0 && m.Width%Align == 0 && len(p.weights) == p.Len()*m.Width && (first|len(out))%Align == 0)
+	end := first + len(out)
+	scoreOne(out, p.weights[first*m.Width:end*m.Width], p.scales[first:end], p.biases[first:end], m.Row(row), m.Scales[row:row+1], m.Sums[row:row+1])
 }
 
 // Scores yields each row of m from lo to hi with its scores, which it keeps in scratch until the next.

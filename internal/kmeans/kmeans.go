@@ -27,6 +27,9 @@ type Options struct {
 	// Repulsion is how hard a row pushes its runner-up away, as a share of the pull on its winner.
 	// It needs Spherical.
 	Repulsion float32
+	// Grouped orders the cells for a Router, and lets a row compete only in the groups near it where
+	// that is quicker. Cells is then a multiple of GroupSize, and Spherical is not set.
+	Grouped bool
 }
 
 // Cells are what was learned.
@@ -49,6 +52,9 @@ func Learn(ctx context.Context, rows *kernel.Matrix, o Options) (Cells, error) {
 	advance := progress.Start(ctx, "learning cells", o.Passes)
 	random := rand.New(rand.NewPCG(o.Seed, 0))
 	for pass := range o.Passes {
+		if err := l.prepare(ctx, pass); err != nil {
+			return Cells{}, err
+		}
 		seen := rows.Len() >> (2 - 3*pass/o.Passes)
 		winners, err := l.compete(ctx, min(max(seen, 8*o.Cells), rows.Len()))
 		if err != nil {
@@ -65,13 +71,13 @@ func Learn(ctx context.Context, rows *kernel.Matrix, o Options) (Cells, error) {
 		}
 		advance(1)
 	}
-	return Cells{&centres, l.spreads}, nil
+	return Cells{l.centres, l.spreads}, nil
 }
 
 type learner struct {
 	Options
 	rows, centres *kernel.Matrix
-	panel         kernel.Panel
+	router        Router
 	sums          []float32
 	squares       []float32 // of each row's distance from its winner
 	runnersUp     []int32   // of each row, under Repulsion
@@ -107,22 +113,46 @@ func Normalise(x []float32) {
 	}
 }
 
+// prepare readies the router for a pass.
+func (l *learner) prepare(ctx context.Context, pass int) error {
+	if l.Grouped {
+		means := groupMeans(l.centres)
+		if pass == 0 { // the cells are in no order yet, so their groups' means are all alike
+			// This is too quick to report progress or be stopped.
+			first, err := Learn(context.Background(), l.centres, Options{Cells: l.Cells / GroupSize, Passes: 6, Threads: l.Threads})
+			if err != nil {
+				return err
+			}
+			means = first.Centres
+		}
+		order, err := regroup(ctx, l.centres, means)
+		if err != nil {
+			return err
+		}
+		l.centres = reordered(l.centres, order)
+	}
+	if l.router.Cells.Fill(l.centres, !l.Spherical); l.Grouped {
+		l.router.Group(l.centres)
+		l.router.Aim(l.rows)
+	}
+	return nil
+}
+
 // compete returns the nearest cell to each of the first n rows.
 func (l *learner) compete(ctx context.Context, n int) ([]int32, error) {
-	l.panel.Fill(l.centres, !l.Spherical)
 	winners := make([]int32, n)
 	l.squares = make([]float32, n)
 	if l.Repulsion > 0 && l.Cells > 1 {
 		l.runnersUp = make([]int32, n)
 	}
-	scratch := make([][]float32, parallel.Workers(l.Threads))
+	scratch := make([]Shortlist, parallel.Workers(l.Threads))
 	return winners, parallel.For(ctx, l.Threads, n, 256, func(worker, lo, hi int) error {
-		for row, scores := range l.panel.Scores(&scratch[worker], l.rows, lo, hi) {
-			winner := kernel.ArgMin(scores)
-			winners[row], l.squares[row] = int32(winner), max(scores[winner]+l.rows.Squares[row], 0)
+		for row, cells := range l.router.Route(&scratch[worker], l.rows, lo, hi) {
+			best := kernel.ArgMin(cells.Keys)
+			winners[row], l.squares[row] = int32(cells.IDs[best]), max(cells.Keys[best]+l.rows.Squares[row], 0)
 			if l.runnersUp != nil {
-				scores[winner] = float32(math.Inf(1))
-				l.runnersUp[row] = int32(kernel.ArgMin(scores))
+				cells.Keys[best] = infinity
+				l.runnersUp[row] = int32(cells.IDs[kernel.ArgMin(cells.Keys)])
 			}
 		}
 		return nil
