@@ -141,6 +141,7 @@ func TestBrowserSettlesAndOverloadsAHopfieldNetwork(t *testing.T) {
 	blank := "............\n"
 	line := strings.Repeat(blank, 6) + "......######\n" + strings.Repeat(blank, 5)
 	b.wantLit("#bench-cue canvas", line)
+	b.see("#bench-cue .keys", "Arrows move")
 	b.press("#keep", kb.Enter)
 	b.see("#stable", "5 of 5 patterns")
 	b.press("#flip", kb.Enter)

@@ -20,6 +20,7 @@ async function call(path, request = {}) {
 
 // Parses JSON, keeping as it was written each integer of metadata that a double cannot hold.
 function parse(text) {
+  if (!/:-?\d{16,}[,}]/.test(text)) return JSON.parse(text); // which is far quicker
   return JSON.parse(text, function (name, value, context) {
     const long = typeof value === "number" && !Array.isArray(this) && /^-?\d{16,}$/.test(context?.source);
     return long ? JSON.rawJSON(context.source) : value;
@@ -27,7 +28,7 @@ function parse(text) {
 }
 
 const get = async (path, query = {}) => parse(await call(`${path}?${new URLSearchParams(query)}`));
-const post = async (path, body) => JSON.parse(await call(path, { method: "POST", body: JSON.stringify(body) }));
+const post = async (path, body) => parse(await call(path, { method: "POST", body: JSON.stringify(body) }));
 
 export const info = () => get("info");
 export const record = (id) => get("record", { id });

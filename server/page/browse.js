@@ -43,7 +43,7 @@ const describe = task($("browse-detail"), async () => {
   const fields = Object.entries(meta).map(([name, value]) => [name, written(value)]);
   const hits = await api.withVectors((await api.neighbours({ id, k: nearest, ...filter })).hits);
   const focusWasHere = $("neighbours").contains(document.activeElement);
-  $("chosen").replaceChildren(...(store.table ? [] : [screen(store.look, vector, id)]), el("div", {}, el("h2", {}, quoted(id)), facts([...values, ...fields])));
+  $("chosen").replaceChildren(...(store.table ? [] : [screen(store.look, vector, id)]), el("div", {}, el("h2", {}, quoted(id)), facts([...fields, ...values])));
   $("nearest-title").textContent = `Nearest${filter.where ? " that pass the filter" : ""}, by ${store.metric} distance`;
   $("neighbours").replaceChildren(hits.length > 0 ? recordList(store, hits) : el("p", { class: "blank" }, "There is no other record."));
   if (focusWasHere) $("browse-detail").focus({ preventScroll: true });

@@ -1,6 +1,6 @@
 // Fields stand in for a Pad when a vector is a table's row: one box for each column, empty if unknown.
 
-import { el, quoted, rounded } from "./dom.js";
+import { el, quoted } from "./dom.js";
 import { deviation } from "./look.js";
 
 export class Fields {
@@ -30,7 +30,7 @@ export class Fields {
   }
 
   noisy() {
-    return this.vector.map((value, i) => (value === null ? null : value + Number(rounded((Math.random() - 0.5) * this.#spreads[i]))));
+    return this.vector.map((value, i) => (value === null ? null : Number((value + (Math.random() - 0.5) * this.#spreads[i]).toPrecision(7))));
   }
 }
 

@@ -1,4 +1,4 @@
-// Lists of records, each a link to its neighbours: a gallery of pictures, and else a table.
+// Lists of records, each a link to its neighbours: a gallery, or a table where there is more to read.
 
 import { linkTo } from "./address.js";
 import { el, rounded, written } from "./dom.js";
@@ -7,7 +7,7 @@ import { screen } from "./look.js";
 const mostFields = 12; // of metadata, in a table
 
 // The records have vectors, and may have distances.
-export const recordList = (store, records) => (store.picture ? gallery(store, records) : table(store, records));
+export const recordList = (store, records) => (store.gallery ? gallery(store, records) : table(store, records));
 
 const link = ({ id }, attributes, ...children) => el("a", { href: linkTo("browse", id), "data-id": id, title: id, ...attributes }, ...children);
 
@@ -22,10 +22,12 @@ function gallery({ look }, records) {
 function table({ columns, look, table: named }, records) {
   const fields = [...new Set(records.flatMap(({ meta }) => Object.keys(meta ?? {})))].slice(0, mostFields);
   const measured = records.some((record) => "distance" in record);
-  const cells = ({ distance, vector, meta = {} }) =>
-    [...(measured ? [rounded(distance)] : []), ...(named ? vector.map(String) : [screen(look, vector)]),
-      ...fields.map((field) => (Object.hasOwn(meta, field) ? written(meta[field]) : ""))];
-  const head = ["id", ...(measured ? ["distance"] : []), ...(named ? columns : ["vector"]), ...fields];
+  const cells = ({ distance, vector, meta = {} }) => [
+    ...(measured ? [rounded(distance)] : []),
+    ...fields.map((field) => (Object.hasOwn(meta, field) ? written(meta[field]) : "")),
+    ...(named ? vector.map(String) : [screen(look, vector)]),
+  ];
+  const head = ["id", ...(measured ? ["distance"] : []), ...fields, ...(named ? columns : ["vector"])];
   return el("div", { class: "scroll" }, el("table", {},
     el("thead", {}, el("tr", {}, head.map((title) => el("th", { scope: "col" }, title)))),
     el("tbody", {}, records.map((record) =>

@@ -20,7 +20,7 @@ const route = task(document.querySelector("main"), async () => {
   store ??= await openStore(id);
   $("summary").textContent = summary(store);
   document.body.classList.toggle("empty", store.count === 0);
-  document.body.classList.toggle("pictures", Boolean(store.picture));
+  document.body.classList.toggle("tiled", Boolean(store.gallery));
   record ??= firstRecord(store);
   try {
     if (id !== null && id !== record?.id) record = await api.record(id);

@@ -47,7 +47,7 @@ export class Pad {
   open(vector) {
     const { low, high, width, channels, picture } = this.#look;
     const light = picture && mean(vector.slice(0, width * channels)) > (low + high) / 2;
-    this.#inks = { Draw: light ? low : high, Erase: light ? high : low, Hide: null };
+    this.#inks = { Draw: light ? low : high, Erase: light ? high : within(0, low, high), Hide: null };
     this.#vector = [...vector];
   }
 

@@ -21,6 +21,7 @@ export async function openStore(id) {
   const vectors = store.sample.map(({ vector }) => vector);
   store.look = info.picture ? pictureLook(info.picture, vectors) : numbersLook(vectors);
   store.table = !info.picture && info.columns?.length <= mostColumns;
+  store.gallery = Boolean(info.picture) || (!store.table && store.sample.every(({ meta }) => !meta));
   return store;
 }
 
