@@ -20,6 +20,11 @@ import (
 // pageOver returns the handler of a server that holds some records.
 func pageOver(t *testing.T, options server.Options, layout flymem.Layout, records ...flymem.Record) http.Handler {
 	t.Helper()
+	return server.New(laidOut(t, layout, records...), options)
+}
+
+func laidOut(t *testing.T, layout flymem.Layout, records ...flymem.Record) *flymem.Memory {
+	t.Helper()
 	memory, err := flymem.New(flymem.Options{})
 	if err != nil {
 		t.Fatal(err)
@@ -40,7 +45,7 @@ func pageOver(t *testing.T, options server.Options, layout flymem.Layout, record
 	if _, committing := batch.Commit(); cmp.Or(err, committing) != nil {
 		t.Fatal(err, committing)
 	}
-	return server.New(memory, options)
+	return memory
 }
 
 // speckles returns a server of 60 random pictures, "p0" to "p59", and of "twin", which is "p1" but for its last pixel.
@@ -153,6 +158,11 @@ func TestBrowserSettlesAndOverloadsAHopfieldNetwork(t *testing.T) {
 	}
 	b.press("#moment", kb.Home)
 	b.wantLit("#state", b.lit("#bench-cue canvas"))
+	b.prefer("reduced-motion", "no-preference")
+	b.press("#replay", kb.Enter)
+	b.see("#ending", "rest on “yours 1”")
+	b.wantLit("#state", line)
+	b.prefer("reduced-motion", "reduce")
 
 	b.press("#load", kb.End)
 	b.see("#stable", "305 of 305 patterns")
@@ -203,6 +213,17 @@ func TestBrowserAsksForTheToken(t *testing.T) {
 	b.see("#summary", "read-only")
 	b.visit("/under/#hopfield")
 	b.see("#stable", "4 of 4 patterns")
+}
+
+func TestBrowserAsksForAnIDWhereRecordsCannotBeListed(t *testing.T) {
+	memory := laidOut(t, flymem.Layout{}, flymem.Record{ID: "a", Vector: coinFlips(1, 30)}, flymem.Record{ID: "b", Vector: coinFlips(2, 30)})
+	b := openTab(t, server.New(struct{ server.Memory }{memory}, server.Options{}))
+	b.visit("/")
+	b.see("#no-list", "does not list")
+	b.press("#first-wanted", "a"+kb.Enter)
+	b.see("#neighbours", "b")
+	b.click(`nav [data-view="recall"]`)
+	b.see("#answer", "Record a")
 }
 
 func TestBrowserShowsIDsAndMetadataAsText(t *testing.T) {
@@ -305,7 +326,7 @@ func TestBrowserFollowsTheColourScheme(t *testing.T) {
 	b.visit("/")
 	const red = `Number(getComputedStyle(document.body).%s.match(/\d+/)[0])`
 	for scheme, sign := range map[string]int{"light": 1, "dark": -1} {
-		b.prefer(scheme)
+		b.prefer("color-scheme", scheme)
 		if paper, ink := evaluate[int](b, red, "backgroundColor"), evaluate[int](b, red, "color"); sign*(paper-ink) < 180 {
 			t.Errorf("in %s, text of level %d is on %d", scheme, ink, paper)
 		}

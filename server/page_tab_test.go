@@ -49,7 +49,7 @@ func openTab(t *testing.T, handler http.Handler) *tab {
 	t.Cleanup(stop)
 	b := &tab{t, ctx, site.URL}
 	b.do(chromedp.EmulateViewport(1280, 900))
-	b.prefer("light")
+	b.prefer("reduced-motion", "reduce")
 	return b
 }
 
@@ -60,11 +60,11 @@ func (b *tab) do(steps ...chromedp.Action[chromedp.Void]) {
 	}
 }
 
-// prefer sets the colour scheme, and asks for no animation.
-func (b *tab) prefer(scheme string) {
+// prefer sets one of the user's preferences, in place of any other.
+func (b *tab) prefer(name, value string) {
 	b.t.Helper()
 	_, err := chromedp.Call(b.ctx, emulation.SetEmulatedMedia, emulation.SetEmulatedMediaParams{Features: []*emulation.MediaFeature{
-		{Name: "prefers-color-scheme", Value: scheme}, {Name: "prefers-reduced-motion", Value: "reduce"},
+		{Name: "prefers-" + name, Value: value},
 	}})
 	if err != nil {
 		b.t.Fatal(err)

@@ -1,8 +1,7 @@
 // The records a page at a time, through a filter, beside the chosen one and its neighbours.
 
-import { linkTo } from "./address.js";
 import * as api from "./api.js";
-import { $, el, facts, quoted, written } from "./dom.js";
+import { $, el, facts, onSubmit, quoted, written } from "./dom.js";
 import { recordList } from "./list.js";
 import { screen } from "./look.js";
 import { task } from "./task.js";
@@ -60,13 +59,6 @@ function example({ sample }) {
   return name ? `${name} == ${JSON.stringify(value)}` : "on metadata, as in year >= 2020";
 }
 
-function onSubmit(form, act) {
-  form.onsubmit = (event) => {
-    event.preventDefault();
-    act();
-  };
-}
-
 export function show(opened, record) {
   if (!record) return;
   chosen = record;
@@ -74,10 +66,9 @@ export function show(opened, record) {
     store = opened;
     $("where").placeholder = example(store);
     onSubmit($("filter"), () => ask({ offset: 0, where: $("where").value.trim() }));
-    onSubmit($("find"), () => (location.hash = linkTo("browse", $("wanted").value)));
     // At phone width the neighbours are below the list.
     $("records").onclick = (event) => event.target.closest("a") && $("chosen").scrollIntoView({ block: "nearest" });
-    list();
+    if (store.lists) list();
   }
   markChosen();
   describe();

@@ -20,6 +20,13 @@ function fill(node, attributes, children) {
   return node;
 }
 
+export function onSubmit(form, act) {
+  form.onsubmit = (event) => {
+    event.preventDefault();
+    act();
+  };
+}
+
 // Returns the user's text, kept from reordering the text around it.
 export const quoted = (text) => el("bdi", { class: "id" }, text);
 

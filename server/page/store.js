@@ -7,22 +7,25 @@ import { deviation, numbersLook, pictureLook } from "./look.js";
 // A table with more columns than this is shown as plain vectors are.
 const mostColumns = 40;
 
-export async function openStore(id) {
+export async function openStore() {
   const info = await api.info();
   // Long vectors come fewer at a time.
   const pageSize = Math.max(6, Math.min(48, Math.floor(400_000 / info.dim)));
-  const store = { ...info, pageSize, sample: [] };
-  if (info.count === 0) return store;
-  store.sample = (await api.records({ limit: pageSize }).catch(async (error) => {
-    if (error.status !== 404) throw error;
-    if (id === null) throw new Error("This server cannot list its records. To open one, end the address with #browse?id=ID");
-    return { records: [await api.record(id)] };
-  })).records;
-  const vectors = store.sample.map(({ vector }) => vector);
-  store.look = info.picture ? pictureLook(info.picture, vectors) : numbersLook(vectors);
-  store.table = !info.picture && info.columns?.length <= mostColumns;
-  store.gallery = Boolean(info.picture) || (!store.table && store.sample.every(({ meta }) => !meta));
+  const listing = await api.records({ limit: pageSize }).catch((error) => {
+    if (error.status !== 405) throw error; // records can then only be put
+  });
+  const store = { ...info, pageSize, lists: Boolean(listing), sample: [] };
+  if (listing?.records.length > 0) takeSample(store, listing.records);
   return store;
+}
+
+// Decides from some records how all are shown.
+export function takeSample(store, sample) {
+  const { picture, columns } = store;
+  const vectors = sample.map(({ vector }) => vector);
+  const table = !picture && columns?.length <= mostColumns;
+  const gallery = Boolean(picture) || (!table && sample.every(({ meta }) => !meta));
+  Object.assign(store, { sample, table, gallery, dim: vectors[0].length, look: picture ? pictureLook(picture, vectors) : numbersLook(vectors) });
 }
 
 // Returns the record to show until the user picks one: of pictures, that with the most contrast.
