@@ -1,0 +1,116 @@
+// Package bridge holds the operations that the Python package calls, in plain Go.
+//
+// A call is a list: the name of an operation, and then its arguments. Each is nil, an int, a
+// float64, a string, a [Buffer] or the Value of an [Object]. Each result is nil, an int, a float64,
+// a string, an [Array] or an Object. What has more structure, such as options and metadata, goes
+// as a string of JSON.
+package bridge
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"io"
+	"maps"
+	"strings"
+)
+
+// Object is a Go value that Python holds on to.
+type Object struct{ Value any }
+
+// Release ends an object that Python has dropped.
+func (o Object) Release() {
+	if closer, ok := o.Value.(io.Closer); ok {
+		_ = closer.Close() // there is no one left to tell, and what was put is on disk
+	}
+}
+
+// An operation takes its arguments from the call, in order.
+type operation func(c *call) ([]any, error)
+
+var operations = map[string]operation{}
+
+func register(more map[string]operation) { maps.Copy(operations, more) }
+
+type call struct {
+	ctx  context.Context
+	args []any // those not yet taken
+}
+
+// badArgument is what taking an argument panics with.
+type badArgument struct{ error }
+
+// Call runs an operation. It keeps no Buffer once it has returned.
+func Call(ctx context.Context, args []any) (results []any, err error) {
+	defer func() {
+		switch cause := recover().(type) {
+		case nil:
+		case badArgument:
+			err = cause
+		default:
+			err = fmt.Errorf("%w: %v", errInternal, cause)
+		}
+	}()
+	c := &call{ctx, args}
+	return operations[next[string](c)](c)
+}
+
+// optional takes the next argument, and reports whether it is other than nil.
+func optional[T any](c *call) (T, bool) {
+	arg := c.args[0]
+	c.args = c.args[1:]
+	value, ok := arg.(T)
+	if !ok && arg != nil {
+		panic(badArgument{fmt.Errorf("got a %T in place of a %T", arg, value)})
+	}
+	return value, ok
+}
+
+// next takes the next argument, with the zero value for nil.
+func next[T any](c *call) T {
+	value, _ := optional[T](c)
+	return value
+}
+
+func (c *call) flag() bool { return next[int](c) != 0 }
+
+func (c *call) path() string { return string(next[Buffer](c).Data) }
+
+// decoded takes an argument of JSON, with the zero value for nil.
+func decoded[T any](c *call) (value T) {
+	if text, ok := optional[string](c); ok {
+		value = decode[T](text)
+	}
+	return value
+}
+
+func decode[T any](text string) (value T) {
+	decoder := json.NewDecoder(strings.NewReader(text))
+	decoder.UseNumber()
+	decoder.DisallowUnknownFields()
+	if err := decoder.Decode(&value); err != nil {
+		panic(badArgument{err})
+	}
+	return value
+}
+
+func asJSON(value any, err error) ([]any, error) {
+	if err != nil {
+		return nil, err
+	}
+	text, err := json.Marshal(value)
+	return []any{string(text)}, err
+}
+
+func asObject[T any](value T, err error) ([]any, error) {
+	if err != nil {
+		return nil, err
+	}
+	return []any{Object{value}}, nil
+}
+
+func init() {
+	register(map[string]operation{"save": func(c *call) ([]any, error) {
+		return nil, next[interface{ Save(string) error }](c).Save(c.path())
+	}})
+}
