@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 import pytest
-from numpy.testing import assert_allclose, assert_array_equal
+from numpy.testing import assert_array_equal
 
 import flymem
 from flymem.sklearn import FlyNNClassifier
@@ -28,7 +28,8 @@ def test_search(cli, random, rows, writer):
     with flymem.Memory("store") as memory:
         ids, distances = memory.search(rows, accuracy=0.8)
     assert ids.tolist() == [[hit["id"] for hit in line["hits"]] for line in lines]
-    assert_allclose(distances, [[hit["distance"] for hit in line["hits"]] for line in lines], 1e-7)
+    printed = [[hit["distance"] for hit in line["hits"]] for line in lines]
+    assert_array_equal(np.float32(distances), np.float32(printed))
 
 
 def test_a_data_frame_is_matched_to_a_store_by_its_column_names(cli, rows):
@@ -52,7 +53,7 @@ def test_tags(cli, rows):
 
 def test_novelty(cli, rows):
     scores = [line["novelty"] for line in cli("novelty", "rows.npy")]
-    assert_allclose(flymem.NoveltyFilter().observe(rows), scores, 1e-7)
+    assert_array_equal(np.float32(flymem.NoveltyFilter().observe(rows)), np.float32(scores))
 
 
 def test_classes(cli, rows):

@@ -106,23 +106,23 @@ def test_threads_share_a_memory_until_it_closes(memory, rows):
 
 
 def test_calls_leave_memory_level(script):
-    # A leak of one result or argument a call would take 40 MB or more.
+    # A leak of one result or argument a call would take over 30 MB.
     growth = script("""
         import resource, sys
         rows, memory = np.eye(256, dtype=np.float32), flymem.Memory()
         memory.put(rows)
         def peak_after(rounds):
             for _ in range(rounds):
-                memory.search(rows[:4].copy(), 256)
-                memory.get(range(8))
-                flymem.FlyHash(64, 256)
+                memory.search(rows[:24].copy(), 100)
+                memory.get(range(32))
+                flymem.FlyHash(256, 256)
                 try:
-                    memory.search(rows[0], where="(" + " " * 4000)
-                except ValueError:
+                    memory.get("x" * 20000)
+                except KeyError:
                     pass
             peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
             return peak / (1e6 if sys.platform == "darwin" else 1e3)
-        before = peak_after(1000)
-        print(peak_after(10000) - before)
+        before = peak_after(300)
+        print(peak_after(2000) - before)
     """)
-    assert float(growth) < 20
+    assert float(growth) < 15

@@ -1,0 +1,20 @@
+"""The manual's examples and the notebook run, and their assertions hold."""
+
+import re
+from pathlib import Path
+
+import nbclient
+import nbformat
+
+ROOT = Path(__file__).parents[2]
+
+
+def test_the_manual(script):
+    examples = re.findall(r"```python\n(.*?)```", (ROOT / "docs/python.md").read_text(), re.DOTALL)
+    assert script("\n".join(examples)).startswith("0.05 1")
+
+
+def test_the_notebook():
+    notebook = nbclient.execute(nbformat.read(ROOT / "python/tour.ipynb", as_version=4))
+    outputs = [output for cell in notebook.cells for output in cell.get("outputs", [])]
+    assert sum("image/png" in output.get("data", {}) for output in outputs) == 4
