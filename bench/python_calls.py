@@ -2,11 +2,11 @@
 
 import argparse
 import importlib
-import resource
 import subprocess
 import sys
 import tempfile
 import time
+from collections import deque
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
@@ -14,15 +14,18 @@ from typing import Any
 
 import numpy as np
 
-from common import CACHE, print_table
-from contenders import Hnswlib
+from common import CACHE, print_table, resident_megabytes
 from datasets import RECIPES, Dataset, Matrix, prepare
-from search import K, Point, rate_at
-from truth import Truth
+from ours import ACCURACIES
+from peer_cache import as_peers_take, build, path_of, variants_of
+from peers import Hnswlib, Ladder, Setting
+from sweep import Curve, measure, rate_at
+from truth import Rows, Truth
 
-ACCURACY = 0.95
+Searcher = Callable[..., Callable[..., Any]]  # takes a setting, and returns a search
+K, ACCURACY = 10, 0.95
 ROUNDS = 7  # Go and Python take turns, and the best of each counts
-QUERIES = 3000  # for the comparisons with Go
+QUERIES = 2000
 
 
 def install() -> Any:
@@ -72,44 +75,50 @@ def beside_go(flymem: Any, memory: Any, store: Path, queries: Matrix) -> list[st
     return cells
 
 
-def single_rate(truth: Truth, settings: Any, searcher: Callable[[float], Callable[..., Any]]) -> float:
+def single_rate(truth: Truth, queries: Matrix, ladder: Ladder, searcher: Searcher) -> float:
     """Returns the queries a second, one to a call, at ACCURACY as brute force measures it."""
-    points: list[Point] = []
-    queries = list(truth.queries)
-    for setting in settings:
-        search = searcher(setting)
-        accuracy = truth.accuracy(search(truth.queries)[0].astype(np.int64))
+    listed = list(queries)
 
-        def each(search: Callable[..., Any] = search) -> None:
-            for query in queries[:QUERIES]:
-                search(query)
+    def search(setting: Setting) -> tuple[Rows, float]:
+        one = searcher(*setting)
+        found = one(queries)[0].astype(np.int64)
+        return found, seconds(lambda: deque(map(one, listed), 0))
 
-        points.append(Point(accuracy, QUERIES / min(seconds(each) for _ in range(3))))
-        if accuracy >= ACCURACY:
+    curve: Curve = []
+    for setting in ladder:
+        curve.append(measure(search, setting, truth))
+        if curve[-1].accuracy >= ACCURACY:
             break
-    return rate_at(points, ACCURACY)
+    return rate_at(curve, ACCURACY)
 
 
 def beside_hnswlib(memory: Any, data: Dataset) -> list[str]:
-    truth, peer = Truth(data, K), Hnswlib(data, 16, cached=True)
+    truth = Truth(data, K, count=QUERIES)
 
-    def knn_query(ef: float) -> Callable[..., Any]:
-        peer.index.set_ef(int(ef))
-        return partial(peer.index.knn_query, k=K, num_threads=1)
+    def search(accuracy: float) -> Callable[..., Any]:
+        return partial(memory.search, k=K, accuracy=accuracy)
 
-    ours = single_rate(
-        truth, (0.91, 0.93, 0.95, 0.97), lambda asked: partial(memory.search, k=K, accuracy=asked)
-    )
-    theirs = single_rate(truth, peer.settings, knn_query)
+    def knn_query(index: Any, ef: int) -> Callable[..., Any]:
+        index.set_ef(ef)
+        return partial(index.knn_query, k=K, num_threads=1)
+
+    theirs, queries = 0.0, as_peers_take(data, truth.queries)
+    for peer in variants_of(Hnswlib, data):
+        if not path_of(peer, data).exists():
+            build(peer, data)
+        peer.load(path_of(peer, data))
+        rate = single_rate(truth, queries, peer.ladders(K)[0], partial(knn_query, peer.index))
+        theirs = max(theirs, rate)
+    ours = single_rate(truth, truth.queries, [(asked,) for asked in ACCURACIES], search)
     return [f"{ours:,.0f}/s", f"{theirs:,.0f}/s", f"{ours / theirs:.1f}×"]
 
 
-def peaks_over_a_million_calls(flymem: Any) -> list[str]:
-    """Returns the peak resident memory after each quarter, with every kind of result made."""
+def memory_over_a_million_calls(flymem: Any) -> list[str]:
+    """Returns the resident memory after each quarter, with every kind of result made."""
     rows = np.random.default_rng(0).normal(size=(200, 16)).astype(np.float32)
     memory, circuit = flymem.Memory(), flymem.FlyHash(16)
     memory.put(rows, meta={"kind": "row"})
-    peaks = []
+    sizes = []
     for done in range(5, 1_000_001, 5):
         row = rows[done // 5 % len(rows)]
         memory.search(row)
@@ -118,16 +127,16 @@ def peaks_over_a_million_calls(flymem: Any) -> list[str]:
         circuit.hash(row)
         assert "absent" not in memory  # an error
         if done % 250_000 == 0:
-            peaks.append(f"{resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024:.1f} MiB")
-    return peaks
+            sizes.append(f"{resident_megabytes():.1f} MB")
+    return sizes
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(prog="bench/run python_calls", description=__doc__)
     parser.add_argument("--sets", nargs="+", choices=list(RECIPES), default=["fashion"])
     options, flymem = parser.parse_args(), install()
-    quarters = [f"Peak after {calls:,} calls" for calls in range(250_000, 1_000_001, 250_000)]
-    print_table(quarters, [peaks_over_a_million_calls(flymem)])  # before a large set hides it
+    quarters = [f"Resident after {calls:,} calls" for calls in range(250_000, 1_000_001, 250_000)]
+    print_table(quarters, [memory_over_a_million_calls(flymem)])
 
     with_go, with_hnswlib = [], []
     for name in options.sets:
@@ -144,7 +153,7 @@ def main() -> None:
     batches = [f"Batch {job}, and share of Go's rate" for job in ("search", "recall", "hash")]
     print_table(["Set", "One search in Go", "Python adds", *batches], with_go)
     print()
-    print_table(["Set", f"Single searches at {ACCURACY}", "hnswlib M=16", "Ratio"], with_hnswlib)
+    print_table(["Set", f"Single searches at {ACCURACY}", "hnswlib", "Ratio"], with_hnswlib)
 
 
 if __name__ == "__main__":

@@ -12,7 +12,9 @@ def patterns(random):
     return random.choice([-1, 1], (5, 100))
 
 
-@pytest.mark.parametrize("rule", ["auto", "Hebb", "storkey", "projection", "mpf", "dense", "modern"])
+@pytest.mark.parametrize(
+    "rule", ["auto", "Hebb", "storkey", "projection", "mpf", "dense", "modern"]
+)
 def test_a_pickled_network_restores_patterns(rule, patterns):
     network = flymem.Hopfield(100, rule)
     network.store(patterns, list("abcde"))

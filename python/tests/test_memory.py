@@ -41,6 +41,33 @@ def test_within_gives_each_query_its_own_hits(memory, rows):
         assert len(near) == len(found)
 
 
+def test_every_query_gets_k_hits_however_hasty_the_search(random):
+    rows = random.normal(size=(20_000, 8)) + 50 * random.integers(0, 3, (20_000, 8))
+    memory = flymem.Memory()
+    memory.put(rows, meta=[{"n": n % 7} for n in range(len(rows))])
+    for k in 1, 30, 700:
+        for where in None, "n < 3":
+            assert memory.search(rows[:200], k, accuracy=0.01, where=where)[0].shape == (200, k)
+
+
+def test_neighbours_are_the_nearest_others(memory, rows):
+    own, ids, distances = memory.neighbours(3)
+    truth = cdist(rows[own.astype(int)], rows)
+    assert sorted(own.astype(int)) == list(range(300))
+    assert_array_equal(ids.astype(int), truth.argsort()[:, 1:4])
+    assert_allclose(distances, np.sort(truth)[:, 1:4])
+
+
+def test_dupes_are_grouped(memory, rows):
+    assert memory.dupes() == []
+    memory.put([rows[4] + 0.01, rows[4], rows[9]], ["near", "same", "other"])
+    assert [(keep, dupes.tolist()) for keep, dupes, _ in memory.dupes()] == [
+        ("4", ["same", "near"]),
+        ("9", ["other"]),
+    ]
+    assert [group.distances.tolist() for group in memory.dupes(0)] == [[0], [0]]
+
+
 def unaligned(rows):
     return np.frombuffer(b"\0" + rows.astype(np.float32).tobytes(), np.float32, offset=1).reshape(
         rows.shape
@@ -85,7 +112,9 @@ def test_ids_come_back_unchanged(odd):
 
 
 def test_metadata_keep_their_types():
-    when = datetime.datetime(2024, 6, 1, 12, 0, 0, 5, datetime.timezone(datetime.timedelta(hours=2)))
+    when = datetime.datetime(
+        2024, 6, 1, 12, 0, 0, 5, datetime.timezone(datetime.timedelta(hours=2))
+    )
     kept = {"n": 2**62 + 1, "x": 1.0, "ok": True, "tags": ["a"], "when": when, "$time": "text"}
     memory = flymem.Memory()
     memory.put([1, 2], "a", kept | {"none": None, "nan": np.nan, "small": np.int8(3)})
@@ -132,7 +161,9 @@ def test_standardised_columns_count_alike(rows):
     memory = flymem.Memory()
     memory.put(rows, standardise=True)
     scaled = rows / rows.std(axis=0)
-    assert_array_equal(memory.search(rows[0])[0].astype(int), cdist(scaled, scaled)[0].argsort()[:10])
+    assert_array_equal(
+        memory.search(rows[0])[0].astype(int), cdist(scaled, scaled)[0].argsort()[:10]
+    )
     assert_array_equal(memory.get(3).vector, rows[3])
 
 

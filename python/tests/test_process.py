@@ -18,7 +18,8 @@ ENDLESS = {
 @pytest.mark.parametrize("work", ENDLESS.values(), ids=ENDLESS)
 def test_ctrl_c_interrupts(script, work):
     # The timer's thread runs only if the call has released the GIL.
-    assert "1" == script(f"""
+    assert (
+        script(f"""
         import signal, threading
         signal.signal(signal.SIGINT, signal.default_int_handler)
         memory, rows = flymem.Memory("store"), np.random.default_rng(0).normal(size=(5000, 64))
@@ -29,10 +30,13 @@ def test_ctrl_c_interrupts(script, work):
             memory.put(rows[0])
             print(len(memory))
     """)
+        == "1"
+    )
 
 
 def test_a_handler_that_does_not_raise_leaves_the_call_running(script):
-    assert "opened" == script("""
+    assert (
+        script("""
         import signal, threading
         first = flymem.Memory("store")
         signal.signal(signal.SIGINT, lambda *_: first.close())
@@ -40,10 +44,13 @@ def test_a_handler_that_does_not_raise_leaves_the_call_running(script):
         flymem.Memory("store", lock_wait=1e6)
         print("opened")
     """)
+        == "opened"
+    )
 
 
 def test_a_forked_child_raises_and_leaves_the_parent_whole(script):
-    assert "spawn spawn spawn 0 locked 2" == script("""
+    assert (
+        script("""
         import os, sys
         memory = flymem.Memory("store")
         memory.put([1, 2])
@@ -62,20 +69,26 @@ def test_a_forked_child_raises_and_leaves_the_parent_whole(script):
             memory.put([3, 4])
             print("locked", len(memory))
     """)
+        == "spawn spawn spawn 0 locked 2"
+    )
 
 
 def test_a_child_forked_before_first_use_works(script):
-    assert "[320]" == script("""
+    assert (
+        script("""
         import multiprocessing
         def cells(inputs):
             return flymem.FlyHash(inputs).cells
         with multiprocessing.get_context("fork").Pool(1) as pool:
             print(pool.map(cells, [8]))
     """)
+        == "[320]"
+    )
 
 
 def test_python_exits_while_a_thread_is_in_a_call(script):
-    assert "done" == script("""
+    assert (
+        script("""
         import threading, time
         memory = flymem.Memory("store")
         waiting = lambda: flymem.Memory("store", lock_wait=1e6)
@@ -83,6 +96,8 @@ def test_python_exits_while_a_thread_is_in_a_call(script):
         time.sleep(0.1)
         print("done")
     """)
+        == "done"
+    )
 
 
 def test_threads_share_a_memory_until_it_closes(memory, rows):

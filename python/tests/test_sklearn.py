@@ -66,7 +66,9 @@ def test_pipelines_classify_digits():
 def test_the_imputer_beats_the_mean_and_keeps_kinds(random):
     table = load_wine(as_frame=True).frame.astype(float)
     gappy = table.mask(random.random(table.shape) < 0.1)
-    imputer = HopfieldImputer(integer=["magnesium"], categorical=[13]).set_output(transform="pandas")
+    imputer = HopfieldImputer(integer=["magnesium"], categorical=[13]).set_output(
+        transform="pandas"
+    )
     filled = imputer.fit_transform(gappy)
 
     def error(guess):
@@ -80,5 +82,7 @@ def test_the_imputer_beats_the_mean_and_keeps_kinds(random):
 
 def test_the_imputer_leaves_gaps_only_when_asked():
     table = np.ma.masked_equal([[n, 2 * n if n != 5 else -1, -2] for n in range(20)], -2)
-    assert_allclose(HopfieldImputer(missing_values=-1).fit_transform(table)[5], [5, 10, 0], atol=0.2)
+    assert_allclose(
+        HopfieldImputer(missing_values=-1).fit_transform(table)[5], [5, 10, 0], atol=0.2
+    )
     assert np.isnan(HopfieldImputer(keep_gaps=True).fit_transform(table)[:, 2]).all()

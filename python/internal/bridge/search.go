@@ -3,17 +3,30 @@ package bridge
 import "github.com/flymem/flymem"
 
 func init() {
-	register(map[string]operation{"memory.search": search, "memory.recall": recall})
+	register(map[string]operation{
+		"memory.search":     search,
+		"memory.neighbours": neighbours,
+		"memory.dupes":      dupes,
+		"memory.recall":     recall,
+	})
+}
+
+func (c *call) within() *float64 {
+	if within, ok := optional[float64](c); ok {
+		return new(within)
+	}
+	return nil
+}
+
+func (c *call) searchOptions() flymem.SearchOptions {
+	options := flymem.SearchOptions{K: next[int](c), Accuracy: next[float64](c), Exact: c.flag(), Within: c.within()}
+	options.Where, options.Params = c.filter()
+	return options
 }
 
 // search returns what describeHits does and, for a matrix of queries, how many hits each has.
 func search(c *call) (_ []any, err error) {
-	memory, queries := c.memory(), next[Buffer](c)
-	options := flymem.SearchOptions{K: next[int](c), Accuracy: next[float64](c), Exact: c.flag()}
-	if within, ok := optional[float64](c); ok {
-		options.Within = new(within)
-	}
-	options.Where, options.Params = c.filter()
+	memory, queries, options := c.memory(), next[Buffer](c), c.searchOptions()
 	found := make([][]flymem.Hit, 1)
 	if rows := split[float32](queries); len(rows) == 1 {
 		found[0], err = memory.Search(c.ctx, rows[0], options)
@@ -25,6 +38,30 @@ func search(c *call) (_ []any, err error) {
 		results = append(results, lengths(found))
 	}
 	return results, err
+}
+
+func neighbours(c *call) ([]any, error) {
+	var ids []string
+	var found [][]flymem.Hit
+	for around, err := range c.memory().Neighbours(c.ctx, c.searchOptions()) {
+		if err != nil {
+			return nil, err
+		}
+		ids, found = append(ids, around.ID), append(found, around.Hits)
+	}
+	return append(describeHits(found, false), lengths(found), texts(itself, ids)), nil
+}
+
+func dupes(c *call) ([]any, error) {
+	memory, options := c.memory(), flymem.DupesOptions{Within: c.within()}
+	options.Where, options.Params = c.filter()
+	groups, err := memory.Dupes(c.ctx, options)
+	found := make([][]flymem.Hit, len(groups))
+	for i, group := range groups {
+		found[i] = group.Dupes
+	}
+	keep := texts(func(g flymem.Group) string { return g.Keep }, groups)
+	return append(describeHits(found, false), lengths(found), keep), err
 }
 
 // describeHits returns the ids and distances of all the hits in turn, and their metadata if wanted.

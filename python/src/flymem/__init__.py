@@ -8,7 +8,7 @@ from ._capacity import CapacityPoint, Estimate, capacity
 from ._errors import DamagedError, InUseError
 from ._flyhash import FlyHash, Tags
 from ._hopfield import Dynamics, Hopfield, Outcome, Recalled, Standing, Trace
-from ._memory import Answer, Memory, Records
+from ._memory import Answer, Group, Memory, Records
 from ._novelty import NoveltyFilter
 
 __all__ = [
@@ -18,6 +18,7 @@ __all__ = [
     "Dynamics",
     "Estimate",
     "FlyHash",
+    "Group",
     "Hopfield",
     "InUseError",
     "Memory",

@@ -223,7 +223,7 @@ class Hopfield(Saved):
         ids, nearest = texts(ids), texts(nearest)
         if rows.ndim == 2:
             return Recalled(status, ids, states, energies, steps, nearest, overlaps)
-        rest = (field.item() for field in (energies, steps, nearest, overlaps))
+        rest = energies.item(), steps.item(), nearest.item(), overlaps.item()
         return Recalled(status.item(), ids.item(), states[0], *rest)
 
     def trace(self, cue: ArrayLike, **dynamics: Unpack[Dynamics]) -> Trace:

@@ -23,6 +23,14 @@ class Records(NamedTuple):
     meta: Meta | list[Meta]
 
 
+class Group(NamedTuple):
+    """The id of a record to keep, and the ids and distances of its copies, nearest first."""
+
+    keep: str
+    dupes: Texts
+    distances: Reals
+
+
 @dataclass(frozen=True, eq=False)
 class Answer:
     """What a cue recalls. For a matrix of cues, each field has an entry for each.
@@ -250,19 +258,12 @@ class Memory:
             params: The value of each $name in the filter. Text from users belongs here.
             meta: Also return the metadata of the hits, as a list for each query.
         """
-        if not accuracy > 0:
-            raise ValueError(f"accuracy is {accuracy}, and must be above 0 and at most 1")
         rows = self._rows(queries)
         found = call(
             "memory.search",
             self._object,
             rows,
-            count("k", k),
-            float(accuracy),
-            bool(exact),
-            None if within is None else float(within),
-            where,
-            None if params is None else params_json(params),
+            *_search_options(k, accuracy, exact, within, where, params),
             bool(meta),
             brief=rows.ndim == 1 or len(rows) <= (1 if exact else FEW_ROWS),
         )
@@ -270,6 +271,40 @@ class Memory:
         if meta:
             results += (metas(found[2], len(found[1])),)
         return results if rows.ndim == 1 else _by_query(results, found[-1], within is not None)
+
+    def neighbours(
+        self,
+        k: int = 10,
+        *,
+        accuracy: float = 0.99,
+        exact: bool = False,
+        where: str | None = None,
+        params: Fields | None = None,
+    ) -> tuple[Texts, Texts, Reals]:
+        """Returns the id of every record, and the ids and distances of the k others nearest to it.
+
+        It is quicker than a `search` for each, and comes in no particular order. A filter applies
+        to the records and to their neighbours.
+        """
+        chosen = _search_options(k, accuracy, exact, None, where, params)
+        ids, distances, lengths, own = call("memory.neighbours", self._object, *chosen)
+        ids, distances = _by_query((texts(ids), distances), lengths, ragged=False)
+        return texts(own), ids, distances
+
+    def dupes(
+        self, within: float | None = None, *, where: str | None = None, params: Fields | None = None
+    ) -> list[Group]:
+        """Returns the groups of records that are copies of each other, and deletes nothing.
+
+        Args:
+            within: The greatest distance of a copy. By default it comes from the data.
+            where: A filter that chooses the records to look among, as in `search`.
+            params: The value of each $name in the filter.
+        """
+        chosen = None if within is None else float(within), *_filter(where, params)
+        ids, distances, lengths, keep = call("memory.dupes", self._object, *chosen)
+        copies = _by_query((texts(ids), distances), lengths, ragged=True)
+        return list(map(Group, texts(keep).tolist(), *copies))
 
     def recall(
         self,
@@ -305,9 +340,8 @@ class Memory:
         rivals = groups(texts(rival_ids).tolist(), lengths)
         if rows.ndim == 2:
             return Answer(status, ids, vectors, distances, margins, meta, rivals)
-        return Answer(
-            status.item(), ids.item(), vectors[0], distances.item(), margins.item(), *meta, *rivals
-        )
+        distance, margin = distances.item(), margins.item()
+        return Answer(status.item(), ids.item(), vectors[0], distance, margin, meta[0], rivals[0])
 
     def settle(self) -> None:
         """Waits for background indexing. Searches are right without it, and fastest after it."""
@@ -326,10 +360,26 @@ def _filter(where: str | None, params: Fields | None) -> tuple[str | None, str |
     return where, None if params is None else params_json(params)
 
 
+def _search_options(
+    k: int | None,
+    accuracy: float,
+    exact: bool,
+    within: float | None,
+    where: str | None,
+    params: Fields | None,
+) -> tuple[object, ...]:
+    if not accuracy > 0:  # Go would take 0 for its default
+        raise ValueError(f"accuracy is {accuracy}, and must be above 0 and at most 1")
+    within = None if within is None else float(within)
+    return count("k", k), float(accuracy), bool(exact), within, *_filter(where, params)
+
+
 def _by_query(results: tuple[Any, ...], lengths: Any, ragged: bool) -> tuple[Any, ...]:
     """Gives each query its own part of the ids, distances and metadata."""
     shape = len(lengths), lengths[0] if len(lengths) else 0
     return tuple(
-        part.reshape(shape) if isinstance(part, np.ndarray) and not ragged else groups(part, lengths)
+        part.reshape(shape)
+        if isinstance(part, np.ndarray) and not ragged
+        else groups(part, lengths)
         for part in results
     )

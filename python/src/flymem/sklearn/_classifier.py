@@ -35,7 +35,11 @@ class FlyNNClassifier(ClassifierMixin, BaseEstimator):
     """
 
     def __init__(
-        self, decay: float | None = None, *, random_state: RandomState = 0, n_jobs: int | None = None
+        self,
+        decay: float | None = None,
+        *,
+        random_state: RandomState = 0,
+        n_jobs: int | None = None,
     ) -> None:
         self.decay = decay
         self.random_state = random_state

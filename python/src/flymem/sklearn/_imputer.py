@@ -56,7 +56,7 @@ class HopfieldImputer(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
     def _copy(self, X: Any, reset: bool) -> Reals:
         """Returns a copy with NaN in the gaps."""
         if isinstance(X, np.ma.MaskedArray):
-            X = X.astype(np.float64).filled(np.nan)
+            X = np.ma.filled(X.astype(np.float64), np.nan)
         checked = validate_data(self, X, ensure_all_finite="allow-nan", reset=reset)
         rows = np.array(checked, np.float64, order="C")
         rows[checked == self.missing_values] = np.nan

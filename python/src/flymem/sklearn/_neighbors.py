@@ -88,7 +88,9 @@ class FlyNeighborsTransformer(ClassNamePrefixFeaturesOutMixin, TransformerMixin,
         count("n_neighbors", k)
         k += X is None
         if k > self.n_samples_fit_:
-            raise ValueError(f"{k} neighbours are needed, but n_samples_fit = {self.n_samples_fit_}")
+            raise ValueError(
+                f"{k} neighbours are needed, but n_samples_fit = {self.n_samples_fit_}"
+            )
         if X is None:
             queries = self._index.rows()
         else:
