@@ -215,3 +215,30 @@ func TestLabNamesTheFieldThatItRefuses(t *testing.T) {
 		}
 	}
 }
+
+func TestLabAnswersOrRefusesWhateverItIsGiven(t *testing.T) {
+	random := rand.New(rand.NewPCG(3, 4))
+	drawn := func(length int, from ...any) []any {
+		values := make([]any, length)
+		for i := range values {
+			values[i] = from[random.IntN(len(from))]
+		}
+		return values
+	}
+	extremes := []any{0, 1, -1, 1e-45, 1e-30, 1e30, 8e37, -8e37}
+	for range 100 {
+		units := 2 + random.IntN(12)
+		for name, request := range map[string]labRequest{
+			"hopfield": {
+				"patterns": []any{drawn(units, 0, 1), drawn(units, -1, 1)}, "cue": drawn(units, 0, 1, nil), "random": random.IntN(3 * units),
+				"rule": drawn(1, "auto", "hebb", "storkey", "projection", "mpf", "dense", "exponential")[0],
+			},
+			"flyhash": {"vector": drawn(2*units, drawn(3, extremes...)...), "cells": 1 + random.IntN(40), "values": random.IntN(2) == 0},
+		} {
+			response := askLab(t, name, request)
+			if code := response.Code; code != http.StatusOK && code != http.StatusUnprocessableEntity || !json.Valid(response.Body.Bytes()) {
+				t.Fatalf("%s of %v: status %d: %s", name, request, code, response.Body)
+			}
+		}
+	}
+}
