@@ -2,10 +2,7 @@ package flymem
 
 import (
 	"context"
-	"math"
-	"slices"
 
-	"github.com/flymem/flymem/hopfield"
 	"github.com/flymem/flymem/internal/index"
 	"github.com/flymem/flymem/internal/store"
 )
@@ -26,7 +23,8 @@ const (
 // RecallOptions say how a cue is completed.
 type RecallOptions struct {
 	// Blend is for a cue of something that was never stored. It keeps the known entries, and fills
-	// the others with a weighted mean of the nearest rows.
+	// the others with a weighted mean of the nearest rows. Such a cue may lie somewhat farther from
+	// them before it is Unknown.
 	Blend bool
 	// Exact compares the cue with every row.
 	Exact bool
@@ -53,12 +51,7 @@ type Answer struct {
 	Rivals []Hit
 }
 
-const (
-	maxRivals = 5
-	// A blend weighs the nearest blendRows rows by exp(-(d² - d₁²)/(blendWidth·d₁²)).
-	blendRows  = 64
-	blendWidth = 0.2
-)
+const maxRivals = 5
 
 // Recall restores the whole of a stored vector from a cue: a noisy copy, or a part, with NaN for
 // the entries that are unknown.
@@ -109,7 +102,7 @@ func (m *Memory) prepareRecall(ctx context.Context, view *store.View, options Re
 	if err != nil {
 		return nil, nil, err
 	}
-	y, err := m.yardstickFor(ctx, view)
+	y, err := m.yardstickFor(ctx, view, options.Blend)
 	return parts, y, err
 }
 
@@ -126,82 +119,5 @@ func (m *Memory) recall(ctx context.Context, parts []*store.Part, y *yardstick, 
 	if err != nil {
 		return Answer{}, err
 	}
-	answer, err := settle(found, m.metric.forCues(), y.over(cue))
-	if err == nil && options.Blend && answer.Status != Unknown {
-		err = m.blend(answer.Vector, cue, found)
-	}
-	return answer, err
-}
-
-// settle answers with the nearest row, which is the Hopfield update at infinite β.
-func settle(found []index.Neighbour, metric Metric, limits limits) (Answer, error) {
-	answer := Answer{Status: Unknown, Distance: math.Inf(1), Margin: math.Inf(1)}
-	if len(found) == 0 {
-		return answer, nil
-	}
-	best := found[0]
-	answer.Distance = metric.distance(best)
-	if len(found) > 1 {
-		if answer.Margin = 1; found[1].Distance > best.Distance {
-			answer.Margin = metric.distance(found[1]) / answer.Distance
-		}
-	}
-	// A row that is far nearer than the next few is no accident, even where rows lie unusually far apart.
-	last := found[min(len(found), 1+maxRivals)-1]
-	if best.Distance > limits.far && best.Distance >= min(limits.ratio, 0.5*0.5)*last.Distance {
-		return answer, nil
-	}
-	fitting := 1
-	for fitting < min(len(found), 1+maxRivals) && best.Distance >= limits.ratio*found[fitting].Distance {
-		fitting++
-	}
-	hits, err := toHits(found[:fitting], metric)
-	if err != nil {
-		return Answer{}, err
-	}
-	answer.Status, answer.ID, answer.Meta = Match, hits[0].ID, hits[0].Meta
-	answer.Vector = slices.Clone(best.Part.Vector(best.Row))
-	if fitting > 1 {
-		answer.Status, answer.Rivals = Ambiguous, hits[1:]
-	}
-	return answer, nil
-}
-
-// blend sets state to one Hopfield update of a cue at finite β, and keeps the cue's known entries.
-// A second update would collapse to the nearest row.
-func (m *Memory) blend(state, cue []float32, found []index.Neighbour) error {
-	patterns, similarities := make([][]float32, len(found)), make([]float64, len(found))
-	for i, n := range found {
-		patterns[i], similarities[i] = n.Part.Vector(n.Row), -n.Distance
-		if m.metric == Cosine {
-			patterns[i] = resized(patterns[i], cue)
-		}
-	}
-	if err := hopfield.Update(state, patterns, similarities, 1/(blendWidth*found[0].Distance)); err != nil {
-		return err
-	}
-	for j, value := range cue {
-		if !isUnknown(value) {
-			state[j] = value
-		}
-	}
-	return nil
-}
-
-// resized returns row scaled to the length of a cue over its known entries, since under Cosine a
-// row's own length means nothing.
-func resized(row, cue []float32) []float32 {
-	var want, have float64
-	for j, value := range cue {
-		if !isUnknown(value) {
-			want, have = want+float64(value)*float64(value), have+float64(row[j])*float64(row[j])
-		}
-	}
-	scaled := make([]float32, len(row))
-	if factor := math.Sqrt(want / have); have > 0 {
-		for j, value := range row {
-			scaled[j] = float32(min(max(float64(value)*factor, -math.MaxFloat32), math.MaxFloat32))
-		}
-	}
-	return scaled
+	return y.settle(cue, found, m.metric.forCues(), options.Blend)
 }

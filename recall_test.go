@@ -142,32 +142,36 @@ func TestRecallFromAFewRows(t *testing.T) {
 	}
 }
 
-func TestBlendIsOneSoftmaxUpdate(t *testing.T) {
-	all := clusters(1, 301, 12, 3, 3)
-	rows, cue := all[1:], damaged(1, all[0], 0, func(j int) bool { return j < 8 })
-	got := must(filled(t, flymem.L2, rows).Recall(t.Context(), cue, flymem.RecallOptions{Blend: true})).Vector
-
-	best := bruteForce(flymem.L2, rows, cue, 64)
-	for j, want := range cue {
-		if j >= 8 {
-			var sum, weights float64
-			for _, hit := range best {
-				ratio := hit.Distance / best[0].Distance
-				weight := math.Exp(-(ratio*ratio - 1) / 0.2)
-				sum, weights = sum+weight*float64(rows[must(strconv.Atoi(hit.ID))][j]), weights+weight
-			}
-			want = float32(sum / weights)
+func TestRecallOfWhatWasNeverStored(t *testing.T) {
+	all := clusters(1, 4300, 48, 40, 1)
+	for _, metric := range []flymem.Metric{flymem.L2, flymem.Cosine} {
+		counts := map[flymem.Status]int{}
+		for _, answer := range must(filled(t, metric, all[300:]).RecallBatch(t.Context(), all[:300], flymem.RecallOptions{})) {
+			counts[answer.Status]++
 		}
-		if math.Abs(float64(got[j]-want)) > 1e-5 {
-			t.Errorf("column %d is %v, want %v", j, got[j], want)
+		if counts[flymem.Match] > 30 || counts[flymem.Unknown] > 30 {
+			t.Errorf("under %s, 300 new rows gave %v", metric, counts)
 		}
 	}
 }
 
-func TestBlendUnderCosineTakesTheLengthOfTheCue(t *testing.T) {
-	m := filled(t, flymem.Cosine, [][]float32{{1, 2, 3}, {-5, 1, 0}})
-	if got := must(m.Recall(t.Context(), []float32{10, 20, nan}, flymem.RecallOptions{Blend: true})).Vector; !slices.Equal(got, []float32{10, 20, 30}) {
-		t.Errorf("got %v", got)
+// Noise makes every margin small, but points at no other row. The rows here vary in only 12 ways.
+func TestNoiseIsToldFromLyingBetweenRows(t *testing.T) {
+	var all [][]float32
+	for _, row := range clusters(1, 700, 12, 1, 0) {
+		all = append(all, slices.Repeat(row, 40))
+	}
+	m := filled(t, flymem.L2, all[100:])
+	matches := func(rows [][]float32) (n int) {
+		for i, row := range rows {
+			if must(m.Recall(t.Context(), damaged(2+i, row, 0.7, func(j int) bool { return j < 240 }), flymem.RecallOptions{})).Status == flymem.Match {
+				n++
+			}
+		}
+		return n
+	}
+	if never, stored := matches(all[:100]), matches(all[100:200]); never > 15 || stored < 90 {
+		t.Errorf("of 100 noisy cues, %d matched that were never stored, and %d that were", never, stored)
 	}
 }
 

@@ -15,15 +15,18 @@ import (
 
 // limits decide the status of a recall. They apply to squared L2 distances, or to cosine ones.
 type limits struct {
-	far   float64 // a cue farther than this from every row is Unknown
-	ratio float64 // the nearest row is a Match if it is nearer than this share of the next
+	far       float64 // a cue farther than this from every row is Unknown
+	remote    float64 // or than this, if it is to be blended
+	ratio     float64 // a row is no rival to one that is nearer than this share of its distance
+	clearance float64 // nor if it has more clearance than this
 }
 
 // A yardstick says how a store's rows lie among each other. Each row, set against the others, shows
-// what a cue of something similar but never stored looks like: 95% of those are not too far, and 5%
-// would pass for a Match.
+// what a cue of something similar but never stored looks like: 95% of those are not too far, 5% would
+// pass for a Match by their ratio, and at most 1% more by their clearance.
 type yardstick struct {
 	limits
+	width float64   // of a blend; zero until one has been asked for
 	gaps  []float64 // how the distance between a row and its nearest divides among the columns
 	sizes []float64 // under Cosine, how a row's squared length does
 }
@@ -31,32 +34,38 @@ type yardstick struct {
 const (
 	yardstickRows = 400
 	rare          = 0.05
+	veryRare      = 0.01
 )
 
-// over returns the limits for the entries that a cue knows.
-func (y *yardstick) over(cue []float32) limits {
-	known := 0
+// over returns the limits for the entries that a cue knows, and the number of those.
+func (y *yardstick) over(cue []float32) (l limits, known float64) {
 	share := func(weights []float64) float64 {
-		var part, whole float64
-		known = 0
+		var part, whole, count float64
 		for j, weight := range weights {
-			if whole += weight; !isUnknown(cue[j]) {
-				part, known = part+weight, known+1
-			}
+			one := oneIfKnown(cue[j])
+			part, whole, count = part+one*weight, whole+weight, count+one
 		}
-		if part == 0 {
-			return float64(known) / float64(len(cue))
+		if known = count; part == 0 {
+			return count / float64(len(cue))
 		}
 		return part / whole
 	}
-	l := y.limits
+	l, factor := y.limits, share(y.gaps)
 	if y.sizes != nil {
-		l.far /= share(y.sizes)
+		factor /= share(y.sizes)
 	}
-	l.far *= share(y.gaps)
-	// Among random points in n dimensions, the nearest is within t times the next with chance tⁿ.
-	l.ratio = min(l.ratio, math.Pow(rare, 2/float64(known)))
-	return l
+	l.far, l.remote, l.ratio = factor*l.far, factor*l.remote, min(l.ratio, byChance(rare, known))
+	return l, known
+}
+
+// byChance returns the ratio of squared distances below which, among random points in some
+// dimensions, the nearest is to the next with a given chance.
+func byChance(chance, dimensions float64) float64 { return math.Pow(chance, 2/dimensions) }
+
+// oneIfKnown takes no branch, since those on scattered unknowns cannot be predicted.
+func oneIfKnown(value float32) float64 {
+	const leastNaN = 0x7f800001
+	return float64((math.Float32bits(value)&math.MaxInt32 - leastNaN) >> 31)
 }
 
 // yardstickCache keeps a yardstick until about a tenth of the rows have changed.
@@ -71,12 +80,13 @@ type yardstickCache struct {
 // for it would never get an answer.
 type measurement struct {
 	done      chan struct{}
+	blends    bool // it includes the width of a blend
 	yardstick *yardstick
 	err       error
 }
 
-func (m *Memory) yardstickFor(ctx context.Context, view *store.View) (*yardstick, error) {
-	job := m.measurementFor(view)
+func (m *Memory) yardstickFor(ctx context.Context, view *store.View, blends bool) (*yardstick, error) {
+	job := m.measurementFor(view, blends)
 	select {
 	case <-job.done:
 		return job.yardstick, job.err
@@ -85,7 +95,7 @@ func (m *Memory) yardstickFor(ctx context.Context, view *store.View) (*yardstick
 	}
 }
 
-func (m *Memory) measurementFor(view *store.View) *measurement {
+func (m *Memory) measurementFor(view *store.View, blends bool) *measurement {
 	c := &m.yardstick
 	rows, live, first := 0, view.Count(), view.Parts[0].Origin()
 	for _, part := range view.Parts {
@@ -93,16 +103,17 @@ func (m *Memory) measurementFor(view *store.View) *measurement {
 	}
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	if changed := max(rows-c.rows, c.rows-rows, live-c.live, c.live-live); c.latest != nil && 10*changed <= live && first == c.first {
+	changed := max(rows-c.rows, c.rows-rows, live-c.live, c.live-live)
+	if c.latest != nil && 10*changed <= live && first == c.first && (c.latest.blends || !blends) {
 		return c.latest
 	}
-	job := &measurement{done: make(chan struct{})}
+	job := &measurement{done: make(chan struct{}), blends: blends}
 	c.latest, c.rows, c.live, c.first = job, rows, live, first
 	view.Retain()
 	go func() {
 		defer view.Release()
 		defer close(job.done)
-		job.yardstick, job.err = m.measure(context.Background(), view)
+		job.yardstick, job.err = m.measure(context.Background(), view, blends)
 		c.mu.Lock()
 		defer c.mu.Unlock()
 		if job.err != nil && c.latest == job {
@@ -112,32 +123,45 @@ func (m *Memory) measurementFor(view *store.View) *measurement {
 	return job
 }
 
-// measure makes a yardstick from a sample of rows and their two nearest others.
-func (m *Memory) measure(ctx context.Context, view *store.View) (*yardstick, error) {
-	sample, dim := sampleRows(view, yardstickRows), view.Settings().Dim
-	others := make([][]index.Neighbour, len(sample))
-	err := m.each(ctx, len(sample), func(i int) error {
-		s := m.searchers.Get().(*index.Searcher)
-		defer m.searchers.Put(s)
-		s.Query.SetCue(index.Metric(m.metric), sample[i])
-		found, err := s.Gather(ctx, view.Parts, 1+maxRivals, false)
-		// The row itself does not count, nor do copies of it that differ by a trace.
-		isCopy := func(n index.Neighbour) bool { return n.Distance <= found[len(found)-1].Distance/100 }
-		others[i] = slices.DeleteFunc(slices.Clone(found), isCopy)
-		return err
-	})
+// measure makes a yardstick from a sample of rows and their nearest others.
+func (m *Memory) measure(ctx context.Context, view *store.View, blends bool) (*yardstick, error) {
+	sample := sampleRows(view, yardstickRows)
+	others, err := m.nearestOthers(ctx, view, sample, 1+maxRivals)
 	if err != nil {
 		return nil, err
 	}
+	y := newYardstick(m.metric.forCues(), view.Settings().Dim, sample, others)
+	if blends {
+		y.width, err = m.measureWidth(ctx, view, sample)
+	}
+	return y, err
+}
 
-	y := &yardstick{limits: limits{ratio: 0.8 * 0.8}, gaps: make([]float64, dim)}
-	if m.metric == Cosine {
+// nearestOthers returns up to k rows for each of some cues that were made from stored rows. A cue's
+// own row does not count, nor do copies of it that differ by a trace.
+func (m *Memory) nearestOthers(ctx context.Context, view *store.View, cues [][]float32, k int) ([][]index.Neighbour, error) {
+	others := make([][]index.Neighbour, len(cues))
+	return others, m.each(ctx, len(cues), func(i int) error {
+		s := m.searchers.Get().(*index.Searcher)
+		defer m.searchers.Put(s)
+		s.Query.SetCue(index.Metric(m.metric), cues[i])
+		found, err := s.GatherOthers(ctx, view.Parts, k)
+		isCopy := func(n index.Neighbour) bool { return n.Distance <= lastRival(found).Distance/100 }
+		others[i] = slices.DeleteFunc(slices.Clone(found), isCopy)
+		return err
+	})
+}
+
+func newYardstick(metric Metric, dim int, sample [][]float32, others [][]index.Neighbour) *yardstick {
+	y := &yardstick{limits: limits{ratio: 0.8 * 0.8, clearance: math.Inf(1)}, gaps: make([]float64, dim)}
+	if metric == Cosine {
 		y.sizes = make([]float64, dim)
 	}
-	var distances, ratios []float64
+	var distances, ratios, spans []float64
 	for i, found := range others {
 		if len(found) > 0 {
 			distances = append(distances, found[0].Distance)
+			spans = append(spans, apart(metric, sample[i], sample[i], sample[(i+len(sample)/2)%len(sample)]))
 			y.addPair(sample[i], found[0])
 		}
 		if len(found) > 1 {
@@ -147,16 +171,27 @@ func (m *Memory) measure(ctx context.Context, view *store.View) (*yardstick, err
 	switch {
 	case len(distances) > 0:
 		y.far = percentile(distances, 1-rare)
-	case m.metric == Cosine: // a lone vector: allow a cue to stray by half its length
+		// A blend is of use until the nearest row is no nearer than the mean, which is half a span away.
+		y.remote = min(percentile(spans, 0.5)/2, 3*y.far)
+	case metric == Cosine: // a lone vector: allow a cue to stray by half its length
 		y.far = 0.5 * 0.5 / 2
 	case len(sample) > 0:
 		y.far = 0.5 * 0.5 * kernel.SumSquares(sample[0])
 	}
-	if float64(len(ratios))*rare >= 5 {
-		// Many near-copies among the rows would put the percentile where no noisy cue could reach it.
-		y.ratio = max(percentile(ratios, rare), 0.7*0.7)
+	y.remote = max(y.remote, y.far)
+	if float64(len(ratios))*rare < 5 {
+		return y
 	}
-	return y, nil
+	// Many near-copies among the rows would put the percentile where no noisy cue could reach it.
+	y.ratio = max(percentile(ratios, rare), 0.7*0.7)
+	clearances := make([]float64, len(others))
+	for i, found := range others {
+		if rivals := rivalsOf(found, y.ratio); len(rivals) > 0 {
+			clearances[i] = clearance(metric, sample[i], float64(dim), found[0], rivals)
+		}
+	}
+	y.clearance = max(percentile(clearances, 1-veryRare), leastClearance)
+	return y
 }
 
 // addPair counts a row and its nearest other in gaps and sizes. Every pair weighs the same, however

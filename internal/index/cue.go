@@ -8,89 +8,144 @@ import (
 	"github.com/flymem/flymem/internal/raw"
 )
 
-// A cueQuery scores rows of a grid over a cue's known entries.
+// A cueQuery scores the cells and the grid of an index over a cue's known entries. Under Cosine its
+// keys are squared chords between directions.
 type cueQuery struct {
-	gauge   gauge
-	cosine  bool
-	cue     gridQuery
-	origin  gridQuery // under Cosine, for the length of a row's known part
-	steps   []float32
-	squares []float32
+	gauge  gauge
+	cosine bool
+	grid   gridQuery
+	codes  cueCodes
+	known  []float32 // 1 in the known columns
+	// The stencil is zero in the other columns. Its query is the cue at unit length under Cosine, and
+	// otherwise the cue less the grid's middle, which is then left out of the rows too.
+	stencil  kernel.Stencil
+	own      float32 // the squared length of that query
+	rounding float32 // how far off float32 sums can put a key that is near zero
+
+	squares, residual []float32
 }
 
 // set prepares c for q. It fails for a cue too far from the rows to have keys.
 func (c *cueQuery) set(x *Index, q *Query) bool {
-	c.steps = raw.Resize(c.steps, x.space.width())
-	c.cue.setDistance(x, q.vector)
-	c.origin.setDistance(x, x.space.zeros)
-	for j, known := range q.known {
-		if c.steps[j] = x.grid.Steps[j]; known == 0 {
-			c.steps[j], c.cue.values[j], c.origin.values[j] = 0, 0, 0
+	s, zeros := &c.stencil, x.space.zeros
+	for _, v := range []*[]float32{&c.known, &c.residual, &s.Query, &s.Middle, &s.Steps} {
+		*v = raw.Resize(*v, x.space.width())
+	}
+	s.Starts = s.Starts[:0]
+	for start := 0; start < len(c.known); start += kernel.Align {
+		run := c.known[start:][:kernel.Align]
+		for j, known := range q.known[start:][:kernel.Align] {
+			run[j] = float32(known)
+		}
+		if kernel.MaxAbs(run) > 0 {
+			s.Starts = append(s.Starts, uint32(start))
 		}
 	}
-	c.cue.steps, c.origin.steps = c.steps, c.steps
-	c.cosine, c.gauge = q.metric == Cosine, x.space.distanceGauge()
-	return kernel.MaxAbs(c.cue.values) < tooLarge
+	c.cosine, c.gauge, c.grid.grid = q.metric == Cosine, x.space.distanceGauge(), &x.grid
+	kernel.Affine(s.Steps, x.grid.Steps, 1, zeros, c.known)
+	if clear(s.Middle); c.cosine {
+		kernel.Affine(s.Middle, x.grid.Middle, 1, zeros, c.known)
+	}
+	c.place(s.Query, x, q.vector)
+	c.own = float32(kernel.SumSquares(s.Query))
+	c.rounding = 1e-7*sqrt(float32(16*len(s.Starts)+100))*c.own + 1e-30
+	c.codes.reset(x, c, q.knownShare())
+	return c.own < tooLarge
 }
 
-// score sets keys[i] for row rows[i] of values, which are on the grid. Under Cosine a key is the
-// squared chord between two directions; with least set, it is the least that rounding allows.
-func (c *cueQuery) score(keys []float32, values []int8, rows []uint32, least bool) {
+// place sets dst to the known part of v, as the stencil's query holds that of the cue.
+func (c *cueQuery) place(dst []float32, x *Index, v []float32) {
+	clear(dst[len(v):])
 	if !c.cosine {
-		c.cue.score(keys, values, rows)
+		kernel.Affine(dst, v, x.space.Scale, x.grid.Middle, c.known)
 		return
 	}
-	const step = 256 // rows that stay in the cache for their second scoring
-	c.squares = raw.Resize(c.squares, step)
-	for lo := 0; lo < len(rows); lo += step {
-		some, keys := rows[lo:min(lo+step, len(rows))], keys[lo:]
-		c.cue.score(keys, values, some)
-		c.origin.score(c.squares, values, some)
-		for i, squares := range c.squares[:len(some)] {
-			inverse := 1 / sqrt(squares+1e-20)
-			keys[i] = 2 - (1+squares-keys[i])*inverse
-			if least {
-				keys[i] -= inverse * (c.cue.grid.blur*inverse + 4*c.cue.grid.reach + 1e-5)
-			}
+	kernel.Affine(dst, v, 1, x.space.zeros, c.known)
+	v, factor := unit(dst, dst)
+	kernel.Affine(dst, v, factor, x.space.zeros, x.space.ones)
+}
+
+func (q *Query) knownShare() float64 { return float64(q.count) / float64(len(q.vector)) }
+
+// score sets keys[i], which is never negative, for row rows[i] of values, which are on the grid.
+// Under Cosine it takes off what a blur and a reach, as in a grid, could have added.
+func (c *cueQuery) score(keys []float32, values []int8, rows []uint32, blur, reach float32) {
+	c.squares = raw.Resize(c.squares, len(rows))
+	c.stencil.Moments(keys, c.squares, values, rows)
+	keys = keys[:len(c.squares)]
+	if !c.cosine {
+		for i, squares := range c.squares {
+			keys[i] = positive(c.own - 2*keys[i] + squares)
 		}
+		return
+	}
+	for i, squares := range c.squares {
+		inverse := 1 / float32(math.Sqrt(float64(squares+1e-20)))
+		keys[i] = positive(2 - (2*keys[i]+blur*inverse+4*reach)*inverse)
 	}
 }
 
-// limit returns the largest key that score gives a row within a true distance.
+// positive is max(x, 0) in a third of the time, for an x that is not NaN.
+func positive(x float32) float32 {
+	bits := int32(math.Float32bits(x))
+	return math.Float32frombits(uint32(bits &^ (bits >> 31)))
+}
+
+// limit returns the largest key that the grid gives a row within a true distance.
 func (c *cueQuery) limit(distance float64) float32 {
 	key := c.gauge.key(distance)
 	if c.cosine {
-		return key
+		return key + 1e-5 + 4*c.rounding
 	}
-	return key + 2*c.cue.slack(key)
+	return key + 2*c.grid.slack(key) + 4*c.rounding
+}
+
+// spreadOver returns the number of entries over which the difference between the cue and a row is
+// spread. For Gaussian noise that is about all that are known.
+func (c *cueQuery) spreadOver(x *Index, row []float32) float64 {
+	r := c.residual
+	c.place(r, x, row)
+	kernel.Affine(r, r, 1, c.stencil.Query, x.space.ones)
+	v, factor := unit(r, r)
+	kernel.Affine(r, v, factor, x.space.zeros, x.space.ones)
+	kernel.Multiply(r, r)
+	return 3/kernel.SumSquares(r) - 2
 }
 
 // cueDepths measures ladder.CueDepths with some rows as cues, each under a mask of its own: a
 // block of columns, or scattered ones.
-func (b *builder) cueDepths(sample []int, slots []uint32) (depths []float32) {
+func (b *builder) cueDepths(sample []int, slots []uint32) []float32 {
 	var s Searcher
-	dim, random := b.space.Dim, rand.New(rand.NewPCG(3, 3))
+	dim, random := b.space.Dim, rand.NewPCG(3, 3)
 	cue, keys := make([]float32, dim), make([]float32, b.cells())
-	for oneIn := 1; oneIn <= min(8, dim); oneIn *= 2 {
+	depths := []float32{1} // a whole row is filed under its best cell
+	for oneIn := 2; oneIn <= min(8, dim); oneIn *= 2 {
 		var ranks []float32
-		for i, row := range sample[:min(len(sample), 300)] {
-			start := random.IntN(dim)
-			for j, v := range b.part.Vector(row) {
-				known := (j+start)%dim < dim/oneIn
-				if scattered := i%2 == 1; scattered {
-					known = random.Uint32()&uint32(oneIn-1) == 0
-				}
-				if cue[j] = v; !known {
-					cue[j] = float32(math.NaN())
-				}
-			}
+		for i, row := range sample[:min(len(sample), 150)] {
+			copy(cue, b.part.Vector(row))
+			hide(cue, oneIn, i%2 == 1, random)
 			s.Query.SetCue(b.space.Metric, cue)
 			if s.Query.count > 0 && (s.Query.metric != Cosine || s.Query.length > 0) && s.cue.set(b.Index, &s.Query) {
-				s.cue.score(keys, b.gridded, s.selector.Places(b.cells()), false)
+				s.cue.score(keys, b.gridded, s.selector.Places(b.cells()), 0, 0)
 				ranks = append(ranks, s.rank(b.Index, keys, slots[filingsPerRow*row:]))
 			}
 		}
-		depths = append(depths, quantile(ranks, 0.01))
+		// So few cues say little of their last hundredth, which needs about twice the last thirtieth.
+		depths = append(depths, 2*quantile(ranks, 1.0/30))
 	}
 	return depths
+}
+
+// hide makes all but one in some power of two of a cue's entries unknown.
+func hide(cue []float32, oneIn int, scattered bool, random *rand.PCG) {
+	nan, start := float32(math.NaN()), int(random.Uint64()%uint64(len(cue)))
+	for j := range cue {
+		place := j + start
+		if place >= len(cue) {
+			place -= len(cue)
+		}
+		if scattered && random.Uint64()&uint64(oneIn-1) != 0 || !scattered && place*oneIn >= len(cue) {
+			cue[j] = nan
+		}
+	}
 }

@@ -4,89 +4,170 @@ import (
 	"context"
 	"math"
 
+	"github.com/flymem/flymem/internal/kernel"
+	"github.com/flymem/flymem/internal/raw"
 	"github.com/flymem/flymem/internal/store"
 )
 
 // Gather returns the k live rows of parts that are nearest to a cue over its known entries, nearest
 // first, with copies of one vector counted once. Unless exact, it looks hard for the first few, and
 // takes the rest as they come. The next call overwrites the result.
-//
-// Sign codes cannot leave columns out, so cells and their rows are scored on the grid.
 func (s *Searcher) Gather(ctx context.Context, parts []*store.Part, k int, exact bool) ([]Neighbour, error) {
 	s.nearest.reset(max(k, watched), math.Inf(1))
+	return s.gather(ctx, parts, k, exact)
+}
+
+// GatherOthers is Gather for a cue that was made from a stored row. Rows that fit it exactly are left out.
+func (s *Searcher) GatherOthers(ctx context.Context, parts []*store.Part, k int) ([]Neighbour, error) {
+	s.nearest.reset(max(k, watched), math.Inf(1))
+	s.nearest.ignored = 0
+	return s.gather(ctx, parts, k, false)
+}
+
+func (s *Searcher) gather(ctx context.Context, parts []*store.Part, k int, exact bool) ([]Neighbour, error) {
 	s.nearest.distinct = true
 	for _, part := range parts {
-		if x, _ := part.Derived.(*Index); x == nil || exact || part.Live < part.Len/20 || !s.gatherIndex(x, part) {
+		if x, _ := part.Derived.(*Index); x == nil || exact || part.Live < part.Len/20 || !s.gatherIndex(ctx, x, part) {
 			s.scan(ctx, part)
 		}
 		s.nearest.sort()
 	}
-	return s.nearest.found[:min(k, len(s.nearest.found))], s.nearest.err
+	found := s.nearest.found[:min(k, len(s.nearest.found))]
+	for _, f := range found { // callers read their vectors, for which the grid may have stood in
+		s.nearest.fail(f.Part.Verify(f.Row))
+	}
+	return found, s.nearest.err
 }
 
-const (
-	watched     = 6 // how many of the nearest rows a gathering watches for change
-	fewestCells = 8 // and the fewest cells that it probes
-)
+// watched is how many of the nearest rows a gathering judges its progress by.
+const watched = 6
 
 // gatherIndex offers the rows of a part that its index finds. It fails if the cue is beyond the index.
 //
-// Cells are probed in order of key, in growing rounds, until two tests agree that the rest can be
-// left: as many have been probed as calibration found that cues need, and the later and larger part
-// of them changed nothing. The second holds good for masks and noise that calibration did not see.
-func (s *Searcher) gatherIndex(x *Index, part *store.Part) bool {
+// Cells are probed in order of key, in growing rounds, until either of two things shows that the rest
+// can be left. One is that the nearest row is decisive. The other, for a cue that no row fits well, is
+// that more cells have been probed than calibration found that cues need, and that the last three
+// quarters of them changed nothing.
+func (s *Searcher) gatherIndex(ctx context.Context, x *Index, part *store.Part) bool {
 	if !s.cue.set(x, &s.Query) {
 		return false
 	}
 	s.visited.reset(part.Len)
 	s.waiting.Resize(x.cells())
 	copy(s.waiting.IDs, s.selector.Places(x.cells()))
-	s.cue.score(s.waiting.Keys, x.gridded, s.waiting.IDs, false)
-	n, depth := &s.nearest, x.ladder.cueDepth(float64(s.Query.count)/float64(len(s.Query.vector)))
-	// A row stands out if it is this much nearer than the next, which chance alone seldom makes it.
-	standsOut := min(0.55, math.Pow(0.01, 2/float64(s.Query.count)))
+	s.cue.score(s.waiting.Keys, x.gridded, s.waiting.IDs, 0, 0)
+	n, depth := &s.nearest, int(min(x.ladder.cueDepth(s.Query.knownShare()), float32(x.cells())))
+	first := s.waiting.Keys[kernel.ArgMin(s.waiting.Keys)]
 
-	var probed, pairChanged, anyChanged int // counts of cells
-	for s.waiting.Len() > 0 && n.err == nil {
-		second, last := n.distance(1), n.distance(watched-1)
-		reached := s.selector.Threshold(s.waiting.Keys, 2+probed/3)
+	var probed, changed int // counts of cells
+	for reached := first; n.err == nil; reached = s.selector.Threshold(s.waiting.Keys, 1+probed/3) {
+		last := n.distance(watched - 1)
 		s.probes.AtMost(&s.waiting, reached)
 		s.waiting.Filter(&s.waiting, reached, maxKey)
 		s.gatherCells(x, part)
-		probed += s.probes.Len()
-		if n.distance(1) < second || math.IsInf(second, 1) {
-			pairChanged = probed
+		n.fail(ctx.Err())
+		if probed += s.probes.Len(); n.distance(watched-1) < last || math.IsInf(last, 1) {
+			changed = probed
 		}
-		if n.distance(watched-1) < last || math.IsInf(last, 1) {
-			anyChanged = probed
+		if s.waiting.Len() == 0 || probed >= max(4*changed, 2*depth, 16) {
+			break
 		}
-		patience := 4 * anyChanged
-		if n.distance(0) < standsOut*n.distance(1) { // it is the cue's own, and only a rival could matter
-			patience = 3 * pairChanged
-		}
-		if probed >= patience && float32(probed) >= max(depth, fewestCells) {
+		// A rival that fits the known entries as well may lie in any cell that the cue's own row might have.
+		if probed >= max(depth/4, 3) && s.decisive(x, first, s.waiting.Keys[kernel.ArgMin(s.waiting.Keys)]) {
 			break
 		}
 	}
 	return true
 }
 
-// gatherCells offers the rows of the cells in probes, except those that the grid rules out.
+// decisive reports whether a nearer row than the nearest is unlikely to be left, given the keys of
+// the first cell and of the next one to probe. The evidence is the product of how far that row stands
+// out from the last one watched, and how far the first cell does from the next. Among random points
+// in n dimensions, one is t times nearer than another with chance t⁻ⁿ, so where the cue and the row
+// differ in few entries, the evidence must be stronger.
+func (s *Searcher) decisive(x *Index, first, next float32) bool {
+	const enough, mostLead, chance = 3.2, 4, 0.001
+	n := &s.nearest
+	if len(n.found) < watched {
+		return false
+	}
+	best := n.found[0]
+	evidence := min(float64(next/(first+10*s.cue.rounding)), mostLead) * n.distance(watched-1) / best.Distance
+	if best.Distance == 0 || evidence < enough {
+		return best.Distance == 0
+	}
+	entries := min(s.cue.spreadOver(x, best.Part.Vector(best.Row)), float64(s.Query.count))
+	return evidence*math.Pow(chance, 2/entries) > enough
+}
+
+// gatherCells offers those rows of the cells in probes that their codes and the grid leave in doubt.
+// The most promising go first, since each that is near rules out others.
 func (s *Searcher) gatherCells(x *Index, part *store.Part) {
 	s.pool.Resize(0)
 	for _, cell := range s.probes.IDs {
-		had, slots := s.pool.Len(), x.slots(cell)
-		s.pool.Resize(had + len(slots))
-		s.pool.Resize(had + s.visited.fresh(s.pool.IDs[had:], slots, part))
+		s.poolCell(x, cell)
 	}
-	s.pool.Resize(len(s.measureWild(x, part, s.pool.IDs)))
-	s.cue.score(s.pool.Keys, x.grid.values, s.pool.IDs, true)
-	s.pool.AtMost(&s.pool, s.cue.limit(s.nearest.bound))
-	for want := s.nearest.k; s.pool.Len() > 0; want *= 2 {
+	for want := 2 * s.nearest.k; s.pool.Len() > 0; want *= 3 {
 		taken := s.selector.Threshold(s.pool.Keys, want)
 		s.batch.AtMost(&s.pool, taken)
-		s.nearest.measure(&s.Query, part, s.batch.IDs)
+		for i, slot := range s.batch.IDs {
+			s.batch.IDs[i] = x.rows[slot]
+		}
+		s.rescored.Resize(s.batch.Len())
+		s.rescored.Resize(s.visited.fresh(s.rescored.IDs, s.batch.IDs, part))
+		s.offerRescored(x, part)
+		s.pool.Filter(&s.pool, taken, s.codeLimit())
+	}
+}
+
+// codeLimit returns the largest estimate that is worth scoring on the grid. Estimates are low, so
+// this reaches rivals well beyond it.
+func (s *Searcher) codeLimit() float32 {
+	n := &s.nearest
+	if len(n.found) < n.k {
+		return maxKey
+	}
+	return min(s.cue.gauge.key(min(n.distance(n.k/4), 1.5*n.distance(0))), maxKey)
+}
+
+// poolCell pools the slots of a cell whose estimates are within the limit.
+func (s *Searcher) poolCell(x *Index, cell uint32) {
+	codes, start, end := &s.cue.codes, x.starts[cell], x.starts[cell+1]
+	base, shift, scale, ok := codes.aim(x, &s.cue, cell, min(s.cue.gauge.key(s.nearest.distance(0)), maxKey))
+	if !ok {
+		for slot := start * kernel.BlockRows; slot < end*kernel.BlockRows; slot++ {
+			s.pool.Add(0, slot)
+		}
+		return
+	}
+	n, had := int(end-start), s.pool.Len()
+	s.blocks, s.bases, s.shifts = raw.Resize(s.blocks, n), raw.Resize(s.bases, n), raw.Resize(s.shifts, n)
+	for i := range n {
+		s.blocks[i], s.bases[i], s.shifts[i] = start+uint32(i), base, shift
+	}
+	codes.tables.Scan(&s.pool, x.blocks, s.blocks, s.bases, s.shifts, min(s.codeLimit()/scale, maxKey))
+	for i := had; i < s.pool.Len(); i++ {
+		s.pool.Keys[i] *= scale
+	}
+}
+
+// gridLimit returns the largest key on the grid that is worth measuring. Only a row that could be the
+// nearest gets the benefit of the doubt, since hundreds may tie for the last place.
+func (s *Searcher) gridLimit() float32 {
+	return max(s.cue.limit(s.nearest.distance(0)), s.cue.gauge.key(0.9999*s.nearest.bound)-s.cue.rounding)
+}
+
+// offerRescored offers the rows in rescored, except those that the grid rules out.
+func (s *Searcher) offerRescored(x *Index, part *store.Part) {
+	rows := &s.rescored
+	rows.Resize(len(s.measureWild(x, part, rows.IDs)))
+	s.cue.score(rows.Keys, x.grid.values, rows.IDs, x.grid.blur, x.grid.reach)
+	rows.AtMost(rows, s.gridLimit())
+	for want := s.nearest.k; rows.Len() > 0; want *= 2 {
+		taken := s.selector.Threshold(rows.Keys, want)
+		s.batch.AtMost(rows, taken)
+		s.settle(x, part, s.batch.IDs)
 		s.nearest.sort()
-		s.pool.Filter(&s.pool, taken, s.cue.limit(s.nearest.bound))
+		rows.Filter(rows, taken, s.gridLimit())
 	}
 }

@@ -379,6 +379,23 @@ func addScaled(sum []float32, x []int8, scale float32) {
 }
 
 //go:noescape
+func momentsAVX512(dots, squares, query, middle, steps []float32, starts []uint32, rows []int8, which []uint32, ahead int)
+
+//go:noescape
+func momentsAVX2(dots, squares, query, middle, steps []float32, starts []uint32, rows []int8, which []uint32, ahead int)
+
+func moments(dots, squares, query, middle, steps []float32, starts []uint32, rows []int8, which []uint32, ahead int) {
+	switch active {
+	case AVX512:
+		momentsAVX512(dots, squares, query, middle, steps, starts, rows, which, ahead)
+	case AVX2:
+		momentsAVX2(dots, squares, query, middle, steps, starts, rows, which, ahead)
+	default:
+		momentsGo(dots, squares, query, middle, steps, starts, rows, which, ahead)
+	}
+}
+
+//go:noescape
 func addOutersAVX512(tile, a, b []float32)
 
 //go:noescape

@@ -92,6 +92,10 @@ func addScaled(sum []float32, x []int8, scale float32) {
 	addScaledGo(sum, x, scale)
 }
 
+func moments(dots, squares, query, middle, steps []float32, starts []uint32, rows []int8, which []uint32, ahead int) {
+	momentsGo(dots, squares, query, middle, steps, starts, rows, which, ahead)
+}
+
 func addOuters(tile, a, b []float32) {
 	addOutersGo(tile, a, b)
 }

@@ -1,0 +1,81 @@
+package main
+
+func init() {
+	kernels = append(kernels, kernel{"moments", "dots, squares, query, middle, steps []float32, starts []uint32, rows []int8, which []uint32, ahead int", "", (*gen).moments})
+}
+
+// moments takes four rows at a time, which share the loads of the three float32 arrays.
+func (g *gen) moments() {
+	const tile, run = 4, 64
+	// eachRun visits the listed runs of the four rows from which[i] on.
+	eachRun := func(i gpr, body func(rows []gpr, j gpr)) {
+		which, width, first := g.base("which"), g.length("query"), g.base("rows")
+		var rows []gpr
+		for r := range tile {
+			row := g.GP64()
+			g.MOVL(at(which, i, 4).Offset(4*r), row.As32())
+			g.IMULQ(width, row)
+			g.ADDQ(first, row)
+			rows = append(rows, row)
+		}
+		start, end := g.base("starts"), g.length("starts")
+		g.LEAQ(at(start, end, 4), end)
+		g.while(start, end, imm(4), func() {
+			j := g.GP64()
+			g.MOVL(deref(start, 0), j.As32())
+			body(rows, j)
+		})
+	}
+	n, i := g.length("which"), g.integer("ahead")
+	g.NEGQ(i)
+	g.while(i, n, imm(tile), func() {
+		fetched, next, front := g.label("fetched"), g.label("next"), g.integer("ahead")
+		g.ADDQ(i, front)
+		g.CMPQ(front, n)
+		g.JGE(fetched)
+		eachRun(front, func(rows []gpr, j gpr) {
+			for _, row := range rows {
+				g.PREFETCHT0(at(row, j, 1))
+			}
+		})
+		g.mark(fetched)
+		g.TESTQ(i, i)
+		g.JS(next)
+
+		dots, squares := repeat(tile, g.zero), repeat(tile, g.zero)
+		query, middle, steps := g.base("query"), g.base("middle"), g.base("steps")
+		eachRun(i, func(rows []gpr, j gpr) {
+			for skip := 0; skip < run; skip += g.lanes {
+				c := chunk{g: g, i: j, skip: skip}
+				q, m, s := c.load(query), c.load(middle), c.load(steps)
+				for r, row := range rows {
+					x := g.fromBytes(c.at(row, 1))
+					g.VFMADD213PS(m, s, x)
+					g.VFMADD231PS(q, x, dots[r])
+					g.VFMADD231PS(x, x, squares[r])
+				}
+			}
+		})
+		g.VMOVUPS(g.fourTotals(dots).AsX(), at(g.base("dots"), i, 4))
+		g.VMOVUPS(g.fourTotals(squares).AsX(), at(g.base("squares"), i, 4))
+		g.mark(next)
+	})
+}
+
+// fourTotals returns a register whose first four lanes are the sums of the lanes of four others.
+func (g *gen) fourTotals(vs []vec) vec {
+	merge := func(low, high func(...op), a, b vec) vec {
+		return g.apply(g.VADDPS, g.apply(low, b, a), g.apply(high, b, a))
+	}
+	v := merge(g.VUNPCKLPD, g.VUNPCKHPD, merge(g.VUNPCKLPS, g.VUNPCKHPS, vs[0], vs[1]), merge(g.VUNPCKLPS, g.VUNPCKHPS, vs[2], vs[3]))
+	t := g.vec()
+	if g.wide() {
+		g.VEXTRACTF64X4(imm8(1), v, t.AsY())
+		g.VADDPS(t.AsY(), v.AsY(), v.AsY())
+		g.VEXTRACTF32X4(imm8(1), v.AsY(), t.AsX())
+	} else {
+		g.VEXTRACTF128(imm8(1), v, t.AsX())
+	}
+	g.VADDPS(t.AsX(), v.AsX(), v.AsX())
+	return v
+}
