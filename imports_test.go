@@ -16,7 +16,7 @@ const module = "github.com/flymem/flymem"
 // layers lists packages from the top down. Each stands for the packages in its folder too, but "."
 // for flymem alone. One that is not listed is a helper, whose imports count as its importer's.
 var layers = []string{
-	"bench", "cmd/flymem", "internal/cli", "python", "cluster", "server", "experiment", "fill", "vecfile", ".",
+	"bench", "cmd/flymem", "internal/cli", "python", "cluster", "server", "experiment", "pictures", "fill", "vecfile", ".",
 	"internal/index", "internal/filter", "internal/store", "flyhash", "hopfield",
 	"internal/kmeans", "internal/format", "internal/kernel",
 }
