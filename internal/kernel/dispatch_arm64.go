@@ -260,8 +260,16 @@ func addScaled(sum []float32, x []int8, scale float32) {
 	}
 }
 
+//go:noescape
+func momentsNEON(dots, squares, query, middle, steps []float32, starts []uint32, rows []int8, which []uint32, ahead int)
+
 func moments(dots, squares, query, middle, steps []float32, starts []uint32, rows []int8, which []uint32, ahead int) {
-	momentsGo(dots, squares, query, middle, steps, starts, rows, which, ahead)
+	switch active {
+	case NEON:
+		momentsNEON(dots, squares, query, middle, steps, starts, rows, which, ahead)
+	default:
+		momentsGo(dots, squares, query, middle, steps, starts, rows, which, ahead)
+	}
 }
 
 //go:noescape

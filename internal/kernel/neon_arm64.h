@@ -135,7 +135,10 @@
 // GATHER starts a loop over the R1 row numbers at R0, for rows of R3 bytes at R2, and prefetches R4
 // rows in front. Each pass has the row's address in R6 and its number in R7, and ends with a branch
 // to next. After the last it branches to done. It keeps R0 to R5 for itself.
-#define GATHER \
+// GATHER_WITH is given the code that prefetches the row at R6, which may spoil R6 and R7.
+#define GATHER GATHER_WITH(FETCH_ROW)
+#define FETCH_ROW ADD R3, R6, R7; AND $~63, R6; fetch: PRFM (R6), PLDL1KEEP; ADD $64, R6; CMP R7, R6; BLO fetch
+#define GATHER_WITH(FETCH) \
 	ADD     R1<<2, R0, R1; \
 	MOVD    R0, R5; \
 next: \
@@ -143,13 +146,7 @@ next: \
 	BEQ     fetched; \
 	MOVWU.P 4(R5), R7; \
 	MADD    R3, R2, R7, R6; \
-	ADD     R3, R6, R7; \
-	AND     $~63, R6; \
-fetch: \
-	PRFM    (R6), PLDL1KEEP; \
-	ADD     $64, R6; \
-	CMP     R7, R6; \
-	BLO     fetch; \
+	FETCH; \
 fetched: \
 	SUBS    $1, R4; \
 	BGE     next; \
