@@ -1,6 +1,7 @@
 package fill
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"slices"
@@ -15,8 +16,7 @@ import (
 type donors struct {
 	memory *flymem.Memory // ids are places in list
 	list   []donor
-	of     []int32   // the place in list of each row
-	scales []float32 // how much each unit counts in distances
+	of     []int32 // the place in list of each row
 }
 
 type donor struct {
@@ -26,12 +26,12 @@ type donor struct {
 	copies int
 }
 
-func (m *Model) newDonors(ctx context.Context, rows [][]float64, scales []float32) (*donors, error) {
+func (m *Model) newDonors(ctx context.Context, rows [][]float64) (*donors, error) {
 	memory, err := flymem.New(flymem.Options{Threads: m.options.Threads})
 	if err != nil {
 		return nil, err
 	}
-	d := &donors{memory: memory, scales: scales}
+	d := &donors{memory: memory}
 	var (
 		r       rest
 		records []flymem.Record
@@ -48,10 +48,10 @@ func (m *Model) newDonors(ctx context.Context, rows [][]float64, scales []float3
 			r.settle(m.network, cue)
 			donor := donor{state: slices.Clone(r.state[:m.units]), doubts: make([]float32, m.units)}
 			for i, unit := range r.free {
-				donor.doubts[unit] = max(r.row(i)[unit], 1e-9)
+				donor.doubts[unit] = max(r.doubts[i], 1e-9)
 			}
 			d.list = append(d.list, donor)
-			records = append(records, flymem.Record{ID: strconv.Itoa(int(place)), Vector: d.scaled(nil, donor.state)})
+			records = append(records, flymem.Record{ID: strconv.Itoa(int(place)), Vector: donor.state})
 		}
 		if err := ctx.Err(); err != nil {
 			return nil, errors.Join(err, d.close())
@@ -59,19 +59,11 @@ func (m *Model) newDonors(ctx context.Context, rows [][]float64, scales []float3
 		d.list[place].copies++
 		d.of = append(d.of, place)
 	}
-	if err := memory.Put(ctx, records...); err != nil {
+	// Compacting indexes even a batch that is small enough to have gone to the log.
+	if err := cmp.Or(memory.Put(ctx, records...), memory.Compact(ctx)); err != nil {
 		return nil, errors.Join(err, d.close())
 	}
 	return d, nil
-}
-
-// scaled writes over vector the form of a state in which distances are measured.
-func (d *donors) scaled(vector, state []float32) []float32 {
-	vector = append(vector[:0], state[:len(d.scales)]...)
-	for unit, scale := range d.scales {
-		vector[unit] *= scale
-	}
-	return vector
 }
 
 func (d *donors) close() error {

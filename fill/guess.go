@@ -29,12 +29,14 @@ type guesses [ways][]float32
 type guesser struct {
 	*Model
 	rest
-	cue, vector, counted, mixed []float32
-	near                        []neighbour
-	buffer                      []float32
-	patterns                    [][]float32
-	lenders                     []neighbour
-	similarities                []float64
+	cue, narrowed, counted, mixed []float32
+	gaps                          []int
+	all                           guesses
+	near                          []neighbour
+	buffer                        []float32
+	patterns                      [][]float32
+	lenders                       []neighbour
+	similarities                  []float64
 }
 
 type neighbour struct {
@@ -52,100 +54,138 @@ func (m *Model) newGuesser() *guesser { return &guesser{Model: m, cue: make([]fl
 
 // fill fills the gaps of a row in place.
 func (g *guesser) fill(ctx context.Context, row []float64) error {
-	var gaps, blended []int
+	g.gaps = g.gaps[:0]
 	for j, value := range row {
-		switch col, plan := &g.columns[j], &g.plans[j]; {
-		case !math.IsNaN(value) || !plan.Explained && !g.options.All:
+		switch col := &g.columns[j]; {
+		case !math.IsNaN(value) || !g.plans[j].Explained && !g.options.All:
 		case col.lo == col.hi:
 			row[j] = col.commonest
 		default:
-			if gaps = append(gaps, j); plan.blends() {
-				blended = append(blended, j)
-			}
+			g.gaps = append(g.gaps, j)
 		}
 	}
-	if len(gaps) == 0 {
+	if len(g.gaps) == 0 {
 		return nil
 	}
 	g.encode(g.cue, row)
-	g.settle(g.network, g.cue)
-	if err := g.gather(ctx, g.donors, blended, -1); err != nil {
-		return err
+	if g.settle(g.network, g.cue); !g.options.All {
+		g.gaps = slices.DeleteFunc(g.gaps, g.lacksCause)
 	}
-	for _, j := range gaps {
-		col, plan := &g.columns[j], &g.plans[j]
-		if !g.options.All && (len(g.free) == g.units-1 || plan.linear && g.doubt(col) > 0.99) {
-			continue // the columns that explain this one are gaps too
-		}
-		guesses, err := g.guess(col)
-		if err != nil {
-			return err
-		}
-		g.mixed = plan.mix.apply(g.mixed, &guesses)
-		row[j] = col.decode(g.mixed, plan.exact)
-	}
-	return nil
+	return g.guessEach(ctx, g.donors, g.plans, g.gaps, -1, func(j int, all *guesses) {
+		g.mixed = g.plans[j].mix.apply(g.mixed, all)
+		row[j] = g.columns[j].decode(g.mixed, g.plans[j].exact)
+	})
 }
 
-// doubt returns the variance that the network leaves in a free column.
-func (g *guesser) doubt(col *column) (variance float64) {
+func (g *guesser) knowsNothing() bool { return len(g.free) == g.units-1 }
+
+// lacksCause reports whether the columns that explain column j are gaps in the settled cue too.
+func (g *guesser) lacksCause(j int) bool {
+	col, plan := &g.columns[j], &g.plans[j]
 	first, _ := slices.BinarySearch(g.free, col.lo)
+	var explained float32
 	for i := range col.hi - col.lo {
-		variance += float64(g.row(first + i)[col.lo+i])
+		explained += g.network.variances[col.lo+i] - g.doubts[first+i]
 	}
-	return variance
+	unfocused := plan.focus != nil && !slices.ContainsFunc(plan.focus, func(k int) bool { return g.columns[k].knownIn(g.cue) })
+	return g.knowsNothing() || explained < 0.02 && (plan.linear || unfocused)
 }
 
-// gather finds donors near the settled cue, enough for a blend of each of some columns. self is the
-// donor that the cue was made from, or -1.
-func (g *guesser) gather(ctx context.Context, d *donors, columns []int, self int) error {
-	if g.near = g.near[:0]; d == nil || len(columns) == 0 || len(g.free) == g.units-1 {
-		return nil
-	}
+// guessEach passes use the guesses at some free columns of the settled cue. Those with no focus share
+// one search of the donors. self is the donor that the cue was made from, or -1.
+func (g *guesser) guessEach(ctx context.Context, d *donors, plans []plan, columns []int, self int, use func(j int, all *guesses)) error {
 	k := 0
 	for _, j := range columns {
-		k = max(k, blendRows*g.rowCount/g.columns[j].known)
+		if plans[j].focus == nil && plans[j].blends() {
+			k = max(k, g.rowsFor(j))
+		}
 	}
-	g.vector = d.scaled(g.vector, g.cue)
-	hits, err := d.memory.SearchCue(ctx, g.vector, min(k, mostRows))
-	if err != nil {
+	if err := g.gather(ctx, d, nil, k, self); err != nil {
 		return err
 	}
-	g.counted = d.scaled(g.counted, d.scales)
-	for i, unit := range g.free {
-		g.counted[unit] = 0
-		for k := range g.free { // leave the coefficients alone in each row, but for the variance
-			if k != i {
-				g.row(k)[unit] = 0
+	for _, focused := range []bool{false, true} {
+		for _, j := range columns {
+			if focused != (plans[j].focus != nil) {
+				continue
 			}
-		}
-	}
-	for _, hit := range hits {
-		place, err := strconv.Atoi(hit.ID)
-		if err != nil {
-			return err
-		}
-		n := neighbour{donor: &d.list[place]}
-		copies := n.copies
-		if place == self {
-			copies--
-		}
-		if copies > 0 {
-			n.distance, n.logCopies = hit.Distance*hit.Distance+float64(kernel.Inner(n.doubts, g.counted)), math.Log(float64(copies))
-			g.near = append(g.near, n)
+			if focused {
+				if err := g.gather(ctx, d, plans[j].focus, g.rowsFor(j), self); err != nil {
+					return err
+				}
+			}
+			if err := g.guess(&g.columns[j], plans[j].blends()); err != nil {
+				return err
+			}
+			use(j, &g.all)
 		}
 	}
 	return nil
 }
 
-// guess returns every way's guess at a free column. They last until the next call.
-func (g *guesser) guess(col *column) (all guesses, err error) {
+// rowsFor returns how many donors it takes to find blendRows that know a column.
+func (g *guesser) rowsFor(j int) int { return min(blendRows*g.rowCount/g.columns[j].known, mostRows) }
+
+// gather finds about k donors that are near the cue, over a focus if that is not nil.
+func (g *guesser) gather(ctx context.Context, d *donors, focus []int, k, self int) error {
+	if g.near = g.near[:0]; d == nil || k == 0 || !g.narrow(focus) {
+		return nil
+	}
+	for asked := k; ; asked *= 4 {
+		hits, err := d.memory.SearchCue(ctx, g.narrowed, asked)
+		if err != nil {
+			return err
+		}
+		g.near = g.near[:0]
+		for _, hit := range hits {
+			place, err := strconv.Atoi(hit.ID)
+			if err != nil {
+				return err
+			}
+			donor := &d.list[place]
+			copies, doubt := donor.copies, kernel.Inner(donor.doubts, g.counted)
+			if place == self {
+				copies--
+			}
+			// Over a few columns, a donor that only guesses at one of them is near by accident.
+			if copies > 0 && (focus == nil || doubt == 0) && len(g.near) < k {
+				g.near = append(g.near, neighbour{donor, hit.Distance*hit.Distance + float64(doubt), math.Log(float64(copies))})
+			}
+		}
+		if len(g.near) >= k/4 || len(hits) < asked || asked > 4*mostRows {
+			return nil
+		}
+	}
+}
+
+// narrow sets narrowed to the cue, with only a focus known if that is not nil, and counted to 1 for
+// each unit that is known. It reports whether any is.
+func (g *guesser) narrow(focus []int) (known bool) {
+	g.narrowed = append(g.narrowed[:0], g.cue[:g.units]...)
+	g.counted = append(g.counted[:0], make([]float32, g.units)...)
+	for j := range g.columns {
+		col := &g.columns[j]
+		if !col.knownIn(g.cue) || focus != nil && !slices.Contains(focus, j) {
+			col.hide(g.narrowed)
+			continue
+		}
+		for unit := col.lo; unit < col.hi; unit++ {
+			g.counted[unit], known = 1, true
+		}
+	}
+	return known
+}
+
+// guess sets all to every way's guess at a free column. Without a blend, the network's stands in for those.
+func (g *guesser) guess(col *column, blends bool) error {
 	n, linear := col.hi-col.lo, g.state[col.lo:col.hi]
 	g.buffer = append(g.buffer[:0], make([]float32, n*(ways+2*len(g.near)))...)
-	for way := range all {
-		if all[way] = g.buffer[way*n : (way+1)*n]; way != byMean {
-			copy(all[way], linear)
+	for way := range g.all {
+		if g.all[way] = g.buffer[way*n : (way+1)*n]; way != byMean {
+			copy(g.all[way], linear)
 		}
+	}
+	if !blends {
+		return nil
 	}
 	// A pattern is a donor's values, and then the same moved by what the network makes of the
 	// difference between the donor and the cue.
@@ -158,20 +198,19 @@ func (g *guesser) guess(col *column) (all guesses, err error) {
 		}
 		pattern := g.buffer[n*(ways+2*i):][:2*n]
 		for u, value := range near.state[col.lo:col.hi] {
-			row := g.row(first + u)[:g.units]
-			pattern[u], pattern[n+u] = value, linear[u]+value+kernel.Inner(row, near.state)-row[col.lo+u]*value
+			pattern[u], pattern[n+u] = value, linear[u]+value+kernel.Inner(g.row(first + u)[:g.units], near.state)
 		}
 		g.patterns, g.lenders = append(g.patterns, pattern), append(g.lenders, near)
 		nearest, mean = min(nearest, near.distance), mean+near.distance
 	}
 	if len(g.lenders) == 0 {
-		return all, nil
+		return nil
 	}
 	mean /= float64(len(g.lenders))
 	if err := g.blend(g.buffer[bySharpBlend*n:][:2*n], nearest, 0.15*(mean-nearest)); err != nil {
-		return all, err
+		return err
 	}
-	return all, g.blend(g.buffer[byBroadBlend*n:][:2*n], nearest, mean-nearest)
+	return g.blend(g.buffer[byBroadBlend*n:][:2*n], nearest, mean-nearest)
 }
 
 // blend is one Hopfield update, in which a lender's weight falls by e for each width of distance.

@@ -112,15 +112,15 @@ func (l *lesson) learnNetwork(ctx context.Context) error {
 		if err != nil {
 			return err
 		}
-		plans, err := l.try(ctx, nil)
+		plans, err := l.try(ctx, nil, make([]plan, len(l.columns)))
 		if err != nil {
 			return err
 		}
-		if step > 0 && score(plans) >= best {
+		if step > 0 && score(plans, 1e-7) >= best {
 			l.networks = last
 			break
 		}
-		best, bestRidge, l.plans = score(plans), ridge, plans
+		best, bestRidge, l.plans = score(plans, 1e-7), ridge, plans
 	}
 	l.network = l.networks[0].refine(ctx, l.sample(-1, 4*networkRows), bestRidge, rounds)
 	return ctx.Err()
@@ -129,36 +129,70 @@ func (l *lesson) learnNetwork(ctx context.Context) error {
 // learnDonors keeps four times as many donors for as long as that does clearly better. So the time
 // that a row takes stops growing with the table once more rows would add nothing.
 func (l *lesson) learnDonors(ctx context.Context) error {
-	scales := slices.Repeat([]float32{1}, l.units)
 	for count := fewestDonors; count <= mostDonors; count *= 4 {
-		better, err := l.tryDonors(ctx, min(count, len(l.rows)), scales)
-		if err != nil || !better || count >= len(l.rows) {
+		d, err := l.newDonors(ctx, l.rows[:min(count, len(l.rows))])
+		if err != nil {
+			return err
+		}
+		plans, err := l.try(ctx, d, l.plans)
+		if err == nil && count == fewestDonors {
+			err = l.tryFocuses(ctx, d, plans)
+		}
+		if err != nil || !improves(plans, l.plans) {
+			return errors.Join(err, d.close())
+		}
+		l.plans, l.donors, d = plans, d, l.donors
+		if err := d.close(); err != nil || count >= len(l.rows) {
 			return err
 		}
 	}
 	return nil
 }
 
-// tryDonors adopts the first count rows as donors if they do clearly better than what there is.
-func (l *lesson) tryDonors(ctx context.Context, count int, scales []float32) (better bool, err error) {
-	d, err := l.newDonors(ctx, l.rows[:count], scales)
+// tryFocuses gives a focus to each of plans that does much better with one. It costs a search of its own.
+func (l *lesson) tryFocuses(ctx context.Context, d *donors, plans []plan) error {
+	focuses, err := l.findFocuses(ctx)
 	if err != nil {
-		return false, err
+		return err
 	}
-	plans, err := l.try(ctx, d)
-	if better = err == nil && improves(plans, l.plans); better {
-		l.plans, l.donors, d = plans, d, l.donors
+	drafts := make([]plan, len(plans))
+	for j, focus := range focuses {
+		drafts[j] = plan{focus: focus, skip: focus == nil || plans[j].exact}
 	}
-	return better, errors.Join(err, d.close())
+	// Few columns gain, so a part of the trials first rules out those that clearly do not.
+	preview := *l
+	if preview.trials = nil; len(l.rows) >= trialCells {
+		for i := 0; i < len(l.trials); i += 6 {
+			preview.trials = append(preview.trials, l.trials[i])
+		}
+		rough, err := preview.try(ctx, d, drafts)
+		if err != nil {
+			return err
+		}
+		for j := range drafts {
+			drafts[j].skip = drafts[j].skip || rough[j].loss > 1.1*plans[j].loss
+		}
+	}
+	focused, err := l.try(ctx, d, drafts)
+	for j, p := range focused {
+		if !drafts[j].skip && p.beats(&plans[j]) {
+			plans[j] = p
+		}
+	}
+	return err
 }
 
-// try runs the trials, and returns the plans that do best in them.
-func (l *lesson) try(ctx context.Context, d *donors) ([]plan, error) {
+// try runs the trials with the focuses of drafts, and returns the plans that do best in them.
+func (l *lesson) try(ctx context.Context, d *donors, drafts []plan) ([]plan, error) {
+	drafts = slices.Clone(drafts)
+	for j := range drafts {
+		drafts[j].mix[byBroadBlend] = 1 // so that every way is guessed
+	}
 	outcomes := make([][]outcome, len(l.trials))
 	err := parallel.For(ctx, l.options.Threads, len(l.trials), 128, func(_, lo, hi int) (err error) {
 		g := l.newGuesser()
 		for i := lo; i < hi && err == nil; i++ {
-			outcomes[i], err = l.run(ctx, g, d, l.trials[i])
+			outcomes[i], err = l.run(ctx, g, d, drafts, l.trials[i])
 		}
 		return err
 	})
@@ -166,47 +200,42 @@ func (l *lesson) try(ctx context.Context, d *donors) ([]plan, error) {
 		return nil, err
 	}
 	byColumn := make([][]*outcome, len(l.columns))
-	for i, t := range l.trials {
-		for k := range outcomes[i] {
-			byColumn[t.columns[k]] = append(byColumn[t.columns[k]], &outcomes[i][k])
+	for _, some := range outcomes {
+		for k, o := range some {
+			byColumn[o.column] = append(byColumn[o.column], &some[k])
 		}
 	}
 	plans := make([]plan, len(l.columns))
 	return plans, parallel.For(ctx, l.options.Threads, len(plans), 1, func(_, j, _ int) error {
 		plans[j] = newPlan(&l.columns[j], byColumn[j])
+		plans[j].focus = drafts[j].focus
 		return nil
 	})
 }
 
-// run returns an outcome for each column of a trial, or none if its row knows nothing else.
-func (l *lesson) run(ctx context.Context, g *guesser, d *donors, t trial) ([]outcome, error) {
-	l.encode(g.cue, l.rows[t.row])
+// run returns the outcomes of a trial, which are none if its row knows nothing else.
+func (l *lesson) run(ctx context.Context, g *guesser, d *donors, drafts []plan, t trial) (outcomes []outcome, err error) {
+	row := l.rows[t.row]
+	l.encode(g.cue, row)
 	truth := slices.Clone(g.cue[:l.units])
 	for _, j := range t.columns {
 		l.columns[j].hide(g.cue)
 	}
-	if g.settle(l.networks[t.row%folds], g.cue); len(g.free) == l.units-1 {
+	if g.settle(l.networks[t.row%folds], g.cue); g.knowsNothing() {
 		return nil, nil
 	}
 	self := -1
 	if d != nil && t.row < len(d.of) {
 		self = int(d.of[t.row])
 	}
-	if err := g.gather(ctx, d, t.columns, self); err != nil {
-		return nil, err
-	}
-	outcomes := make([]outcome, len(t.columns))
-	for k, j := range t.columns {
+	columns := slices.DeleteFunc(slices.Clone(t.columns), func(j int) bool { return drafts[j].skip })
+	err = g.guessEach(ctx, d, drafts, columns, self, func(j int, all *guesses) {
 		col := &l.columns[j]
-		all, err := g.guess(col)
-		if err != nil {
-			return nil, err
-		}
-		outcomes[k] = outcome{value: l.rows[t.row][j], truth: truth[col.lo:col.hi]}
-		kept, n := slices.Concat(all[:]...), col.hi-col.lo
+		o, kept, n := outcome{column: j, value: row[j], truth: truth[col.lo:col.hi]}, slices.Concat(all[:]...), col.hi-col.lo
 		for way := range all {
-			outcomes[k].guesses[way] = kept[way*n : (way+1)*n]
+			o.guesses[way] = kept[way*n : (way+1)*n]
 		}
-	}
-	return outcomes, nil
+		outcomes = append(outcomes, o)
+	})
+	return outcomes, err
 }

@@ -12,15 +12,16 @@ import (
 // A network has linear units and the energy xᵀWx. With W the inverse of the states' second moments,
 // the least energy that a cue's known units allow is the linear regression of the others on them.
 type network struct {
-	units   int
-	weights [][]float32
+	units     int
+	weights   [][]float32
+	variances []float32 // of each unit when no other is known
 }
 
 // newNetwork returns a network in which no unit says anything of another.
 func newNetwork(units int) *network {
-	n := &network{units, newStates(units, kernel.Pad(units))}
+	n := &network{units, newStates(units, kernel.Pad(units)), make([]float32, units)}
 	for unit, row := range n.weights {
-		row[unit] = 1
+		row[unit], n.variances[unit] = 1, 1
 	}
 	return n
 }
@@ -33,9 +34,10 @@ func newStates(count, width int) [][]float32 {
 type rest struct {
 	state []float32
 	free  []int // the units that the cue left unknown
-	// rows has one for each free unit: its covariance with each free unit, and its coefficient on
-	// each known one with the sign reversed.
+	// rows has one for each free unit: its coefficient on each known unit, with the sign reversed.
 	rows []float32
+	// covariances has one for each two free units, and doubts the variance of each.
+	covariances, doubts []float32
 }
 
 func (r *rest) row(i int) []float32 { return r.rows[i*len(r.state) : (i+1)*len(r.state)] }
@@ -61,12 +63,14 @@ func (r *rest) settle(n *network, cue []float32) {
 			}
 		}
 	}
-	values := make([]float32, 0, 64)
-	for i := range r.free {
-		values = append(values, -kernel.Inner(r.row(i), r.state))
-	}
-	for i, unit := range r.free {
-		r.state[unit] = values[i]
+	r.covariances, r.doubts = r.covariances[:0], r.doubts[:0]
+	for i, own := range r.free {
+		row := r.row(i)
+		r.doubts = append(r.doubts, row[own])
+		for _, unit := range r.free {
+			r.covariances, row[unit] = append(r.covariances, row[unit]), 0
+		}
+		r.state[own] = -kernel.Inner(row, r.state)
 	}
 }
 
@@ -76,14 +80,16 @@ func (r *rest) settle(n *network, cue []float32) {
 func (n *network) refine(ctx context.Context, cues [][]float32, ridge float64, rounds int) *network {
 	for range rounds {
 		moments := n.moments(ctx, cues)
+		next := newNetwork(n.units)
 		for unit := 1; unit < n.units; unit++ {
 			moments.SetSym(unit, unit, moments.At(unit, unit)+ridge)
+			next.variances[unit] = float32(moments.At(unit, unit) - moments.At(0, unit)*moments.At(0, unit))
 		}
 		var factors mat.Cholesky
 		if ctx.Err() != nil || !factors.Factorize(moments) || factors.InverseTo(moments) != nil {
 			break
 		}
-		n = newNetwork(n.units)
+		n = next
 		for a, row := range n.weights {
 			for b := range n.units {
 				row[b] = float32(moments.At(a, b))
@@ -113,9 +119,9 @@ func (n *network) moments(ctx context.Context, cues [][]float32) *mat.SymDense {
 			r.settle(n, cue)
 			copy(states[i], r.state)
 			for k, a := range r.free {
-				row, sums := r.row(k), sums[a*n.units:]
-				for _, b := range r.free[k:] {
-					sums[b] += float64(row[b]) * share
+				covariances, sums := r.covariances[k*len(r.free)+k:], sums[a*n.units:]
+				for at, b := range r.free[k:] {
+					sums[b] += float64(covariances[at]) * share
 				}
 			}
 		}

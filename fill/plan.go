@@ -9,6 +9,7 @@ import (
 
 // An outcome is a hidden cell, and what each way guessed for it.
 type outcome struct {
+	column  int
 	value   float64
 	truth   []float32 // the value's units
 	guesses guesses
@@ -17,6 +18,8 @@ type outcome struct {
 // A plan says how a column is filled.
 type plan struct {
 	Report
+	focus  []int // the only columns that like rows are found by, or nil for all
+	skip   bool  // in a draft, that the column is not tried
 	mix    mix
 	loss   float64 // the share of the variance that the mix leaves
 	linear bool    // the network alone does about as well
@@ -130,21 +133,28 @@ func (p *products) bestMix() mix {
 	return x
 }
 
-// score is lower for better plans. Halving one column's error counts the same however small it was.
-func score(plans []plan) (sum float64) {
+// score is lower for better plans. Halving one column's loss counts the same however small it was,
+// down to about a floor.
+func score(plans []plan, floor float64) (sum float64) {
 	for _, p := range plans {
-		sum += math.Log(p.loss + 1e-7)
+		sum += math.Log(p.loss + floor)
 	}
 	return sum / float64(len(plans))
 }
 
+// slightLoss is too little to be worth more time.
+const slightLoss = 0.001
+
+func (p *plan) beats(other *plan) bool { return p.Explained && p.loss < 0.85*other.loss-slightLoss }
+
 // improves says whether plans are better than others by more than chance: a little on the whole,
 // or much in one column.
 func improves(plans, others []plan) bool {
-	for j, p := range plans {
-		if p.loss < 0.85*others[j].loss-1e-4 && score(plans) < score(others) {
+	gain := score(others, 10*slightLoss) - score(plans, 10*slightLoss)
+	for j := range plans {
+		if gain > 0 && plans[j].beats(&others[j]) {
 			return true
 		}
 	}
-	return score(plans) < score(others)-0.02
+	return gain > 0.02
 }

@@ -82,10 +82,14 @@ func (s *Sheet) load(name string, in io.Reader, options Options) error {
 	case options.Transpose || options.Array != "":
 		return errors.New("--transpose and --array do not apply to filling a table")
 	case !slices.Contains([]string{"", "csv", "tsv", "txt"}, options.Format), isJSON(s.text, s.source, options.Format),
-		bytes.IndexByte(s.text[:min(len(s.text), 1024)], 0) >= 0:
+		slices.ContainsFunc(formats, s.hasFormat), bytes.IndexByte(s.text[:min(len(s.text), headSize)], 0) >= 0:
 		return errNotText
 	}
 	return checkTableOptions(options)
+}
+
+func (s *Sheet) hasFormat(f format) bool {
+	return f.matches != nil && f.matches(s.text[:min(len(s.text), headSize)])
 }
 
 // cut finds the dialect, the header, and every row and cell below it.

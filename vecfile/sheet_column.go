@@ -7,6 +7,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"golang.org/x/text/unicode/norm"
 )
 
 // The kinds of a SheetColumn. Gaps are filled in the first three alone.
@@ -174,5 +176,36 @@ func (s *Sheet) readCategories(j int) {
 	}
 	if c.Kind == "" {
 		c.Kind = kind
+	}
+	if c.Labels {
+		s.mergeSlips(j, levels)
+	}
+}
+
+// mergeSlips counts a rare spelling of a category, such as "lyon." among many "Lyon", as the usual
+// one. Spellings that are both common, such as the genotypes Aa and AA, stay apart.
+func (s *Sheet) mergeSlips(j int, levels map[string]int) {
+	counts, plain := make([]int, len(levels)), make([]string, len(levels))
+	for _, row := range s.Values {
+		if !math.IsNaN(row[j]) {
+			counts[int(row[j])]++
+		}
+	}
+	for text, level := range levels {
+		plain[level] = strings.ToLower(strings.TrimSuffix(norm.NFKC.String(text), "."))
+	}
+	usual := map[string]int{}
+	for level, text := range plain {
+		if best, seen := usual[text]; !seen || counts[level] > counts[best] {
+			usual[text] = level
+		}
+	}
+	for _, row := range s.Values {
+		if !math.IsNaN(row[j]) {
+			level := int(row[j])
+			if best := usual[plain[level]]; counts[best] >= 20*counts[level]-15 {
+				row[j] = float64(best)
+			}
+		}
 	}
 }
