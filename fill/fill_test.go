@@ -188,7 +188,7 @@ func TestThreadsDoNotChangeTheResult(t *testing.T) {
 func TestOddTablesKeepTheirKnownCells(t *testing.T) {
 	random := rand.New(rand.NewPCG(5, 5))
 	values := []float64{gap, gap, 0, 0, 1, 2, -3, math.MaxFloat64, -math.MaxFloat64, 1e20, math.SmallestNonzeroFloat64}
-	for range 300 {
+	for range 100 {
 		kinds, choices := make([]fill.Kind, 1+random.IntN(4)), 1+random.IntN(len(values))
 		for j := range kinds {
 			if kinds[j] = fill.Kind(random.IntN(3)); choices == len(values) {

@@ -79,13 +79,21 @@ func (g *guesser) fill(ctx context.Context, row []float64) error {
 
 func (g *guesser) knowsNothing() bool { return len(g.free) == g.units-1 }
 
+// doubt returns the variance that the network leaves in a free column.
+func (g *guesser) doubt(col *column) (variance float64) {
+	first, _ := slices.BinarySearch(g.free, col.lo)
+	for _, doubt := range g.doubts[first:][:col.hi-col.lo] {
+		variance += float64(doubt)
+	}
+	return variance
+}
+
 // lacksCause reports whether the columns that explain column j are gaps in the settled cue too.
 func (g *guesser) lacksCause(j int) bool {
 	col, plan := &g.columns[j], &g.plans[j]
-	first, _ := slices.BinarySearch(g.free, col.lo)
-	var explained float32
-	for i := range col.hi - col.lo {
-		explained += g.network.variances[col.lo+i] - g.doubts[first+i]
+	explained := -g.doubt(col)
+	for _, variance := range g.network.variances[col.lo:col.hi] {
+		explained += float64(variance)
 	}
 	unfocused := plan.focus != nil && !slices.ContainsFunc(plan.focus, func(k int) bool { return g.columns[k].knownIn(g.cue) })
 	return g.knowsNothing() || explained < 0.02 && (plan.linear || unfocused)

@@ -231,7 +231,7 @@ func (l *lesson) run(ctx context.Context, g *guesser, d *donors, drafts []plan, 
 	columns := slices.DeleteFunc(slices.Clone(t.columns), func(j int) bool { return drafts[j].skip })
 	err = g.guessEach(ctx, d, drafts, columns, self, func(j int, all *guesses) {
 		col := &l.columns[j]
-		o, kept, n := outcome{column: j, value: row[j], truth: truth[col.lo:col.hi]}, slices.Concat(all[:]...), col.hi-col.lo
+		o, kept, n := outcome{column: j, value: row[j], truth: truth[col.lo:col.hi], doubt: g.doubt(col)}, slices.Concat(all[:]...), col.hi-col.lo
 		for way := range all {
 			o.guesses[way] = kept[way*n : (way+1)*n]
 		}

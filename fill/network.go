@@ -78,8 +78,10 @@ func (r *rest) settle(n *network, cue []float32) {
 // invert the moments of the results, with ridge added to each variance. It stops early if rounding
 // leaves the moments without an inverse.
 func (n *network) refine(ctx context.Context, cues [][]float32, ridge float64, rounds int) *network {
+	width := kernel.Pad(n.units)
+	s := summer{states: newStates(min(sumRows, len(cues)), width), product: make([]float32, width*width)}
 	for range rounds {
-		moments := n.moments(ctx, cues)
+		moments := s.moments(ctx, n, cues)
 		next := newNetwork(n.units)
 		for unit := 1; unit < n.units; unit++ {
 			moments.SetSym(unit, unit, moments.At(unit, unit)+ridge)
@@ -99,36 +101,39 @@ func (n *network) refine(ctx context.Context, cues [][]float32, ridge float64, r
 	return n
 }
 
-// moments returns the expected mean of xxᵀ over the states of some cues.
-func (n *network) moments(ctx context.Context, cues [][]float32) *mat.SymDense {
-	const step = 256 // states whose products are summed in float32
-	var (
-		r          rest
-		multiplier kernel.Multiplier
-		width      = kernel.Pad(n.units)
-		states     = newStates(min(step, len(cues)), width)
-		product    = make([]float32, width*width)
-		sums       = make([]float64, n.units*n.units)
-		share      = 1 / float64(len(cues))
-	)
-	for some := range slices.Chunk(cues, step) {
+// sumRows is how many states' products are summed in float32.
+const sumRows = 256
+
+// A summer is the room that summing moments needs.
+type summer struct {
+	rest
+	multiplier kernel.Multiplier
+	states     [][]float32
+	product    []float32
+}
+
+// moments returns the mean of xxᵀ that a network expects over the states of some cues.
+func (s *summer) moments(ctx context.Context, n *network, cues [][]float32) *mat.SymDense {
+	width, share := kernel.Pad(n.units), 1/float64(len(cues))
+	sums := make([]float64, n.units*n.units)
+	for some := range slices.Chunk(cues, sumRows) {
 		if ctx.Err() != nil {
 			break
 		}
 		for i, cue := range some {
-			r.settle(n, cue)
-			copy(states[i], r.state)
-			for k, a := range r.free {
-				covariances, sums := r.covariances[k*len(r.free)+k:], sums[a*n.units:]
-				for at, b := range r.free[k:] {
+			s.settle(n, cue)
+			copy(s.states[i], s.state)
+			for k, a := range s.free {
+				covariances, sums := s.covariances[k*len(s.free)+k:], sums[a*n.units:]
+				for at, b := range s.free[k:] {
 					sums[b] += float64(covariances[at]) * share
 				}
 			}
 		}
-		multiplier.Symmetric(product, states[:len(some)], states[:len(some)])
+		s.multiplier.Symmetric(s.product, s.states[:len(some)], s.states[:len(some)])
 		for a := range n.units {
 			for b := a; b < n.units; b++ {
-				sums[a*n.units+b] += float64(product[a*width+b]) * share
+				sums[a*n.units+b] += float64(s.product[a*width+b]) * share
 			}
 		}
 	}

@@ -13,17 +13,19 @@ type outcome struct {
 	value   float64
 	truth   []float32 // the value's units
 	guesses guesses
+	doubt   float64 // the variance that the network expected of its guess
 }
 
 // A plan says how a column is filled.
 type plan struct {
 	Report
-	focus  []int // the only columns that like rows are found by, or nil for all
-	skip   bool  // in a draft, that the column is not tried
-	mix    mix
-	loss   float64 // the share of the variance that the mix leaves
-	linear bool    // the network alone does about as well
-	exact  bool    // the column all but follows from the others
+	focus    []int // the only columns that like rows are found by, or nil for all
+	skip     bool  // in a draft, that the column is not tried
+	mix      mix
+	loss     float64 // the share of the variance that the mix leaves
+	sureLoss float64 // the same, over the cells that the mix is chosen by
+	linear   bool    // the network alone does about as well
+	exact    bool    // the column all but follows from the others
 }
 
 // A mix gives each way of guessing a weight. They add up to 1.
@@ -43,18 +45,20 @@ func (p *plan) blends() bool { return slices.Max(p.mix[bySharpBlend:]) > 0 }
 const fewestCells = 3
 
 func newPlan(col *column, outcomes []*outcome) plan {
-	p := plan{Report: Report{Error: math.NaN(), Baseline: math.NaN()}, mix: mix{byMean: 1}, loss: 1}
+	p := plan{Report: Report{Error: math.NaN(), Baseline: math.NaN()}, mix: mix{byMean: 1}, loss: 1, sureLoss: 1}
 	if col.lo == col.hi && col.known >= fewestCells {
 		p.Report = Report{Explained: true}
 	}
-	errs := errorProducts(outcomes)
+	errs := errorProducts(outcomes, func(*outcome) float64 { return 1 })
 	total := errs[byMean][byMean]
 	if len(outcomes) < fewestCells || total == 0 {
 		return p
 	}
-	p.mix = errs.bestMix()
-	p.loss = errs.of(&p.mix) / total
-	p.linear, p.exact = errs[byNetwork][byNetwork]/total < p.loss+0.02 && p.loss < 0.8, p.loss < 0.0025
+	// A row that lacks what explains the column is guessed badly by any mix, and must not decide it.
+	sure := errorProducts(outcomes, func(o *outcome) float64 { return 1 / (o.doubt + 1e-4) })
+	p.mix = sure.bestMix()
+	p.loss, p.sureLoss = errs.of(&p.mix)/total, sure.of(&p.mix)/sure[byMean][byMean]
+	p.linear, p.exact = errs[byNetwork][byNetwork]/total < p.loss+0.02 && p.loss < 0.8, p.sureLoss < 0.0025
 
 	var units []float32
 	var wrong, baseline float64
@@ -83,11 +87,12 @@ func (c *column) miss(guess, value float64) float64 {
 	return z * z
 }
 
-// products holds, for each two ways, the sum of the products of their errors.
+// products holds, for each two ways, the weighted sum of the products of their errors.
 type products [ways][ways]float64
 
-func errorProducts(outcomes []*outcome) (p products) {
+func errorProducts(outcomes []*outcome, weigh func(*outcome) float64) (p products) {
 	for _, o := range outcomes {
+		weight := weigh(o)
 		for unit, truth := range o.truth {
 			var errs [ways]float64
 			for way := range errs {
@@ -95,7 +100,7 @@ func errorProducts(outcomes []*outcome) (p products) {
 			}
 			for a := range errs {
 				for b := range errs {
-					p[a][b] += errs[a] * errs[b]
+					p[a][b] += weight * errs[a] * errs[b]
 				}
 			}
 		}
@@ -137,7 +142,7 @@ func (p *products) bestMix() mix {
 // down to about a floor.
 func score(plans []plan, floor float64) (sum float64) {
 	for _, p := range plans {
-		sum += math.Log(p.loss + floor)
+		sum += math.Log(p.sureLoss + floor)
 	}
 	return sum / float64(len(plans))
 }

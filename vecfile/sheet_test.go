@@ -46,7 +46,7 @@ func TestSheetChangesNothingButGaps(t *testing.T) {
 		{"pandas", ",a\n0,1.0\n1,{}\n2,3.0\n", "", "-1234.6", "key integer"},
 		{"money", "a,b\n\"$1,200.50\",5%\n{},7%\n$3.00,{}\n", "|", `"-$1,234.57"|-1235%`, "number integer"},
 		{"euros", "a;b\n1.200,50 €;1\n{};2\n3,00 €;3\n", "", "-1.234,57 €", "number integer"},
-		{"no numbers", "town\tzone\nNew York\tNone\nNew York\t{}\n{}\tNone\n", "|NA", "None|New York", "category category"},
+		{"no numbers", "town\tzone\nNew York\tlow\nNew York\tNone\nNew York\t{}\n{}\tNone\n", "|NA", "None|New York", "category category"},
 		{"codes", "zip,n\n007,1\n007,2\n{},3\n", "", "007", "category integer"},
 		{"marks", "a,b\n{},1\n2.5,{}\n3.5,2\n", "?|-999.0", "-1234.6|-1235", "number integer"},
 		{"never made up", "user_id,day,note,n\n4,2024-01-02,x,1\n,,,2\n5,2024-01-03,y,{}\n6,2024-01-04,z,4\nTotal,,,\n", "", "-1235", "key time text integer"},
