@@ -1,6 +1,9 @@
 package flymem_test
 
 import (
+	"context"
+	"fmt"
+	"log"
 	"math"
 	"path/filepath"
 	"slices"
@@ -157,4 +160,27 @@ func cloned(vectors [][]float32) (copies [][]float32) {
 		copies = append(copies, slices.Clone(vector))
 	}
 	return copies
+}
+
+func ExampleBatch_Standardise() {
+	ctx := context.Background()
+	rooms := [][]float32{{100000, 0.8}, {100100, 0.9}, {100200, 0.2}, {100300, 0.1}} // pressure, humidity
+	memory := must(flymem.New(flymem.Options{}))
+	defer memory.Close()
+
+	batch := must(memory.Begin(ctx))
+	defer batch.Abort()
+	if err := batch.Standardise(rooms); err != nil {
+		log.Fatal(err)
+	}
+	for _, room := range rooms {
+		if err := batch.Put(flymem.Record{Vector: room}); err != nil {
+			log.Fatal(err)
+		}
+	}
+	must(batch.Commit())
+
+	hits := must(memory.Search(ctx, []float32{100105, 0.2}, flymem.SearchOptions{K: 1}))
+	fmt.Println(must(memory.Get(ctx, hits[0].ID)).Vector)
+	// Output: [100200 0.2]
 }
