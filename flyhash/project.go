@@ -79,27 +79,31 @@ func projectRows[R anyRow, T any](ctx context.Context, c *Circuit, rows []R, thr
 		return nil, fmt.Errorf("%d rows of %d results each are too many for one batch", len(rows), words)
 	}
 	results := make([]T, len(rows))
-	err := parallel.For(ctx, threads, len(rows), kernel.Lanes, func(_, lo, hi int) error {
-		const fewest = 4 // rows that are worth a block
-		if c.wiring != nil && hi-lo >= fewest {
-			return projectBlock(c, results[lo:hi], rows[lo:hi], lo, result)
-		}
-		for r := lo; r < hi; r++ {
-			if err := projectRow(c, rows[r], func(w *workspace) { results[r] = result(w) }); err != nil {
-				return &RowError{Row: r, Err: err}
-			}
-		}
-		return nil
-	})
-	if err != nil {
+	if err := projectEach(ctx, c, rows, threads, func(r int, w *workspace) { results[r] = result(w) }); err != nil {
 		return nil, err
 	}
 	return results, nil
 }
 
+// projectEach calls use with the number and the keys of each row.
+func projectEach[R anyRow](ctx context.Context, c *Circuit, rows []R, threads int, use func(int, *workspace)) error {
+	return parallel.For(ctx, threads, len(rows), kernel.Lanes, func(_, lo, hi int) error {
+		const fewest = 4 // rows that are worth a block
+		if c.wiring != nil && hi-lo >= fewest {
+			return projectBlock(c, rows[lo:hi], lo, use)
+		}
+		for r := lo; r < hi; r++ {
+			if err := projectRow(c, rows[r], func(w *workspace) { use(r, w) }); err != nil {
+				return &RowError{Row: r, Err: err}
+			}
+		}
+		return nil
+	})
+}
+
 // projectBlock projects up to kernel.Lanes rows side by side. first is the
 // number of rows[0] in its batch.
-func projectBlock[R anyRow, T any](c *Circuit, results []T, rows []R, first int, result func(*workspace) T) error {
+func projectBlock[R anyRow](c *Circuit, rows []R, first int, use func(int, *workspace)) error {
 	w := c.borrow(kernel.Lanes)
 	defer c.workspaces.Put(w)
 	for r, row := range rows {
@@ -110,7 +114,7 @@ func projectBlock[R anyRow, T any](c *Circuit, results []T, rows []R, first int,
 	c.wiring.ProjectBlock(w.sums, w.rows)
 	for r := range rows {
 		w.keys = w.sums[r*c.wiring.Len():][:c.options.Cells]
-		results[r] = result(w)
+		use(first+r, w)
 	}
 	return nil
 }
