@@ -97,7 +97,7 @@ static PyObject *adopt(value *v) {
 		return PyObject_CallFunction(ndarray, "(LL)sN", rows, columns, v->dtype, owner);
 	}
 	default:
-		Py_RETURN_NONE;
+		return Py_NewRef(Py_None);
 	}
 	discard(v);
 	return object;

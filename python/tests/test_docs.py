@@ -5,13 +5,17 @@ from pathlib import Path
 
 import nbclient
 import nbformat
+import pytest
 
 ROOT = Path(__file__).parents[2]
 
 
-def test_the_manual(script):
-    examples = re.findall(r"```python\n(.*?)```", (ROOT / "docs/python.md").read_text(), re.DOTALL)
-    assert script("\n".join(examples)).startswith("0.05 1")
+@pytest.mark.parametrize(
+    ("page", "printed"), [("README.md", "[4. 3. 2. 1.]"), ("docs/python.md", "0.05 1")]
+)
+def test_the_manual(script, page, printed):
+    examples = re.findall(r"```python\n(.*?)```", (ROOT / page).read_text("utf-8"), re.DOTALL)
+    assert script("\n".join(examples)).startswith(printed)
 
 
 def test_the_notebook():

@@ -33,6 +33,7 @@ def test_sparse_rows_hash_as_dense_ones(circuit, rows):
     rows[rows < 1] = 0
     for sparse in scipy.sparse.coo_matrix(rows), scipy.sparse.csr_array(rows, dtype=float):
         assert_array_equal(circuit.hash(sparse).cells, circuit.hash(rows).cells)
+        assert_array_equal(*(circuit.hash(form, values=True).values for form in (sparse, rows)))
     nothing = circuit.hash(scipy.sparse.csr_matrix((2, 24)))
     assert_array_equal(nothing.cells, circuit.hash(np.zeros((2, 24))).cells)
 

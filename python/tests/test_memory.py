@@ -125,6 +125,15 @@ def test_metadata_keep_their_types():
     assert hits[2] == [[found]]
 
 
+def test_a_data_frame_gives_metadata():
+    frame = pd.DataFrame({"n": pd.array([1, None]), "when": pd.to_datetime([None, "2024-06-01"])})
+    memory = flymem.Memory()
+    memory.put(np.eye(2), frame.index, frame)
+    june = datetime.datetime(2024, 6, 1, tzinfo=datetime.UTC)
+    assert memory.get([0, 1]).meta == [{"n": 1}, {"when": june}]
+    assert memory.get(np.array("0")).meta == {"n": 1}
+
+
 def test_filters_choose_records(rows):
     memory = flymem.Memory()
     memory.put(rows, meta=({"n": n} for n in range(300)))

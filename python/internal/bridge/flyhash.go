@@ -85,18 +85,21 @@ func (c *call) sparseRows() []flyhash.SparseRow {
 // hash writes the tags of dense or else sparse rows to a matrix of cells, and perhaps one of values.
 func hash(c *call) ([]any, error) {
 	circuit, dense, sparse, cells, values := c.circuit(), c.rows(), c.sparseRows(), matrix[uint32](c), c.rows()
-	options := flyhash.HashOptions{Values: len(values) > 0, Threads: 1}
-	return nil, c.inSteps(next[int](c), len(cells), hashStep, func(lo, hi int) (err error) {
-		var tags []flyhash.Tag
-		if sparse != nil {
-			tags, err = circuit.HashSparseBatch(c.ctx, sparse[lo:hi], options)
-		} else {
-			tags, err = circuit.HashBatch(c.ctx, dense[lo:hi], options)
+	options := flyhash.HashOptions{Values: len(values) > 0, Threads: next[int](c)}
+	tags := make([]flyhash.Tag, len(cells))
+	for i := range tags {
+		if tags[i].Cells = cells[i]; options.Values {
+			tags[i].Values = values[i]
 		}
-		for i, tag := range tags {
-			if copy(cells[lo+i], tag.Cells); options.Values {
-				copy(values[lo+i], tag.Values)
-			}
+	}
+	if sparse == nil {
+		return nil, circuit.HashBatchInto(c.ctx, tags, dense, options)
+	}
+	return nil, c.inSteps(options.Threads, len(tags), hashStep, func(lo, hi int) error {
+		made, err := circuit.HashSparseBatch(c.ctx, sparse[lo:hi], flyhash.HashOptions{Values: options.Values, Threads: 1})
+		for i, tag := range made {
+			copy(tags[lo+i].Cells, tag.Cells)
+			copy(tags[lo+i].Values, tag.Values)
 		}
 		return err
 	})

@@ -77,13 +77,17 @@ def csr_parts(matrix: Any) -> tuple[NDArray[np.int64], NDArray[np.uint32], Float
 
 
 def is_one_id(ids: Ids) -> bool:
-    return isinstance(ids, str | bytes) or not isinstance(ids, Iterable)
+    return (
+        isinstance(ids, str | bytes)
+        or getattr(ids, "ndim", 1) == 0
+        or not isinstance(ids, Iterable)
+    )
 
 
 def ids_json(ids: Ids, wanted: int | None = None) -> str:
     """Returns one id or many as a JSON list. An integer stands for its digits."""
-    items: Any = [ids] if is_one_id(ids) else ids
-    items = items.tolist() if isinstance(items, np.ndarray) else items
+    items: Any = ids.tolist() if isinstance(ids, np.ndarray) else ids
+    items = [items] if is_one_id(ids) else items
     names = [item if type(item) is str else _id(item) for item in items]
     if wanted is not None and len(names) != wanted:
         raise ValueError(f"got {len(names)} ids for {wanted} rows")

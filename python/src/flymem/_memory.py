@@ -138,7 +138,8 @@ class Memory:
 
     def _rows(self, values: Any) -> Floats:
         """Is as_rows, but takes pandas' columns by name if the store has names."""
-        if hasattr(values, "axes") and (names := self.columns):
+        named = hasattr(values, "axes") and any(isinstance(label, str) for label in values.axes[-1])
+        if named and (names := self.columns):
             places = {str(label): place for place, label in enumerate(values.axes[-1])}
             if missing := [name for name in names if name not in places]:
                 raise ValueError(f"the data lack the store's columns {missing}")
@@ -161,14 +162,16 @@ class Memory:
             vectors: Finite values, which are kept as float32.
             ids: One for each row; a record with the same id is replaced. An int stands for its
                 digits. By default rows get the store's next unused numbers, from "0".
-            meta: A dict for each row, or one for all, of strings, numbers, booleans, times and
-                lists of strings. None and NaN leave a field out. A time without a zone is in UTC.
+            meta: A dict for each row, one for all, or a data frame, of strings, numbers, booleans,
+                times and lists of strings. None and NaN leave a field out. A time without a zone
+                is in UTC.
             standardise: For a store's first rows: make each column count in units of its spread
                 among them, in all distances from now on. Vectors still come back as they were put.
         """
         rows = self._rows(vectors)
         many = len(rows) if rows.ndim == 2 else 1
-        each = [meta] * many if isinstance(meta, Mapping) else meta
+        each: Any = [meta] * many if isinstance(meta, Mapping) else meta
+        each = each.to_dict("records") if hasattr(each, "columns") else each
         (stored,) = call(
             "memory.put",
             self._object,
@@ -259,13 +262,14 @@ class Memory:
             meta: Also return the metadata of the hits, as a list for each query.
         """
         rows = self._rows(queries)
+        light = not exact and accuracy < 1 and within is None and (k or 0) <= 100
         found = call(
             "memory.search",
             self._object,
             rows,
             *_search_options(k, accuracy, exact, within, where, params),
             bool(meta),
-            brief=rows.ndim == 1 or len(rows) <= (1 if exact else FEW_ROWS),
+            brief=rows.ndim == 1 or len(rows) <= (FEW_ROWS if light else 1),
         )
         results: tuple[Any, ...] = (texts(found[0]), found[1])
         if meta:
