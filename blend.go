@@ -8,7 +8,7 @@ import (
 
 	"github.com/flymem/flymem/hopfield"
 	"github.com/flymem/flymem/internal/index"
-	"github.com/flymem/flymem/internal/store"
+	"github.com/flymem/flymem/internal/seam"
 )
 
 // A blend weighs the nearest blendRows rows by exp(-(d² - d₁²)/(width·(dₗ² - d₁²))), where dₗ is the
@@ -83,7 +83,7 @@ const (
 var trialWidths = []float64{0.06, 0.09, 0.125, 0.18, 0.25, 0.35, 0.5, 0.7, 1, 2}
 
 // measureWidth returns the width at which the other rows best fill gaps in those of a sample.
-func (m *Memory) measureWidth(ctx context.Context, view *store.View, sample [][]float32) (float64, error) {
+func (m *Memory) measureWidth(ctx context.Context, near seam.Near, sample [][]float32) (float64, error) {
 	if len(sample) <= blendRows {
 		return usualWidth, nil
 	}
@@ -99,7 +99,7 @@ func (m *Memory) measureWidth(ctx context.Context, view *store.View, sample [][]
 			rows, cues, hidden = append(rows, sample[i]), append(cues, cue), append(hidden, columns[:min(len(columns), judgedValues)])
 		}
 	}
-	others, err := m.nearestOthers(ctx, view, cues, blendRows)
+	others, err := m.nearestOthers(ctx, near, cues, blendRows)
 	if err != nil {
 		return 0, err
 	}

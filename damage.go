@@ -9,6 +9,7 @@ import (
 
 	"github.com/flymem/flymem/internal/index"
 	"github.com/flymem/flymem/internal/likeness"
+	"github.com/flymem/flymem/internal/seam"
 	"github.com/flymem/flymem/internal/store"
 )
 
@@ -36,22 +37,26 @@ func (m *Memory) RecallPictures(ctx context.Context, cues [][]float32, options R
 		return nil, err
 	}
 	defer view.Release()
-	shape, ok := pictureShape(view)
-	if !ok {
-		return answers, nil
-	}
 	parts, err := m.filters.Apply(ctx, view, options.Where, options.Params)
 	if err = cmp.Or(err, checkAll(cues, view.Settings().Dim, m.checkCue)); err != nil {
 		return nil, err
 	}
-	err = m.each(ctx, len(cues), func(i int) (err error) {
-		answers[i], err = m.recallPicture(ctx, parts, shape, likeness.NewCue(shape, cues[i]), answers[i])
-		return err
-	})
-	if err != nil {
+	if err := m.recallPictures(ctx, view, cues, answers, m.among(parts)); err != nil {
 		return nil, err
 	}
 	return answers, nil
+}
+
+// recallPictures improves on plain answers, if a view holds pictures.
+func (m *Memory) recallPictures(ctx context.Context, view *store.View, cues [][]float32, answers []Answer, near seam.Near) error {
+	shape, ok := pictureShape(view)
+	if !ok {
+		return nil
+	}
+	return near(ctx, cues, suspects, func(i int, parts []*store.Part) (err error) {
+		answers[i], err = m.recallPicture(ctx, parts, shape, likeness.NewCue(shape, cues[i]), answers[i])
+		return err
+	})
 }
 
 // pictureShape reports whether a store's rows are the levels of pictures that show enough to compare.
@@ -93,21 +98,9 @@ func (m *Memory) recallPicture(ctx context.Context, parts []*store.Part, shape l
 }
 
 // suspectsFor returns the pictures that are roughly nearest to a cue: first those that it is the same
-// as, and the best of them first. No index knows which part of the cue to trust, so all are scanned.
+// as, and the best of them first.
 func suspectsFor(ctx context.Context, parts []*store.Part, cue *likeness.Cue) ([]suspect, error) {
-	var nearest []index.Neighbour
-	limit := float32(math.Inf(1))
-	for _, part := range parts {
-		for row := range part.LiveRows(0) {
-			if rough := cue.Rough(part.Vector(row), limit); rough < limit {
-				at, _ := slices.BinarySearchFunc(nearest, float64(rough), func(n index.Neighbour, d float64) int { return cmp.Or(cmp.Compare(n.Distance, d), -1) })
-				nearest = slices.Insert(nearest, at, index.Neighbour{Part: part, Row: row, Distance: float64(rough)})
-				if len(nearest) > suspects {
-					nearest, limit = nearest[:suspects], float32(nearest[suspects-1].Distance)
-				}
-			}
-		}
-	}
+	nearest := roughlyNearest(parts, cue)
 	hits, err := toHits(nearest, L2)
 	if err = cmp.Or(err, ctx.Err()); err != nil {
 		return nil, err
@@ -123,6 +116,24 @@ func suspectsFor(ctx context.Context, parts []*store.Part, cue *likeness.Cue) ([
 	return found, nil
 }
 
+// roughlyNearest scans all the rows, since no index knows which part of the cue to trust.
+func roughlyNearest(parts []*store.Part, cue *likeness.Cue) []index.Neighbour {
+	var nearest []index.Neighbour
+	limit := float32(math.Inf(1))
+	for _, part := range parts {
+		for row := range part.LiveRows(0) {
+			if rough := cue.Rough(part.Vector(row), limit); rough < limit {
+				at, _ := slices.BinarySearchFunc(nearest, float64(rough), func(n index.Neighbour, d float64) int { return cmp.Or(cmp.Compare(n.Distance, d), -1) })
+				nearest = slices.Insert(nearest, at, index.Neighbour{Part: part, Row: row, Distance: float64(rough)})
+				if len(nearest) > suspects {
+					nearest, limit = nearest[:suspects], float32(nearest[suspects-1].Distance)
+				}
+			}
+		}
+	}
+	return nearest
+}
+
 // settlePicture answers with the first suspect, or the best of its copies.
 func (m *Memory) settlePicture(found []suspect, shape likeness.Shape, intact []float32) Answer {
 	first := likeness.New(shape, found[0].vector)
@@ -136,7 +147,9 @@ func (m *Memory) settlePicture(found []suspect, shape likeness.Shape, intact []f
 		}
 	}
 	nearer := func(a, b suspect) int { return cmp.Compare(a.Distance, b.Distance) }
-	best := slices.MinFunc(copies, func(a, b suspect) int { return cmp.Or(cmp.Compare(filePixels(b.Meta), filePixels(a.Meta)), nearer(a, b)) })
+	best := slices.MinFunc(copies, func(a, b suspect) int {
+		return cmp.Or(cmp.Compare(filePixels(b.Meta), filePixels(a.Meta)), nearer(a, b))
+	})
 	answer := Answer{Status: Match, ID: best.ID, Vector: slices.Clone(best.vector), Meta: best.Meta, Distance: best.Distance, Margin: math.Inf(1)}
 	least := slices.MinFunc(copies, nearer).Distance
 	slices.SortStableFunc(others, nearer)

@@ -106,18 +106,22 @@ func (m *Memory) prepareRecall(ctx context.Context, view *store.View, options Re
 	return parts, y, err
 }
 
+// candidates is how many rows a recall gathers.
+func (o RecallOptions) candidates() int {
+	if o.Blend {
+		return blendRows
+	}
+	return 1 + maxRivals
+}
+
 // recall gathers the rows nearest to a cue, and then settles on an answer.
-func (m *Memory) recall(ctx context.Context, parts []*store.Part, y *yardstick, cue []float32, options RecallOptions) (Answer, error) {
+func (m *Memory) recall(ctx context.Context, parts []*store.Part, y *yardstick, cue []float32, scales store.Scales, options RecallOptions) (Answer, error) {
 	s := m.searchers.Get().(*index.Searcher)
 	defer m.searchers.Put(s)
 	s.Query.SetCue(index.Metric(m.metric), cue)
-	k := 1 + maxRivals
-	if options.Blend {
-		k = blendRows
-	}
-	found, err := s.Gather(ctx, parts, k, options.Exact)
+	found, err := s.Gather(ctx, parts, options.candidates(), options.Exact)
 	if err != nil {
 		return Answer{}, err
 	}
-	return y.settle(cue, found, m.metric.forCues(), options.Blend)
+	return y.settle(cue, found, m.metric.forCues(), scales, options.Blend)
 }

@@ -103,20 +103,15 @@ func scaleAll(view *store.View, vectors [][]float32) [][]float32 {
 // recallScaled is recall for a cue, and an answer, in the units that records were put in.
 func (m *Memory) recallScaled(ctx context.Context, view *store.View, parts []*store.Part, y *yardstick, cue []float32, options RecallOptions) (Answer, error) {
 	scales := scalesOf(view)
-	answer, err := m.recall(ctx, parts, y, scales.Apply(cue), options)
-	if err != nil || scales == nil || answer.Vector == nil {
+	answer, err := m.recall(ctx, parts, y, scales.Apply(cue), scales, options)
+	if err != nil || scales == nil || answer.Vector == nil || !options.Blend {
 		return answer, err
 	}
-	if options.Blend {
-		for j, value := range cue {
-			if isUnknown(value) {
-				value = scales.Undo(j, answer.Vector[j])
-			}
-			answer.Vector[j] = value
+	for j, value := range cue {
+		if isUnknown(value) {
+			value = scales.Undo(j, answer.Vector[j])
 		}
-		return answer, nil
+		answer.Vector[j] = value
 	}
-	record, err := find(view, answer.ID)
-	answer.Vector = record.Vector
-	return answer, err
+	return answer, nil
 }

@@ -2,14 +2,14 @@ package flymem
 
 import (
 	"math"
-	"slices"
 
 	"github.com/flymem/flymem/internal/index"
+	"github.com/flymem/flymem/internal/store"
 )
 
 // settle answers a cue from the rows gathered for it, nearest first. Unless it blends, the answer is
 // the nearest, which is the Hopfield update at infinite β.
-func (y *yardstick) settle(cue []float32, found []index.Neighbour, metric Metric, blends bool) (Answer, error) {
+func (y *yardstick) settle(cue []float32, found []index.Neighbour, metric Metric, scales store.Scales, blends bool) (Answer, error) {
 	answer := Answer{Status: Unknown, Distance: math.Inf(1), Margin: math.Inf(1)}
 	if len(found) == 0 {
 		return answer, nil
@@ -38,11 +38,11 @@ func (y *yardstick) settle(cue []float32, found []index.Neighbour, metric Metric
 		return Answer{}, err
 	}
 	answer.Status, answer.ID, answer.Meta = Match, hits[0].ID, hits[0].Meta
-	answer.Vector = slices.Clone(best.Part.Vector(best.Row))
+	answer.Vector, err = best.Part.Original(best.Row, scales)
 	if len(rivals) > 0 {
 		answer.Status, answer.Rivals = Ambiguous, hits[1:]
 	}
-	if blends {
+	if blends && err == nil {
 		err = blend(answer, metric, cue, found, y.width)
 	}
 	return answer, err

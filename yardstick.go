@@ -2,14 +2,14 @@ package flymem
 
 import (
 	"context"
+	"maps"
 	"math"
-	"math/rand/v2"
 	"slices"
 	"sync"
 
 	"github.com/flymem/flymem/internal/index"
 	"github.com/flymem/flymem/internal/kernel"
-	"github.com/flymem/flymem/internal/raw"
+	"github.com/flymem/flymem/internal/seam"
 	"github.com/flymem/flymem/internal/store"
 )
 
@@ -113,7 +113,7 @@ func (m *Memory) measurementFor(view *store.View, blends bool) *measurement {
 	go func() {
 		defer view.Release()
 		defer close(job.done)
-		job.yardstick, job.err = m.measure(context.Background(), view, blends)
+		job.yardstick, job.err = m.measure(context.Background(), m.among(view.Parts), sampleRows(view.Parts), view.Settings().Dim, blends)
 		c.mu.Lock()
 		defer c.mu.Unlock()
 		if job.err != nil && c.latest == job {
@@ -124,28 +124,27 @@ func (m *Memory) measurementFor(view *store.View, blends bool) *measurement {
 }
 
 // measure makes a yardstick from a sample of rows and their nearest others.
-func (m *Memory) measure(ctx context.Context, view *store.View, blends bool) (*yardstick, error) {
-	sample := sampleRows(view, yardstickRows)
-	others, err := m.nearestOthers(ctx, view, sample, 1+maxRivals)
+func (m *Memory) measure(ctx context.Context, near seam.Near, sample [][]float32, dim int, blends bool) (*yardstick, error) {
+	others, err := m.nearestOthers(ctx, near, sample, 1+maxRivals)
 	if err != nil {
 		return nil, err
 	}
-	y := newYardstick(m.metric.forCues(), view.Settings().Dim, sample, others)
+	y := newYardstick(m.metric.forCues(), dim, sample, others)
 	if blends {
-		y.width, err = m.measureWidth(ctx, view, sample)
+		y.width, err = m.measureWidth(ctx, near, sample)
 	}
 	return y, err
 }
 
 // nearestOthers returns up to k rows for each of some cues that were made from stored rows. A cue's
 // own row does not count, nor do copies of it that differ by a trace.
-func (m *Memory) nearestOthers(ctx context.Context, view *store.View, cues [][]float32, k int) ([][]index.Neighbour, error) {
+func (m *Memory) nearestOthers(ctx context.Context, near seam.Near, cues [][]float32, k int) ([][]index.Neighbour, error) {
 	others := make([][]index.Neighbour, len(cues))
-	return others, m.each(ctx, len(cues), func(i int) error {
+	return others, near(ctx, cues, k, func(i int, parts []*store.Part) error {
 		s := m.searchers.Get().(*index.Searcher)
 		defer m.searchers.Put(s)
 		s.Query.SetCue(index.Metric(m.metric), cues[i])
-		found, err := s.GatherOthers(ctx, view.Parts, k)
+		found, err := s.GatherOthers(ctx, parts, k)
 		isCopy := func(n index.Neighbour) bool { return n.Distance <= lastRival(found).Distance/100 }
 		others[i] = slices.DeleteFunc(slices.Clone(found), isCopy)
 		return err
@@ -209,20 +208,29 @@ func (y *yardstick) addPair(row []float32, nearest index.Neighbour) {
 	}
 }
 
-// sampleRows returns the live vectors of a view or, if there are more than n, about n of them.
-// Copies count once.
-func sampleRows(view *store.View, n int) (sample [][]float32) {
-	random := rand.New(rand.NewPCG(1, 1))
-	seen := map[string]bool{}
-	stride := 1 + (view.Count()-1)/n
-	for _, part := range view.Parts {
-		for start := 0; start < part.Len; start += stride {
-			if row := start + random.IntN(stride); row < part.Len && !part.IsDead(row) {
-				if key := string(raw.Bytes(part.Vector(row))); !seen[key] {
-					seen[key], sample = true, append(sample, part.Vector(row))
+// sampleRows returns up to yardstickRows live vectors, with copies counted once. They are those of
+// the lowest hash, so the same rows give the same sample however they are ordered or divided.
+func sampleRows(parts []*store.Part) (sample [][]float32) {
+	lowest, bound := map[uint32][]float32{}, uint32(math.MaxUint32)
+	trim := func() []uint32 {
+		hashes := slices.Sorted(maps.Keys(lowest))
+		for ; len(hashes) > yardstickRows; hashes = hashes[:len(hashes)-1] {
+			bound = hashes[len(hashes)-1]
+			delete(lowest, bound)
+		}
+		return hashes
+	}
+	for _, part := range parts {
+		for row := range part.LiveRows(0) {
+			if hash := part.Fingerprint(row) * 0x9e3779b1; hash <= bound {
+				if lowest[hash] = part.Vector(row); len(lowest) > 2*yardstickRows {
+					trim()
 				}
 			}
 		}
+	}
+	for _, hash := range trim() {
+		sample = append(sample, lowest[hash])
 	}
 	return sample
 }

@@ -43,7 +43,7 @@ type Report struct {
 
 // Source counts the pictures of a file or folder.
 type Source struct {
-	Format          string // such as "JPEG"; empty for a folder, and for a file that was not read
+	Format                   string // such as "JPEG"; empty for a folder, and for a file that was not read
 	Read, Unchanged, Skipped int
 }
 
@@ -55,7 +55,8 @@ type Skipped struct {
 
 type adding struct {
 	Report
-	memory  *flymem.Memory
+	memory  Reader
+	begin   func(context.Context) (Batch, error)
 	options AddOptions
 	shape   picture.Shape
 }
@@ -64,8 +65,9 @@ type adding struct {
 // only the files that are new or have changed. A file in a folder that is no readable picture is
 // skipped; one that is named in paths is an error, and so is finding no picture at all. The report
 // lists what was skipped even then.
-func Add(ctx context.Context, memory *flymem.Memory, paths []string, options AddOptions) (Report, error) {
+func Add[B Batch](ctx context.Context, memory Writer[B], paths []string, options AddOptions) (Report, error) {
 	a := &adding{Report: Report{Sources: make([]Source, len(paths))}, memory: memory, options: options}
+	a.begin = func(ctx context.Context) (Batch, error) { return memory.Begin(ctx) }
 	info, err := memory.Info()
 	if err != nil {
 		return Report{}, err
@@ -84,7 +86,7 @@ func Add(ctx context.Context, memory *flymem.Memory, paths []string, options Add
 }
 
 func (a *adding) commit(ctx context.Context, layout flymem.Layout, paths []string, files []*candidate) error {
-	batch, err := a.memory.Begin(ctx)
+	batch, err := a.begin(ctx)
 	if err != nil {
 		return err
 	}
@@ -137,7 +139,7 @@ func (a *adding) read(ctx context.Context, c *candidate) {
 	})
 }
 
-func (a *adding) put(batch *flymem.Batch, c *candidate) error {
+func (a *adding) put(batch Batch, c *candidate) error {
 	if c.err == nil {
 		c.err, c.record = batch.Put(c.record), flymem.Record{}
 	}

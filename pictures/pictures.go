@@ -97,7 +97,7 @@ func Dupes(ctx context.Context, memory *flymem.Memory, options flymem.DupesOptio
 // Recall finds the stored picture that the file at path is a damaged copy of: see
 // [flymem.Memory.RecallPictures]. The damage may be transparent, light in the picture at mask unless
 // that is empty, or not marked at all.
-func Recall(ctx context.Context, memory *flymem.Memory, path, mask string) (flymem.Answer, error) {
+func Recall(ctx context.Context, memory Reader, path, mask string) (flymem.Answer, error) {
 	info, err := memory.Info()
 	if err != nil {
 		return flymem.Answer{}, err
@@ -129,7 +129,7 @@ func Recall(ctx context.Context, memory *flymem.Memory, path, mask string) (flym
 
 // WriteOriginal writes the picture that a record was made from as a PNG, upright and at its full
 // size. It fails with ErrGone unless the file still shows what the record does.
-func WriteOriginal(ctx context.Context, out io.Writer, memory *flymem.Memory, id string) error {
+func WriteOriginal(ctx context.Context, out io.Writer, memory Reader, id string) error {
 	info, err := memory.Info()
 	if err != nil {
 		return err

@@ -40,8 +40,9 @@ Either every row of every file is added or, after any failure, none is.`,
   flymem add photos.fly Pictures/
   flymem add notes.fly monday.npy tuesday.npy --metric cosine
   flymem add flowers.fly iris.csv --id name --columns length,width`,
-		Args: operands,
-		RunE: a.run(func(ctx context.Context, args []string) error { return a.add(ctx, args[0], args[1:], metric) }),
+		Args:        operands,
+		Annotations: takesCollections,
+		RunE:        a.run(func(ctx context.Context, args []string) error { return a.add(ctx, args[0], args[1:], metric) }),
 	}
 	metricFlag(command, &metric)
 	command.Flags().Var(choice(&a.scale, "auto", "none", "standard"), "scale", "a new store's `SCALE` for columns: auto (default), none or standard")
@@ -50,13 +51,13 @@ Either every row of every file is added or, after any failure, none is.`,
 }
 
 func (a *app) add(ctx context.Context, dir string, paths []string, metric flymem.Metric) error {
-	memory, err := flymem.Open(dir, flymem.Options{Metric: metric, Threads: a.threads})
+	memory, err := a.open(ctx, dir, flymem.Options{Metric: metric})
 	if err != nil {
 		return err
 	}
 	written, files, err := a.commitFiles(ctx, memory, paths)
 	if err != nil {
-		return cmp.Or(err, memory.Discard())
+		return cmp.Or(err, discard(memory))
 	}
 	if err := settleAndClose(ctx, memory); err != nil {
 		return fmt.Errorf("the records were added, but: %w", err)
@@ -64,7 +65,7 @@ func (a *app) add(ctx context.Context, dir string, paths []string, metric flymem
 	return a.writeWritten(context.WithoutCancel(ctx), written, files)
 }
 
-func (a *app) commitFiles(ctx context.Context, memory *flymem.Memory, paths []string) (flymem.Written, []fileRead, error) {
+func (a *app) commitFiles(ctx context.Context, memory backend, paths []string) (flymem.Written, []fileRead, error) {
 	if a.arePictures(paths) && a.scale != "standard" {
 		return a.commitPictures(ctx, memory, paths)
 	}
@@ -75,7 +76,7 @@ func (a *app) commitFiles(ctx context.Context, memory *flymem.Memory, paths []st
 	if err != nil {
 		return flymem.Written{}, nil, err
 	}
-	batch, err := memory.Begin(ctx)
+	batch, err := batching{memory}.Begin(ctx)
 	if err != nil {
 		return flymem.Written{}, nil, err
 	}
@@ -118,7 +119,7 @@ func (a *app) keepLayout(c *chunk) {
 
 func hasLayout(l flymem.Layout) bool { return len(l.Columns) > 0 || l.Picture != flymem.Picture{} }
 
-func putChunk(batch *flymem.Batch, c *chunk) error {
+func putChunk(batch anyBatch, c *chunk) error {
 	if c.first == 0 && c.layout.Confirmed {
 		batch.Grow(c.layout.Rows)
 	}

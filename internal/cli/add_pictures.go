@@ -36,9 +36,9 @@ func (a *app) arePictures(paths []string) bool {
 	})
 }
 
-func (a *app) commitPictures(ctx context.Context, memory *flymem.Memory, paths []string) (flymem.Written, []fileRead, error) {
+func (a *app) commitPictures(ctx context.Context, memory backend, paths []string) (flymem.Written, []fileRead, error) {
 	a.pictures.Threads = a.threads
-	report, err := pictures.Add(ctx, memory, paths, a.pictures)
+	report, err := pictures.Add(ctx, batching{memory}, paths, a.pictures)
 	a.bar.clear()
 	for _, skipped := range report.Skipped {
 		a.complain(fmt.Sprintf("skipped %s: %v", skipped.Path, skipped.Err))

@@ -25,7 +25,7 @@ and is then used like any other.`,
 }
 
 func (a *app) backup(ctx context.Context, dir, dest string) error {
-	if err := a.reading(dir, func(memory *flymem.Memory) error { return memory.Backup(ctx, dest) }); err != nil {
+	if err := a.reading(ctx, dir, inFolder(func(memory *flymem.Memory) error { return memory.Backup(ctx, dest) })); err != nil {
 		return err
 	}
 	info, err := flymem.Stat(dest)

@@ -80,7 +80,7 @@ func (a *app) execute(ctx context.Context, args []string) int {
 }
 
 func (a *app) complain(message string) {
-	_, _ = fmt.Fprintf(a.stderr, "flymem: %s\n", appendVisible(nil, message)) // there is nowhere else to say so
+	_, _ = fmt.Fprintf(a.stderr, "flymem: %s\n", appendVisible(nil, withoutCredentials(message))) // there is nowhere else to say so
 }
 
 func (a *app) rootCommand() *cobra.Command {
@@ -113,6 +113,9 @@ Exit status: 0 done, 1 failed, 2 wrong usage.`,
 // run makes the body of a command, with the preparation that all of them need.
 func (a *app) run(body func(ctx context.Context, args []string) error) func(*cobra.Command, []string) error {
 	return func(command *cobra.Command, args []string) error {
+		if err := checkFolders(command, args); err != nil {
+			return err
+		}
 		a.started = true
 		if _, err := kernel.Active(); err != nil {
 			return err

@@ -10,6 +10,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/flymem/flymem"
+	"github.com/flymem/flymem/cluster"
 )
 
 func init() { register((*app).deleteCommand) }
@@ -32,14 +33,22 @@ would remove, give it to export.`,
 			}
 			return nil
 		},
-		RunE: a.run(func(ctx context.Context, args []string) error { return a.delete(ctx, args[0], args[1:], filter) }),
+		Annotations: takesCollections,
+		RunE:        a.run(func(ctx context.Context, args []string) error { return a.delete(ctx, args[0], args[1:], filter) }),
 	}
 	whereFlags(command, &filter.Where, &filter.Params)
 	return command
 }
 
+func (a *app) openForDelete(ctx context.Context, name string) (backend, error) {
+	if cluster.IsAddress(name) {
+		return connect(ctx, name)
+	}
+	return a.openExisting(name)
+}
+
 func (a *app) delete(ctx context.Context, dir string, ids []string, filter flymem.RecordsOptions) error {
-	memory, err := a.openExisting(dir)
+	memory, err := a.openForDelete(ctx, dir)
 	if err != nil {
 		return err
 	}

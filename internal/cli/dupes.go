@@ -41,9 +41,9 @@ group, with the one to keep first.`,
   flymem dupes notes.fly --within 0.02 --json`,
 		Args: operands,
 		RunE: a.run(func(ctx context.Context, args []string) error {
-			return a.readingWhere(ctx, args[0], options.Where, options.Params, func(memory *flymem.Memory) error {
+			return a.readingWhere(ctx, args[0], options.Where, options.Params, inFolder(func(memory *flymem.Memory) error {
 				return a.dupes(ctx, memory, options)
-			})
+			}))
 		}),
 	}
 	command.Flags().Func("within", "count as copies all records within this `DISTANCE`", func(text string) error {

@@ -27,9 +27,9 @@ func (a *app) evalCommand() *cobra.Command {
   flymem eval notes.fly questions.npy --accuracy 0.95 --threads 1`,
 		Args: operands,
 		RunE: a.run(func(ctx context.Context, args []string) error {
-			return a.readingWhere(ctx, args[0], options.Where, options.Params, func(memory *flymem.Memory) error {
+			return a.readingWhere(ctx, args[0], options.Where, options.Params, inFolder(func(memory *flymem.Memory) error {
 				return a.eval(ctx, memory, args[0], args[1], options)
-			})
+			}))
 		}),
 	}
 	searchFlags(command, &options)

@@ -23,9 +23,10 @@ Adding a .jsonl, .json or .parquet export gives the very same records. The other
 formats say what they leave out.`,
 		Example: `  flymem export notes.fly -o notes.parquet
   flymem export notes.fly | flymem add copy.fly -`,
-		Args: operands,
+		Args:        operands,
+		Annotations: takesCollections,
 		RunE: a.run(func(ctx context.Context, args []string) error {
-			return a.readingWhere(ctx, args[0], options.Where, options.Params, func(memory *flymem.Memory) error {
+			return a.readingWhere(ctx, args[0], options.Where, options.Params, func(memory backend) error {
 				return a.export(ctx, memory, options)
 			})
 		}),
@@ -35,7 +36,7 @@ formats say what they leave out.`,
 	return command
 }
 
-func (a *app) export(ctx context.Context, memory *flymem.Memory, options flymem.RecordsOptions) error {
+func (a *app) export(ctx context.Context, memory backend, options flymem.RecordsOptions) error {
 	info, err := memory.Info()
 	if err != nil {
 		return err

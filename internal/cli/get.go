@@ -18,16 +18,17 @@ func (a *app) getCommand() *cobra.Command {
 written. Put -- before ids that start with a dash.`,
 		Example: `  flymem get notes.fly 17 18
   flymem get fashion.fly 17 -o boot.png`,
-		Args: operands,
+		Args:        operands,
+		Annotations: takesCollections,
 		RunE: a.run(func(ctx context.Context, args []string) error {
-			return a.reading(args[0], func(memory *flymem.Memory) error { return a.get(ctx, memory, args[1:]) })
+			return a.reading(ctx, args[0], func(memory backend) error { return a.get(ctx, memory, args[1:]) })
 		}),
 	}
 	a.outputFlag(command)
 	return command
 }
 
-func (a *app) get(ctx context.Context, memory *flymem.Memory, ids []string) (err error) {
+func (a *app) get(ctx context.Context, memory backend, ids []string) (err error) {
 	records := make([]flymem.Record, len(ids))
 	for i, id := range ids {
 		if records[i], err = memory.Get(ctx, id); err != nil {

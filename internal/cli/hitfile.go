@@ -17,7 +17,7 @@ type hitFile struct {
 	add     func(w *vecfile.Writer, c *chunk, i int, hits []flymem.Hit) error
 }
 
-func (a *app) hitFile(ctx context.Context, memory *flymem.Memory, k int) (hitFile, error) {
+func (a *app) hitFile(ctx context.Context, memory backend, k int) (hitFile, error) {
 	info, err := memory.Info()
 	k = max(min(k, info.Count), 1)
 	switch format, _ := vecfile.OutputFormat(a.output); format {
@@ -65,14 +65,14 @@ func idMatrix(k int) func(*vecfile.Writer, *chunk, int, []flymem.Hit) error {
 }
 
 // hitPictures draws each query and then its k hits.
-func hitPictures(ctx context.Context, memory *flymem.Memory, k int) func(*vecfile.Writer, *chunk, int, []flymem.Hit) error {
+func hitPictures(ctx context.Context, memory backend, k int) func(*vecfile.Writer, *chunk, int, []flymem.Hit) error {
 	return func(w *vecfile.Writer, c *chunk, i int, hits []flymem.Hit) error {
 		return drawBeside(ctx, w, memory, c.records[i].Vector, hits, k)
 	}
 }
 
 // drawBeside draws a vector and then k hits, with blanks where there are fewer. The sheet's head is two columns.
-func drawBeside(ctx context.Context, w *vecfile.Writer, memory *flymem.Memory, first []float32, hits []flymem.Hit, k int) error {
+func drawBeside(ctx context.Context, w *vecfile.Writer, memory backend, first []float32, hits []flymem.Hit, k int) error {
 	head := make([]any, 2)
 	err := w.WriteRow(head, first, nil)
 	for j := 0; j < k && err == nil; j++ {

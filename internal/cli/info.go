@@ -5,7 +5,6 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/flymem/flymem"
 	"github.com/flymem/flymem/vecfile"
 )
 
@@ -13,16 +12,17 @@ func init() { register((*app).infoCommand) }
 
 func (a *app) infoCommand() *cobra.Command {
 	return &cobra.Command{
-		Use:     "info STORE",
-		Short:   "Show a store's number of records, dimension, metric and columns",
-		Example: "  flymem info fashion.fly --json",
-		Args:    operands,
-		RunE:    a.run(func(ctx context.Context, args []string) error { return a.info(ctx, args[0]) }),
+		Use:         "info STORE",
+		Short:       "Show a store's number of records, dimension, metric and columns",
+		Example:     "  flymem info fashion.fly --json",
+		Args:        operands,
+		Annotations: takesCollections,
+		RunE:        a.run(func(ctx context.Context, args []string) error { return a.info(ctx, args[0]) }),
 	}
 }
 
 func (a *app) info(ctx context.Context, dir string) error {
-	info, err := flymem.Stat(dir)
+	info, err := stat(ctx, dir)
 	if err != nil {
 		return err
 	}

@@ -133,8 +133,8 @@ func (c *chunk) name(i int) string {
 
 // reading calls use with the store in dir, opened read-only. Files are then read and written in
 // that store's layout.
-func (a *app) reading(dir string, use func(*flymem.Memory) error) error {
-	memory, err := flymem.Open(dir, flymem.Options{ReadOnly: true, Threads: a.threads})
+func (a *app) reading(ctx context.Context, dir string, use func(backend) error) error {
+	memory, err := a.open(ctx, dir, flymem.Options{ReadOnly: true})
 	if err != nil {
 		return err
 	}

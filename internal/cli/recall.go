@@ -41,9 +41,10 @@ Up to half of a picture may be damaged without being marked. For one picture,
 -o writes the stored original at its full size, or fails if there is none.`,
 		Example: `  flymem recall photos.fly torn.jpg -o whole.png
   flymem recall readings.fly gaps.npy --blend --json`,
-		Args: operands,
+		Args:        operands,
+		Annotations: takesCollections,
 		RunE: a.run(func(ctx context.Context, args []string) error {
-			return a.readingWhere(ctx, args[0], options.Where, options.Params, func(memory *flymem.Memory) error {
+			return a.readingWhere(ctx, args[0], options.Where, options.Params, func(memory backend) error {
 				return a.recall(ctx, memory, args[1], mask, options)
 			})
 		}),
@@ -56,7 +57,7 @@ Up to half of a picture may be damaged without being marked. For one picture,
 	return command
 }
 
-func (a *app) recall(ctx context.Context, memory *flymem.Memory, path, mask string, options flymem.RecallOptions) error {
+func (a *app) recall(ctx context.Context, memory backend, path, mask string, options flymem.RecallOptions) error {
 	out := results[flymem.Answer]{
 		app: a, appendJSON: result.Answer, addRows: addAnswer, addToFile: writeAnswer,
 		table: newTable("cue", "status", "id", "distance", "margin", "rivals", "vector", "meta"),

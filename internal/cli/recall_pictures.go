@@ -18,7 +18,7 @@ import (
 )
 
 // recallChunk answers the cues of a chunk. Pictures may have damage that is not marked.
-func (a *app) recallChunk(ctx context.Context, memory *flymem.Memory, c *chunk, options flymem.RecallOptions) ([]flymem.Answer, error) {
+func (a *app) recallChunk(ctx context.Context, memory backend, c *chunk, options flymem.RecallOptions) ([]flymem.Answer, error) {
 	if c.layout.Picture.Width == 0 || a.layout.Picture.Width == 0 || options.Blend {
 		return memory.RecallBatch(ctx, c.vectors(), options)
 	}
@@ -76,7 +76,7 @@ func (a *app) restoresPicture(path string) bool {
 }
 
 // restorePicture writes the picture that one cue recalls to the file of -o.
-func (a *app) restorePicture(ctx context.Context, memory *flymem.Memory, cue string, answer flymem.Answer) error {
+func (a *app) restorePicture(ctx context.Context, memory backend, cue string, answer flymem.Answer) error {
 	if answer.Status == flymem.Unknown {
 		return fmt.Errorf("%s is like no picture in the store, and only stored pictures can be restored, so nothing was written", cue)
 	}

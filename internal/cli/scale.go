@@ -15,7 +15,7 @@ const scaleValues = 1 << 24
 type scaler struct {
 	setting string
 	info    flymem.Info
-	batch   *flymem.Batch
+	batch   anyBatch
 	next    func(*chunk) error
 
 	decided bool
@@ -25,7 +25,7 @@ type scaler struct {
 }
 
 // newScaler refuses a setting that contradicts the records that are stored.
-func newScaler(setting string, info flymem.Info, batch *flymem.Batch, next func(*chunk) error) (*scaler, error) {
+func newScaler(setting string, info flymem.Info, batch anyBatch, next func(*chunk) error) (*scaler, error) {
 	s := &scaler{setting: setting, info: info, batch: batch, next: next, decided: info.Dim > 0}
 	switch scaled := len(info.Scales) > 0; {
 	case scaled && setting == "none":

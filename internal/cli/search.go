@@ -29,9 +29,10 @@ query, and PNG shows each query beside its hits.`,
   flymem search notes.fly questions.csv -o hits.csv
   flymem search notes.fly questions.csv --where 'year >= 2020' --within 0.3
   flymem search notes.fly - -k 3 --json < question.npy`,
-		Args: operands,
+		Args:        operands,
+		Annotations: takesCollections,
 		RunE: a.run(func(ctx context.Context, args []string) error {
-			return a.readingWhere(ctx, args[0], options.Where, options.Params, func(memory *flymem.Memory) error {
+			return a.readingWhere(ctx, args[0], options.Where, options.Params, func(memory backend) error {
 				return a.search(ctx, memory, args[1], options)
 			})
 		}),
@@ -43,7 +44,7 @@ query, and PNG shows each query beside its hits.`,
 	return command
 }
 
-func (a *app) search(ctx context.Context, memory *flymem.Memory, path string, options flymem.SearchOptions) error {
+func (a *app) search(ctx context.Context, memory backend, path string, options flymem.SearchOptions) error {
 	return a.writeHits(ctx, memory, options.K, func(out *results[[]flymem.Hit]) error {
 		return a.readQueries(ctx, path, "searching", options.K, func(c *chunk) ([][]flymem.Hit, error) {
 			hits, err := memory.SearchBatch(ctx, c.vectors(), options)
@@ -56,7 +57,7 @@ func (a *app) search(ctx context.Context, memory *flymem.Memory, path string, op
 }
 
 // writeHits gives find the place where up to k hits for each query go.
-func (a *app) writeHits(ctx context.Context, memory *flymem.Memory, k int, find func(*results[[]flymem.Hit]) error) error {
+func (a *app) writeHits(ctx context.Context, memory backend, k int, find func(*results[[]flymem.Hit]) error) error {
 	if format, _ := vecfile.OutputFormat(a.output); k == 0 && (format == "npy" || format == "png") {
 		return fmt.Errorf("%s has a fixed number of hits for each query, so --within needs -k too", a.output)
 	}

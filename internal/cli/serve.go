@@ -28,13 +28,14 @@ By default only this machine can connect. Any other address needs a token, from
 commands may write to STORE meanwhile, and the server follows them.`,
 		Example: `  flymem serve notes.fly
   flymem serve notes.fly --read-only --listen :3596 --token-file token.txt`,
-		Args: operands,
+		Args:        operands,
+		Annotations: takesCollections,
 		RunE: a.run(func(ctx context.Context, args []string) error {
-			memory, err := flymem.Open(args[0], flymem.Options{Metric: metric, ReadOnly: how.options.ReadOnly, Threads: a.threads})
+			memory, err := a.open(ctx, args[0], flymem.Options{Metric: metric, ReadOnly: how.options.ReadOnly})
 			if err != nil {
 				return err
 			}
-			return cmp.Or(a.serve(ctx, memory, args[0], how), memory.Discard())
+			return cmp.Or(a.serve(ctx, memory, withoutCredentials(args[0]), how), discard(memory))
 		}),
 	}
 	metricFlag(command, &metric)

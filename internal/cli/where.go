@@ -43,8 +43,8 @@ func whereFlags(command *cobra.Command, where *string, params *map[string]any) {
 }
 
 // readingWhere is reading, for a command that has whereFlags.
-func (a *app) readingWhere(ctx context.Context, dir, where string, params map[string]any, use func(*flymem.Memory) error) error {
-	return a.reading(dir, func(memory *flymem.Memory) error {
+func (a *app) readingWhere(ctx context.Context, dir, where string, params map[string]any, use func(backend) error) error {
+	return a.reading(ctx, dir, func(memory backend) error {
 		if err := memory.CheckWhere(ctx, where, params); err != nil {
 			return err
 		}

@@ -16,8 +16,10 @@ func (a *app) openExisting(dir string) (*flymem.Memory, error) {
 }
 
 // settleAndClose follows a write. That is on disk already, so Ctrl-C only cuts the tidying short.
-func settleAndClose(ctx context.Context, memory *flymem.Memory) error {
-	err := memory.Settle(ctx)
+func settleAndClose(ctx context.Context, memory backend) (err error) {
+	if local, ok := memory.(*flymem.Memory); ok {
+		err = local.Settle(ctx)
+	}
 	if ctx.Err() != nil {
 		err = nil
 	}

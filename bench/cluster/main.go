@@ -1,0 +1,117 @@
+// Command cluster is the Go side of cluster.py. Each of its jobs prints JSON Lines.
+package main
+
+import (
+	"bufio"
+	"context"
+	"encoding/json"
+	"log"
+	"os"
+	"slices"
+	"strconv"
+	"time"
+
+	"github.com/nats-io/nats.go"
+	"github.com/nats-io/nats.go/jetstream"
+	"golang.org/x/sync/errgroup"
+
+	"github.com/flymem/flymem"
+	"github.com/flymem/flymem/cluster"
+	"github.com/flymem/flymem/vecfile"
+)
+
+var (
+	ctx  = context.Background()
+	user = nats.UserInfo(os.Getenv("NATS_USER"), os.Getenv("NATS_PASSWORD"))
+)
+
+func main() {
+	jobs := map[string]func(args []string){"import": importRows, "publish": publish, "search": search, "compare": compare, "write": write}
+	jobs[os.Args[1]](os.Args[2:])
+}
+
+func check(err error) {
+	if err != nil {
+		log.Fatal(err)
+	}
+}
+
+func must[T any](value T, err error) T {
+	check(err)
+	return value
+}
+
+func say(fields map[string]any) { check(json.NewEncoder(os.Stdout).Encode(fields)) }
+
+func connect(address string) *cluster.Client {
+	return must(cluster.Connect(ctx, address, cluster.Options{NATS: []nats.Option{user}}))
+}
+
+func readVectors(path string) [][]float32 {
+	r := must(vecfile.Open(path, vecfile.Options{}))
+	defer func() { check(r.Close()) }()
+	matrix := must(r.ReadMatrix())
+	return slices.Collect(slices.Chunk(matrix, r.Layout().Dim))
+}
+
+// import ADDRESS ROWS: the time until the rows are acknowledged, and until a worker of each shard has indexed them.
+func importRows(args []string) {
+	client := connect(args[0])
+	var records []flymem.Record
+	for row, vector := range readVectors(args[1]) {
+		records = append(records, flymem.Record{ID: strconv.Itoa(row), Vector: vector})
+	}
+	start := time.Now()
+	check(client.Put(ctx, records...))
+	stored := time.Since(start)
+	count := must(client.Info()).Count
+	say(map[string]any{"stored": stored.Seconds(), "searchable": time.Since(start).Seconds(), "count": count})
+}
+
+// publish SERVERS COLLECTION BYTES: the time to publish so many bytes to a collection's logs, with NATS's client alone.
+func publish(args []string) {
+	js := must(jetstream.New(must(nats.Connect(args[0], user))))
+	var subjects []string
+	logs := js.ListStreams(ctx, jetstream.WithStreamListSubject("flymem."+args[1]+".*.log.*"))
+	for info := range logs.Info() {
+		subjects = append(subjects, info.Config.Subjects[0])
+	}
+	check(logs.Err())
+	message := make([]byte, 512<<10)
+	var group errgroup.Group
+	group.SetLimit(16)
+	start := time.Now()
+	for i, left := 0, must(strconv.Atoi(args[2])); left > 0; i, left = i+1, left-len(message) {
+		group.Go(func() error {
+			patient, cancel := context.WithTimeout(ctx, time.Minute)
+			defer cancel()
+			_, err := js.Publish(patient, subjects[i%len(subjects)], message[:min(left, len(message))])
+			return err
+		})
+	}
+	check(group.Wait())
+	say(map[string]any{"seconds": time.Since(start).Seconds()})
+}
+
+type searcher interface {
+	SearchBatch(ctx context.Context, queries [][]float32, options flymem.SearchOptions) ([][]flymem.Hit, error)
+}
+
+// search QUERIES ADDRESS|FOLDER...: for each line of standard input, searches each of them for all the queries.
+func search(args []string) {
+	queries := readVectors(args[0])
+	var searchers []searcher
+	for _, name := range args[1:] {
+		if cluster.IsAddress(name) {
+			searchers = append(searchers, connect(name))
+		} else {
+			searchers = append(searchers, must(flymem.Open(name, flymem.Options{ReadOnly: true})))
+		}
+	}
+	for lines := bufio.NewScanner(os.Stdin); lines.Scan(); {
+		for _, s := range searchers {
+			must(s.SearchBatch(ctx, queries, flymem.SearchOptions{}))
+		}
+		say(map[string]any{"queries": len(queries)})
+	}
+}

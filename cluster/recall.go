@@ -1,0 +1,217 @@
+package cluster
+
+import (
+	"context"
+	"errors"
+	"sync"
+
+	"github.com/flymem/flymem"
+	"github.com/flymem/flymem/internal/index"
+	"github.com/flymem/flymem/internal/parallel"
+	"github.com/flymem/flymem/internal/seam"
+	"github.com/flymem/flymem/internal/store"
+	"github.com/flymem/flymem/internal/wire"
+)
+
+// gatheredValues bounds the values of all the candidates that one request brings.
+const gatheredValues = 1 << 20
+
+// Recall restores a stored vector from a cue, as [flymem.Memory.Recall] does. Each shard gives its
+// candidates, and the client settles among them all, so a status means what it does in one store.
+func (c *Client) Recall(ctx context.Context, cue []float32, options flymem.RecallOptions) (flymem.Answer, error) {
+	return only(c.RecallBatch(ctx, [][]float32{cue}, options))
+}
+
+// RecallBatch is Recall for many cues. A bad cue gives a *flymem.RowError.
+func (c *Client) RecallBatch(ctx context.Context, cues [][]float32, options flymem.RecallOptions) ([]flymem.Answer, error) {
+	r, err := filtered(opGather, options.Where, options.Params)
+	if err != nil {
+		return nil, err
+	}
+	r.Exact = options.Exact
+	m, err := c.measurement(ctx, options.Blend)
+	if err != nil {
+		return nil, err
+	}
+	answers, err := seam.Recall(ctx, m.like.blank, m.yardstick, cues, options.Blend, c.near(m.like, r))
+	if err != nil {
+		return nil, err
+	}
+	return answers.([]flymem.Answer), nil
+}
+
+// RecallPictures is RecallBatch for pictures with damage that is not marked, as
+// [flymem.Memory.RecallPictures] is.
+func (c *Client) RecallPictures(ctx context.Context, cues [][]float32, options flymem.RecallOptions) ([]flymem.Answer, error) {
+	r, err := filtered(opGather, options.Where, options.Params)
+	if err != nil {
+		return nil, err
+	}
+	if options.Blend {
+		return nil, errors.New("a blend needs to be told what is damaged; use RecallBatch")
+	}
+	answers, err := c.RecallBatch(ctx, cues, options)
+	if err != nil {
+		return nil, err
+	}
+	like, err := c.refresh(ctx)
+	if err != nil {
+		return nil, err
+	}
+	r.Picture = like.Recipe.Picture
+	if err := seam.RecallPictures(ctx, like.blank, cues, answers, c.near(like, r)); err != nil {
+		return nil, err
+	}
+	return answers, nil
+}
+
+// near gathers each cue's candidates from all shards into one part.
+func (c *Client) near(like *likeness, r request) seam.Near {
+	return func(ctx context.Context, cues [][]float32, k int, use func(int, []*store.Part) error) error {
+		r.K = k
+		return c.askInChunks(ctx, r, cues, 1+gatheredValues/(k*c.shards*max(like.Dim, 1)), func(row int, replies []wire.Decoder) error {
+			part, err := readRows(replies, like.Dim)
+			if err != nil {
+				return err
+			}
+			return use(row, []*store.Part{part})
+		})
+	}
+}
+
+// readRows reads from each reply a count n, and that many records as their store keeps them.
+// With no dimension they are left out, having been put since the call began.
+func readRows(replies []wire.Decoder, dim int) (*store.Part, error) {
+	part := store.NewPart(nil, max(dim, 1))
+	var row packed
+	for shard := range replies {
+		d := &replies[shard]
+		for range d.Count() {
+			if row.read(d); d.Bad || dim > 0 && len(row.vector) != dim {
+				return nil, inShard(shard, errMalformed)
+			} else if dim > 0 {
+				part.Add(row.id, row.vector, row.meta)
+			}
+		}
+	}
+	return part, nil
+}
+
+// measured keeps a client's yardstick until the puts and deletes since make a tenth of the records.
+type measured struct {
+	mu     sync.Mutex
+	latest *measurement
+}
+
+// A measurement outlasts the call that starts it, for the sake of callers with short deadlines.
+type measurement struct {
+	like    *likeness
+	changes uint64
+	blends  bool // it includes the width of a blend
+
+	done      chan struct{}
+	yardstick any
+	err       error
+}
+
+func (c *Client) measurement(ctx context.Context, blends bool) (*measurement, error) {
+	now, err := c.size(ctx)
+	if err != nil {
+		return nil, err
+	}
+	like, err := c.likeness(ctx)
+	if err != nil {
+		return nil, err
+	}
+	c.measured.mu.Lock()
+	m := c.measured.latest
+	if m == nil || m.like != like || blends && !m.blends || now.Changes > m.changes+uint64(now.Count/10) {
+		m = &measurement{like: like, changes: now.Changes, blends: blends, done: make(chan struct{})}
+		c.measured.latest = m
+		go c.measure(context.WithoutCancel(ctx), m)
+	}
+	c.measured.mu.Unlock()
+	select {
+	case <-m.done:
+		return m, m.err
+	case <-ctx.Done():
+		return nil, ctx.Err()
+	}
+}
+
+func (c *Client) measure(ctx context.Context, m *measurement) {
+	defer close(m.done)
+	sample, err := c.sample(ctx, m.like.Dim)
+	if m.err = err; err == nil {
+		m.yardstick, m.err = seam.Measure(ctx, m.like.blank, sample, m.blends, c.near(m.like, request{Op: opGather, Others: true}))
+	}
+	c.measured.mu.Lock()
+	defer c.measured.mu.Unlock()
+	if m.err != nil && c.measured.latest == m {
+		c.measured.latest = nil
+	}
+}
+
+func (c *Client) sample(ctx context.Context, dim int) ([][]float32, error) {
+	replies, err := c.askAll(ctx, request{Op: opSample})
+	if err != nil {
+		return nil, err
+	}
+	part, err := readRows(decodersOf(replies), dim)
+	if err != nil {
+		return nil, err
+	}
+	return seam.Sample([]*store.Part{part}), nil
+}
+
+// sample is a worker's answer to opSample.
+func (w *worker) sample(view *store.View, reply *replyWriter) {
+	sample := seam.Sample(view.Parts)
+	reply.buffer = wire.AppendCount(reply.buffer, len(sample))
+	for _, vector := range sample {
+		reply.buffer = appendRecord(reply.buffer, "-", nil, vector)
+	}
+}
+
+var searchers = sync.Pool{New: func() any { return new(index.Searcher) }}
+
+// gather is a worker's answer to opGather.
+func (w *worker) gather(ctx context.Context, view *store.View, r *request, reply *replyWriter) error {
+	where, params := r.filter()
+	parts, err := seam.Filters(w.memory).Apply(ctx, view, where, params)
+	if err != nil {
+		return err
+	}
+	found := make([][]byte, len(r.vectors))
+	err = parallel.For(ctx, w.options.Threads, len(found), 1, func(_, i, _ int) error {
+		if err := store.CheckDim(len(r.vectors[i]), view.Settings().Dim); err != nil {
+			return err
+		}
+		s := searchers.Get().(*index.Searcher)
+		defer searchers.Put(s)
+		nearest, err := w.candidates(ctx, s, parts, r, r.vectors[i])
+		found[i] = wire.AppendCount(make([]byte, 0, len(nearest)*(vectorSize(r.vectors[i])+64)), len(nearest))
+		for _, n := range nearest {
+			id, meta, err := n.Part.Stored(n.Row)
+			if err != nil {
+				return err
+			}
+			found[i] = appendRecord(found[i], id, meta, n.Part.Vector(n.Row))
+		}
+		return err
+	})
+	for _, rows := range found {
+		reply.buffer = append(reply.buffer, rows...)
+	}
+	return err
+}
+
+func (w *worker) candidates(ctx context.Context, s *index.Searcher, parts []*store.Part, r *request, cue []float32) ([]index.Neighbour, error) {
+	if p := r.Picture; p.Width*p.Height*p.Channels == len(cue) {
+		return seam.Suspects(parts, p, cue), nil
+	}
+	if s.Query.SetCue(index.Metric(w.metric), cue); r.Others {
+		return s.GatherOthers(ctx, parts, max(r.K, 1))
+	}
+	return s.Gather(ctx, parts, max(r.K, 1), r.Exact)
+}

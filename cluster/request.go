@@ -1,0 +1,185 @@
+package cluster
+
+import (
+	"encoding/json"
+	"fmt"
+	"math"
+	"strconv"
+	"time"
+
+	"github.com/flymem/flymem"
+	"github.com/flymem/flymem/internal/filter"
+	"github.com/flymem/flymem/internal/store"
+	"github.com/flymem/flymem/internal/wire"
+)
+
+// op is what a request asks for. answer.go has each one's reply.
+type op string
+
+const (
+	opSize          op = "size"
+	opCounts        op = "counts"
+	opGet           op = "get"
+	opRecords       op = "records"
+	opUnknownFields op = "unknown fields"
+	opSearch        op = "search"
+	opGather        op = "gather"
+	opSample        op = "sample"
+	opSnapshot      op = "snapshot"
+)
+
+// A request is sent as: version n | its JSON, as a text | vectors, each as a text.
+// JSON would change bytes that are not UTF-8, and has no infinity, so text is bytes and floats are bits.
+type request struct {
+	Op    op       `json:"op"`
+	After []uint64 `json:"after"` // for each shard, the entry to have applied first
+
+	Batch     batchID          `json:"batch,omitzero"`
+	ID        []byte           `json:"id,omitempty"`
+	Where     []byte           `json:"where,omitempty"`
+	Params    map[string]param `json:"params,omitempty"`
+	K         int              `json:"k,omitempty"`
+	Accuracy  uint64           `json:"accuracy,omitempty"`
+	Within    *uint64          `json:"within,omitempty"`
+	Exact     bool             `json:"exact,omitempty"`
+	NoVectors bool             `json:"no_vectors,omitempty"`
+	Picture   store.Picture    `json:"picture,omitzero"` // gather for cues of this shape, with damage that is not marked
+	Others    bool             `json:"others,omitempty"` // gather no row that fits its cue exactly
+
+	vectors [][]float32
+}
+
+func (r *request) encode() ([]byte, error) {
+	header, err := json.Marshal(r)
+	size := len(header) + 16
+	for _, vector := range r.vectors {
+		size += vectorSize(vector)
+	}
+	b := wire.AppendText(wire.AppendCount(make([]byte, 0, size), formatVersion), header)
+	for _, vector := range r.vectors {
+		b = appendVector(b, vector)
+	}
+	return b, err
+}
+
+// vectorSize is at least what appendVector writes.
+func vectorSize(vector []float32) int { return 4*len(vector) + 3 }
+
+// decode puts the vectors' values in the memory of buffer.
+func (r *request) decode(b []byte, buffer *[]float32) error {
+	d := wire.Decoder{Rest: b}
+	if d.Unsigned() > formatVersion {
+		return fmt.Errorf("the request was %w", flymem.ErrNewerVersion)
+	}
+	if json.Unmarshal(d.Text(), r) != nil {
+		return errMalformed
+	}
+	if cap(*buffer) < len(d.Rest)/4 {
+		*buffer = make([]float32, len(d.Rest)/4)
+	}
+	for values := (*buffer)[:0]; len(d.Rest) > 0; values = values[len(values):] {
+		values = readVector(&d, values)
+		r.vectors = append(r.vectors, values)
+	}
+	if d.Bad {
+		return errMalformed
+	}
+	return nil
+}
+
+// filtered returns a request that holds a filter.
+func filtered(o op, where string, params map[string]any) (request, error) {
+	r := request{Op: o, Where: []byte(where), Params: map[string]param{}}
+	if where == "" {
+		return r, nil
+	}
+	for name, value := range params {
+		constant, err := filter.Constant(value)
+		if err != nil {
+			return r, fmt.Errorf("where: $%s: %w", name, err)
+		}
+		r.Params[name] = toParam(constant)
+	}
+	return r, nil
+}
+
+func (r *request) filter() (where string, params map[string]any) {
+	params = make(map[string]any, len(r.Params))
+	for name, p := range r.Params {
+		params[name] = p.value()
+	}
+	return string(r.Where), params
+}
+
+func searchRequest(options flymem.SearchOptions) (request, error) {
+	r, err := filtered(opSearch, options.Where, options.Params)
+	r.K, r.Accuracy, r.Exact = options.K, math.Float64bits(options.Accuracy), options.Exact
+	if options.Within != nil {
+		r.Within = new(math.Float64bits(*options.Within))
+	}
+	return r, err
+}
+
+func (r *request) searchOptions() flymem.SearchOptions {
+	options := flymem.SearchOptions{K: r.K, Accuracy: math.Float64frombits(r.Accuracy), Exact: r.Exact}
+	if options.Where, options.Params = r.filter(); r.Within != nil {
+		options.Within = new(math.Float64frombits(*r.Within))
+	}
+	return options
+}
+
+// A param is a filter's constant. One field is set, or none for nil.
+type param struct {
+	Text  *[]byte   `json:"text,omitempty"`
+	Bool  *bool     `json:"bool,omitempty"`
+	Int   *int64    `json:"int,omitempty"`
+	Float *uint64   `json:"float,omitempty"`
+	Time  *[2]int64 `json:"time,omitempty"` // Unix seconds and nanoseconds
+	List  *[]param  `json:"list,omitempty"`
+}
+
+func toParam(constant any) (p param) {
+	switch v := constant.(type) {
+	case string:
+		p.Text = new([]byte(v))
+	case bool:
+		p.Bool = &v
+	case int64:
+		p.Int = &v
+	case float64:
+		p.Float = new(math.Float64bits(v))
+	case time.Time:
+		p.Time = &[2]int64{v.Unix(), int64(v.Nanosecond())}
+	case []any:
+		p.List = new(make([]param, len(v)))
+		for i, item := range v {
+			(*p.List)[i] = toParam(item)
+		}
+	}
+	return p
+}
+
+func (p param) value() any {
+	switch {
+	case p.Text != nil:
+		return string(*p.Text)
+	case p.Bool != nil:
+		return *p.Bool
+	case p.Int != nil:
+		return *p.Int
+	case p.Float != nil:
+		return math.Float64frombits(*p.Float)
+	case p.Time != nil:
+		return time.Unix(p.Time[0], p.Time[1])
+	case p.List != nil:
+		list := make([]any, len(*p.List))
+		for i, item := range *p.List {
+			list[i] = item.value()
+		}
+		return list
+	}
+	return nil
+}
+
+// replySubject is where a shard's worker replies, given the reply subject of a request.
+func replySubject(inbox string, shard int) string { return inbox + "." + strconv.Itoa(shard) }
