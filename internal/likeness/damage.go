@@ -92,9 +92,9 @@ func (c *Cue) Fit(vector []float32) Fit {
 		}
 	}
 	luma := stored.luma()
-	mismatch, detail := c.compareDetail(luma, Picture{Shape: c.Shape, values: f.intact}.luma())
-	f.Same = t.fits() && detail >= leastDetail/2. && mismatch <= 0.1+0.2*max(1-t.misfit, 0)
-	mismatch, _ = c.compareDetail(luma, c.luma())
+	mismatch, detail := c.compareDetail(luma, Picture{Shape: c.Shape, values: f.intact}.luma(), 8)
+	f.Same = t.fits(1.25) && detail >= leastDetail/2. && mismatch <= 0.1+0.2*max(1-t.misfit, 0)
+	mismatch, _ = c.compareDetail(luma, c.luma(), 8)
 	f.Whole, f.Alike = f.Same && share > 0.98, mismatch <= 0.5
 	return f
 }

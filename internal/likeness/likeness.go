@@ -14,9 +14,12 @@ const (
 	MinSide = 8
 	// Brightening clips the levels above nearWhite, which then say nothing of the gain.
 	nearWhite = 245
-	mostGain  = 1.4
+	mostGain  = 1.25
 	// Detail of less than a level may be rounding.
 	leastDetail = 1
+	// Heavy compression puts colours off by coarseColour levels. That is forgiven where there is
+	// richTexture to go by instead.
+	coarseColour, richTexture = 3, 4
 )
 
 // Shape is that of a vector of pixels, with levels from 0 to 255, or NaN where they are unknown.
@@ -98,21 +101,30 @@ func fitTone(a, b []float32) tone {
 	return tone{float32(gain), float32(meanB - gain*meanA), meanB - meanA, math.Sqrt(aa), misfit}
 }
 
-// fits allows for compression, which is coarse in colour, and for resampling, which matters more
-// where there is more contrast.
-func (t tone) fits() bool { return t.misfit <= 1.25+0.1*t.spread+0.1*math.Abs(t.shift) }
+// fits allows for so many levels of noise, and for errors that grow with the contrast.
+func (t tone) fits(noise float64) bool { return t.misfit <= noise+0.1*t.spread+0.03*math.Abs(t.shift) }
 
-// compareDetail correlates the second differences of two pictures' luma, over an eighth of a side,
-// where b is known. Unlike levels or slopes, those of unrelated pictures have little in common.
+// toned returns the picture in another tone.
+func (p Picture) toned(t tone) Picture {
+	values := make([]float32, len(p.values))
+	for i, level := range p.values {
+		values[i] = t.of(level)
+	}
+	p.values = values
+	return p
+}
+
+// compareDetail correlates the second differences of two pictures' luma, over one of so many parts of
+// a side, where b is known. Unlike levels or slopes, those of unrelated pictures have little in common.
 // It returns 1 − the correlation, and the lesser of their deviations.
-func (s Shape) compareDetail(a, b []float32) (mismatch, detail float64) {
+func (s Shape) compareDetail(a, b []float32, parts int) (mismatch, detail float64) {
 	var n, aa, ab, bb float64
 	add := func(i, step int) {
 		if x, y := a[i-step]+a[i+step]-2*a[i], b[i-step]+b[i+step]-2*b[i]; known(y) {
 			n, aa, ab, bb = n+1, aa+float64(x*x), ab+float64(x*y), bb+float64(y*y)
 		}
 	}
-	across, down := s.Width/8, s.Height/8
+	across, down := s.Width/parts, s.Height/parts
 	for y := range s.Height {
 		for x := range s.Width {
 			if x >= across && x < s.Width-across {
@@ -133,25 +145,34 @@ func (s Shape) compareDetail(a, b []float32) (mismatch, detail float64) {
 // The smaller of their files has the given number of pixels. Pictures that show no detail, such as a
 // plain gradient, are copies only if they are equal.
 func IsCopy(a, b Picture, pixels int64) bool {
-	t := fitTone(a.values, b.values)
-	if !t.fits() {
+	// Resampling moves an edge by up to a pixel of the file, which is this share of one of ours.
+	pixel := math.Sqrt(float64(a.Width*a.Height) / float64(max(pixels, int64(a.Width*a.Height))))
+	t, noise := fitTone(a.values, b.values), 0.6+4*pixel
+	if !t.fits(noise + coarseColour) {
 		return false
 	}
-	lumaA, lumaB := a.luma(), b.luma()
-	mismatch, detail := a.compareDetail(lumaA, lumaB)
-	if detail < leastDetail {
+	if t.shift < 0 { // only the brighter one can have been clipped
+		a, b, t = b, a, fitTone(b.values, a.values)
+	}
+	lumaA, lumaB := a.toned(t).luma(), b.luma()
+	if _, detail := a.compareDetail(a.luma(), lumaB, 8); detail < leastDetail {
 		return equal(a.values, b.values)
 	}
+	if _, texture := a.compareDetail(lumaA, lumaB, min(a.Width, a.Height)); texture >= richTexture {
+		noise += coarseColour
+	}
+	fine, _ := a.compareDetail(lumaA, lumaB, 8)
+	if broad, _ := a.compareDetail(lumaA, lumaB, 4); fine > 0.5 || broad > 0.25 || !t.fits(noise) {
+		return false
+	}
 	// No one place may have changed, as between the shots of a burst or two screenshots of one window.
-	// Resampling moves an edge by up to a pixel of the file.
-	pixel := float32(math.Sqrt(float64(len(lumaA)) / float64(max(pixels, int64(len(lumaA))))))
-	allowed := 4 + 2*float32(math.Abs(t.shift)) + 255*abs(t.gain-1)/2 + 30*pixel
+	allowed := float32(4+2*math.Abs(t.shift)+30*pixel) + 128*abs(t.gain-1)
 	for i, level := range lumaA {
-		if off := abs(lumaB[i] - t.of(level)); off > allowed && off > allowed+pixel*a.contrast(lumaA, i) {
+		if off := abs(lumaB[i] - level); off > allowed && off > allowed+float32(pixel)*a.contrast(lumaA, i) {
 			return false
 		}
 	}
-	return mismatch <= 0.1
+	return true
 }
 
 func equal(a, b []float32) bool {
