@@ -25,7 +25,7 @@ type DupesOptions struct {
 
 // Group is a record and its copies.
 type Group struct {
-	// Keep is the id of the largest picture, by its width and height metadata, or else of the oldest record.
+	// Keep is the id of the largest picture, by its width and height metadata, or else of the oldest.
 	Keep string
 	// Within bounds the distance from Keep to each of Dupes, which come nearest first.
 	Within float64

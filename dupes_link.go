@@ -6,6 +6,7 @@ import (
 	"hash/maphash"
 	"maps"
 	"slices"
+	"time"
 
 	"github.com/flymem/flymem/internal/index"
 	"github.com/flymem/flymem/internal/likeness"
@@ -199,8 +200,12 @@ func (d *dupes) complete(ctx context.Context, r *linkedRecord) error {
 func (d *dupes) group(ctx context.Context) (groups []Group, _ error) {
 	older := func(a, b *linkedRecord) int { return slices.Compare(a.age[:], b.age[:]) }
 	ranked, taken := slices.SortedFunc(maps.Values(d.linked), older), map[string]bool{}
-	if d.shape.Width > 0 {
-		slices.SortStableFunc(ranked, func(a, b *linkedRecord) int { return cmp.Compare(filePixels(b.meta), filePixels(a.meta)) })
+	if d.shape.Width > 0 { // the files of one folder are stored by name, so their times tell which is older
+		slices.SortStableFunc(ranked, func(a, b *linkedRecord) int {
+			timeA, _ := a.meta["modified"].(time.Time)
+			timeB, _ := b.meta["modified"].(time.Time)
+			return cmp.Or(cmp.Compare(filePixels(b.meta), filePixels(a.meta)), timeA.Compare(timeB))
+		})
 	}
 	for _, id := range d.options.Except {
 		taken[id] = true

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"bufio"
 	"context"
 	"errors"
 	"fmt"
@@ -32,7 +33,7 @@ func (a *app) readCues(ctx context.Context, path, mask string, use func(*chunk) 
 	if a.input.Flatten = false; mask == "" {
 		return a.readChunks(ctx, path, "recalling", chunkRows, use)
 	}
-	if picture.IsFile(mask) && a.arePictures([]string{path}) {
+	if picture.IsFile(mask) && (a.isPicture(path) || a.arePictures([]string{path})) {
 		a.input.Mask = mask
 		return a.readChunks(ctx, path, "recalling", chunkRows, use)
 	}
@@ -72,7 +73,16 @@ func (a *app) readCues(ctx context.Context, path, mask string, use func(*chunk) 
 // restoresPicture reports whether the command gives one picture, and asks for one back.
 func (a *app) restoresPicture(path string) bool {
 	kind, _ := vecfile.OutputFormat(a.output)
-	return kind == "png" && a.layout.Picture.Width > 0 && picture.IsFile(path)
+	return kind == "png" && a.layout.Picture.Width > 0 && a.isPicture(path)
+}
+
+func (a *app) isPicture(path string) bool {
+	if path != "-" {
+		return picture.IsFile(path)
+	}
+	in := bufio.NewReader(a.stdin)
+	a.stdin = in
+	return picture.IsNext(in)
 }
 
 // restorePicture writes the picture that one cue recalls to the file of -o.

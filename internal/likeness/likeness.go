@@ -147,7 +147,8 @@ func (s Shape) compareDetail(a, b []float32, parts int) (mismatch, detail float6
 func IsCopy(a, b Picture, pixels int64) bool {
 	// Resampling moves an edge by up to a pixel of the file, which is this share of one of ours.
 	pixel := math.Sqrt(float64(a.Width*a.Height) / float64(max(pixels, int64(a.Width*a.Height))))
-	t, noise := fitTone(a.values, b.values), 0.6+4*pixel
+	t := fitTone(a.values, b.values)
+	noise := 0.6 + pixel*(4+0.2*t.spread) // JPEG keeps colour at half the resolution
 	if !t.fits(noise + coarseColour) {
 		return false
 	}

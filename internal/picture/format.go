@@ -1,6 +1,7 @@
 package picture
 
 import (
+	"bufio"
 	"errors"
 	"image"
 	"image/gif"
@@ -66,6 +67,13 @@ func (f Format) names(path string) bool {
 // IsName reports whether path has the extension of a picture.
 func IsName(path string) bool {
 	return slices.ContainsFunc(Formats, func(f Format) bool { return f.names(path) })
+}
+
+// IsNext reports whether in is about to give a picture. It takes nothing from it.
+func IsNext(in *bufio.Reader) bool {
+	head, _ := in.Peek(longestMagic) // an error will come again when it is read
+	_, ok := formatOf(head)
+	return ok
 }
 
 func formatOf(head []byte) (Format, bool) {
