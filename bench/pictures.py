@@ -36,7 +36,12 @@ def wallpapers(work: Path) -> list[Path]:
     return datasets.pictures(datasets.unpack_debian(work, *packages))
 
 
-def scikit_pictures(_: Path) -> list[Path]:
+def more_wallpapers(work: Path) -> list[Path]:
+    packages = "lomiri-wallpapers-16.04", "lomiri-wallpapers-20.04", "ukui-wallpapers"
+    return datasets.pictures(datasets.unpack_debian(work, *packages))
+
+
+def scikit_pictures(work: Path) -> list[Path]:
     """Returns the photographs that scikit-image and scikit-learn bundle."""
     paths: list[Path] = []
     for package, folder in ("skimage", "data"), ("sklearn", "datasets/images"):
@@ -173,7 +178,8 @@ def recall_row(folder: Path, work: Path) -> list[str]:
 
 def main() -> None:
     dupes, recalls = [], []
-    for name, source in ("wallpapers", wallpapers), ("scikit", scikit_pictures):
+    sets = {"wallpapers": wallpapers, "scikit": scikit_pictures, "more-wallpapers": more_wallpapers}
+    for name, source in sets.items():
         folder = prepare(name, source)
         with tempfile.TemporaryDirectory(dir=CACHE) as work:
             dupes += dupes_rows(folder, Path(work))
