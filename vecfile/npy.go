@@ -22,15 +22,15 @@ import (
 const (
 	npyMagic     = "\x93NUMPY"
 	maxNPYHeader = 1 << 20
+	maxNPYAxes   = 64 // as in NumPy
 )
 
 var (
 	npyDescr      = npyEntry("descr", `['"]([<>|=]?)([^'"]{1,32})['"]`)
 	npyStructured = npyEntry("descr", `\[`)
 	npyOrder      = npyEntry("fortran_order", `(True|False)`)
-	// NumPy allows 64 axes. Python 2 wrote an L after a length.
-	npyShape = npyEntry("shape", `\(\s*((?:\d+L?\s*,\s*){0,64}(?:\d+L?\s*)?)\)`)
-	digits   = regexp.MustCompile(`\d+`)
+	// Python 2 wrote an L after a length.
+	npyShape = npyEntry("shape", `\(\s*((?:\d+L?\s*,\s*)*(?:\d+L?\s*)?)\)`)
 )
 
 var (
@@ -39,8 +39,9 @@ var (
 	errNPYStructured = errors.New("holds a structured array; save the field with the vectors by itself")
 )
 
+// npyEntry starts with the key itself, and not its quote, so that it is found quickly.
 func npyEntry(key, value string) *regexp.Regexp {
-	return regexp.MustCompile(`['"]` + key + `['"]\s*:\s*` + value)
+	return regexp.MustCompile(key + `['"]\s*:\s*` + value)
 }
 
 func isNPY(head []byte) bool { return bytes.HasPrefix(head, []byte(npyMagic)) }
@@ -92,11 +93,11 @@ func takeNPYHeader(src *source) (string, error) {
 }
 
 func parseNPYHeader(text string) (arrayHeader, error) {
-	if npyStructured.MatchString(text) {
+	descr, order, shape := npyDescr.FindStringSubmatch(text), npyOrder.FindStringSubmatch(text), npyShape.FindStringSubmatch(text)
+	if descr == nil && npyStructured.MatchString(text) {
 		return arrayHeader{}, errNPYStructured
 	}
-	descr, order, shape := npyDescr.FindStringSubmatch(text), npyOrder.FindStringSubmatch(text), npyShape.FindStringSubmatch(text)
-	if descr == nil || order == nil || shape == nil {
+	if descr == nil || order == nil || shape == nil || strings.Count(shape[1], ",") > maxNPYAxes {
 		return arrayHeader{}, errNPYHeader
 	}
 	byteOrder, name := descr[1], descr[2]
@@ -108,7 +109,7 @@ func parseNPYHeader(text string) (arrayHeader, error) {
 		return arrayHeader{}, fmt.Errorf("holds values of type %q, not floats of 16 to 64 bits, integers or booleans", byteOrder+name)
 	}
 	h := arrayHeader{format: "npy", number: number, bigEndian: byteOrder == ">", columnMajor: order[1] == "True"}
-	for _, field := range digits.FindAllString(shape[1], -1) {
+	for _, field := range strings.FieldsFunc(shape[1], func(r rune) bool { return r < '0' || r > '9' }) {
 		length, err := strconv.Atoi(field)
 		if err != nil {
 			return arrayHeader{}, fmt.Errorf("%w: an axis is longer than any file", errNPYHeader)

@@ -57,7 +57,11 @@ func newSource(name string, in io.Reader, options Options) (*source, error) {
 	}
 	options.Columns, options.Expected = slices.Clone(options.Columns), slices.Clone(options.Expected)
 	s := &source{name: name, options: options, counter: counter{in: in}, stored: stored}
-	s.content = bufio.NewReaderSize(&s.counter, bufferSize)
+	size := int64(bufferSize)
+	if stored != nil {
+		size = min(size, stored.Size()+headSize) // clearing a whole buffer takes longer than reading one row
+	}
+	s.content = bufio.NewReaderSize(&s.counter, int(size))
 	if slices.Contains([]string{".gz", ".gzip", ".zst", ".zstd"}, s.extension()) {
 		s.name = strings.TrimSuffix(name, filepath.Ext(name))
 	}
@@ -117,7 +121,7 @@ func (s *source) head() ([]byte, error) {
 // take returns the next n bytes, which are valid until the next call. It allocates only as bytes
 // arrive, so n may come from a header that lies.
 func (s *source) take(n int) (b []byte, err error) {
-	if n <= bufferSize {
+	if n <= s.content.Size() {
 		if b, err = s.content.Peek(n); err == nil {
 			_, err = s.content.Discard(n)
 		}

@@ -2,9 +2,16 @@
 // would take longer than the search for the vector that is being read.
 package decode
 
-import "math"
+import (
+	"encoding/binary"
+	"math"
+	"math/bits"
+)
 
-const maxTen = 64
+const (
+	maxTen    = 64
+	maxDigits = 19 // that a uint64 holds, after any leading zeros
+)
 
 // tens[maxTen+e] is 10^e, within two roundings.
 var tens = func() (t [2*maxTen + 1]float64) {
@@ -40,18 +47,22 @@ func Decimal(b []byte, i int, mark byte) (value float32, end int, ok bool) {
 	if i < len(b) && b[i] == mark {
 		i++
 		fraction := i
-		if count == 1 && digits == 0 {
-			for count = 0; i < len(b) && b[i] == '0'; i++ {
-				count--
-			}
+		n := 8
+		for ; n == 8 && i+8 <= len(b); i += n {
+			digits, n = appendDigits(digits, binary.LittleEndian.Uint64(b[i:]))
 		}
-		for ; i < len(b) && b[i]-'0' < 10; i++ {
+		for ; n == 8 && i < len(b) && b[i]-'0' < 10; i++ {
 			digits = digits*10 + uint64(b[i]-'0')
 		}
 		if i == fraction {
 			return 0, i, false
 		}
 		count, exponent = count+i-fraction, fraction-i
+		for j := start; count > maxDigits && (b[j] == '0' || b[j] == mark); j++ {
+			if b[j] == '0' {
+				count--
+			}
+		}
 	}
 	if i+1 < len(b) && b[i]|0x20 == 'e' {
 		i++
@@ -71,7 +82,7 @@ func Decimal(b []byte, i int, mark byte) (value float32, end int, ok bool) {
 		}
 		exponent += step * power
 	}
-	if count > 19 || exponent < -maxTen || exponent > maxTen {
+	if count > maxDigits || exponent < -maxTen || exponent > maxTen {
 		return 0, i, false
 	}
 	const half, slack = 1 << 28, 16
@@ -81,4 +92,18 @@ func Decimal(b []byte, i int, mark byte) (value float32, end int, ok bool) {
 		return 0, i, false
 	}
 	return math.Float32frombits(math.Float32bits(float32(x)) | sign<<31), i, true
+}
+
+var scales = [9]uint64{1, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7, 1e8}
+
+// appendDigits continues a number with the digits that eight bytes start with, and counts those.
+// It has no branch, where a loop's end would be mispredicted for most numbers.
+func appendDigits(number, text uint64) (uint64, int) {
+	const each = 0x0101010101010101
+	text ^= '0' * each
+	n := bits.TrailingZeros64((text|(text+(0x80-10)*each))&(0x80*each)) / 8
+	text <<= 64 - 8*n
+	text = (text*10 + text>>8) & 0x00ff00ff00ff00ff
+	text = (text*100 + text>>16) & 0x0000ffff0000ffff
+	return number*scales[n] + (text*10000+text>>32)&0xffffffff, n
 }
