@@ -1,4 +1,4 @@
-"""Measures searches over HTTP, beside an empty handler and the library. Or runs the checks named."""
+"""Times searches over HTTP beside an empty handler and the library, or runs the checks named."""
 
 import argparse
 import io
@@ -105,7 +105,7 @@ def main() -> None:
     queries = data.load("queries")
     with tempfile.TemporaryDirectory(dir=CACHE) as name:
         store = Path(name) / "store.fly"
-        add = [CACHE / "flymem", "add", store, data.folder / "rows.npy"]
+        add: list[str | Path] = [CACHE / "flymem", "add", store, data.folder / "rows.npy"]
         subprocess.run([*add, "--metric", data.metric], check=True, stdout=subprocess.DEVNULL)
         if options.overload:
             server_checks.overload(store, queries)

@@ -142,5 +142,5 @@ def fuzz(folder: Path) -> None:
         records = [{"vector": [i], "meta": {"a": i, "b": str(i)}} for i in range(50)]
         Client(server).ask("/v1/records", {"records": records})
         checks = "not_a_server_error,content_type_conformance,response_schema_conformance"
-        command = [Path(sys.executable).with_name("schemathesis"), "run", "--checks", checks]
+        command = [str(Path(sys.executable).with_name("schemathesis")), "run", "--checks", checks]
         subprocess.run([*command, f"{server.url}/openapi.json"], check=True, cwd=folder)

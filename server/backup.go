@@ -2,8 +2,11 @@ package server
 
 import (
 	"archive/tar"
+	"errors"
+	"io"
 	"net/http"
 	"os"
+	"path/filepath"
 	"time"
 
 	"github.com/danielgtaylor/huma/v2"
@@ -55,9 +58,33 @@ func (s *server) sendBackup(w http.ResponseWriter, r *http.Request, memory backe
 	}
 	w.Header().Set("Content-Type", tarType)
 	w.Header().Set("Content-Disposition", `attachment; filename="backup.tar"`)
-	archive := tar.NewWriter(patient{w})
-	if err := archive.AddFS(os.DirFS(dir)); err != nil {
+	return writeTar(patient{w}, dir)
+}
+
+// writeTar is not tar's AddFS, which would name the files' owner and round their times into the future.
+func writeTar(w io.Writer, dir string) error {
+	entries, err := os.ReadDir(dir)
+	if err != nil {
 		return err
+	}
+	archive := tar.NewWriter(w)
+	for _, entry := range entries {
+		info, err := entry.Info()
+		if err != nil {
+			return err
+		}
+		header := tar.Header{Name: entry.Name(), Size: info.Size(), Mode: 0o600, ModTime: info.ModTime().Truncate(time.Second)}
+		if err := archive.WriteHeader(&header); err != nil {
+			return err
+		}
+		file, err := os.Open(filepath.Join(dir, entry.Name()))
+		if err != nil {
+			return err
+		}
+		_, err = io.Copy(archive, file)
+		if err = errors.Join(err, file.Close()); err != nil {
+			return err
+		}
 	}
 	return archive.Close()
 }

@@ -1,6 +1,7 @@
 package server
 
 import (
+	"bytes"
 	"context"
 	"encoding/json"
 	"errors"
@@ -8,6 +9,7 @@ import (
 	"io"
 	"net/http"
 	"regexp"
+	"strconv"
 	"strings"
 	"syscall"
 
@@ -120,13 +122,18 @@ func (s *server) fail(w http.ResponseWriter, r *http.Request, err error) {
 	case http.StatusServiceUnavailable:
 		w.Header().Set("Retry-After", "1")
 	}
-	// Many clients read no answer until they have sent their whole body, and would see only a reset.
-	if r.Header.Get("Expect") == "" && r.ContentLength <= maxBodies {
-		_, _ = io.CopyN(io.Discard, r.Body, maxBodies) // the answer is the same however that ends
-	}
-	w.Header().Set("Content-Type", problemType)
-	w.WriteHeader(problem.Status)
-	encoder := json.NewEncoder(w)
+	var body bytes.Buffer
+	encoder := json.NewEncoder(&body)
 	encoder.SetEscapeHTML(false)
-	_ = encoder.Encode(problem) // it fails only if the client has gone
+	_ = encoder.Encode(problem) // text and numbers always can be
+	w.Header().Set("Content-Type", problemType)
+	w.Header().Set("Content-Length", strconv.Itoa(body.Len()))
+	// Many clients read no answer until they have sent their whole body, and would see only a reset.
+	// So the answer goes at once, and then the rest of the body is taken, within reason.
+	control := http.NewResponseController(w)
+	drain := r.Header.Get("Expect") == "" && r.ContentLength <= maxBodies && control.EnableFullDuplex() == nil
+	w.WriteHeader(problem.Status)
+	if _, err := body.WriteTo(w); err == nil && drain && control.Flush() == nil {
+		_, _ = io.CopyN(io.Discard, r.Body, maxBodies) // the client has its answer
+	}
 }

@@ -1,9 +1,13 @@
 package server_test
 
 import (
+	"bufio"
 	"context"
+	"fmt"
+	"io"
 	"net"
 	"net/http"
+	"net/http/httptest"
 	"strings"
 	"sync"
 	"testing"
@@ -105,4 +109,20 @@ type watchedListener struct {
 func (l watchedListener) Close() error {
 	defer close(l.closed)
 	return l.Listener.Close()
+}
+
+func TestARefusalComesAtOnceAndOutlastsTheBody(t *testing.T) {
+	site := httptest.NewServer(server.New(newStalledMemory(), server.Options{}))
+	defer site.Close()
+	const size = 65 << 20
+	connection := sure(net.Dial("tcp", site.Listener.Addr().String()))
+	defer func() { sure(0, connection.Close()) }()
+	sure(0, connection.SetDeadline(time.Now().Add(time.Minute)))
+	sure(fmt.Fprintf(connection, "POST /v1/search HTTP/1.1\r\nHost: localhost\r\nContent-Length: %d\r\n\r\n", size))
+	if response := sure(http.ReadResponse(bufio.NewReader(connection), nil)); response.StatusCode != http.StatusRequestEntityTooLarge {
+		t.Error(response.Status)
+	}
+	if _, err := io.CopyN(connection, spaces{}, size); err != nil {
+		t.Error(err)
+	}
 }
