@@ -16,10 +16,9 @@ type cueQuery struct {
 	grid   gridQuery
 	codes  cueCodes
 	known  []float32 // 1 in the known columns
-	// The stencil is zero in the other columns. Its query is the cue at unit length under Cosine, and
-	// otherwise the cue less the grid's middle, which is then left out of the rows too.
+	// The stencil is zero in the other columns. Under Cosine its query is the cue at unit length.
+	// Otherwise that is the cue less the grid's middle, and the stencil reads a row less the cue.
 	stencil  kernel.Stencil
-	own      float32 // the squared length of that query
 	rounding float32 // how far off float32 sums can put a key that is near zero
 
 	squares, residual []float32
@@ -43,14 +42,16 @@ func (c *cueQuery) set(x *Index, q *Query) bool {
 	}
 	c.cosine, c.gauge, c.grid.grid = q.metric == Cosine, x.space.distanceGauge(), &x.grid
 	kernel.Affine(s.Steps, x.grid.Steps, 1, zeros, c.known)
-	if clear(s.Middle); c.cosine {
-		kernel.Affine(s.Middle, x.grid.Middle, 1, zeros, c.known)
-	}
 	c.place(s.Query, x, q.vector)
-	c.own = float32(kernel.SumSquares(s.Query))
-	c.rounding = 1e-7*sqrt(float32(16*len(s.Starts)+100))*c.own + 1e-30
+	if c.cosine {
+		kernel.Affine(s.Middle, x.grid.Middle, 1, zeros, c.known)
+		c.rounding = 1e-7 * sqrt(float32(16*len(s.Starts)+100))
+	} else {
+		kernel.Affine(s.Middle, s.Query, -1, zeros, c.known)
+		c.rounding = 1e-30
+	}
 	c.codes.reset(x, c, q.knownShare())
-	return c.own < tooLarge
+	return kernel.SumSquares(s.Query) < tooLarge
 }
 
 // place sets dst to the known part of v, as the stencil's query holds that of the cue.
@@ -70,15 +71,13 @@ func (q *Query) knownShare() float64 { return float64(q.count) / float64(len(q.v
 // score sets keys[i], which is never negative, for row rows[i] of values, which are on the grid.
 // Under Cosine it takes off what a blur and a reach, as in a grid, could have added.
 func (c *cueQuery) score(keys []float32, values []int8, rows []uint32, blur, reach float32) {
+	if !c.cosine {
+		c.stencil.Moments(nil, keys, values, rows)
+		return
+	}
 	c.squares = raw.Resize(c.squares, len(rows))
 	c.stencil.Moments(keys, c.squares, values, rows)
 	keys = keys[:len(c.squares)]
-	if !c.cosine {
-		for i, squares := range c.squares {
-			keys[i] = positive(c.own - 2*keys[i] + squares)
-		}
-		return
-	}
 	for i, squares := range c.squares {
 		inverse := 1 / float32(math.Sqrt(float64(squares+1e-20)))
 		keys[i] = positive(2 - (2*keys[i]+blur*inverse+4*reach)*inverse)
@@ -97,7 +96,7 @@ func (c *cueQuery) limit(distance float64) float32 {
 	if c.cosine {
 		return key + 1e-5 + 4*c.rounding
 	}
-	return key + 2*c.grid.slack(key) + 4*c.rounding
+	return key + 2*c.grid.slack(key)
 }
 
 // spreadOver returns the number of entries over which the difference between the cue and a row is

@@ -20,16 +20,17 @@ type cueCodes struct {
 	usual  float32 // the share, judging by the columns alone
 	// How the shares of some of the rows met so far are spread.
 	sampled, sum, squares float32
+	cells                 int
 
-	centre, gap, query []float32
+	centre, gap, query []float32 // c, u and c + u/w
 }
 
 // deviations is how many standard deviations of its code's error a row is given the benefit of.
 const deviations = 2.2
 
-// Shares are sampled from a few rows of each of the first cells, and count once there are enough.
+// Most cues need only a few cells. From the next few, shares are sampled, and count once there are enough.
 const (
-	sharesPerCell = 3
+	sharesPerCell = 6
 	fewestShares  = 12
 	mostShares    = 36
 )
@@ -39,7 +40,7 @@ func (c *cueCodes) reset(x *Index, q *cueQuery, known float64) {
 		*v = raw.Resize(*v, x.space.width())
 	}
 	c.usual = float32(min(known, kernel.SumSquares(q.stencil.Steps)/kernel.SumSquares(x.grid.Steps)))
-	if c.sampled, c.sum, c.squares = 0, 0, 0; known == 1 {
+	if c.cells, c.sampled, c.sum, c.squares = 0, 0, 0, 0; known == 1 {
 		c.sampled, c.sum, c.squares = mostShares, mostShares, mostShares
 	}
 }
@@ -56,7 +57,7 @@ func (c *cueCodes) leastShare() float32 {
 // sample measures the shares of some rows of the cell whose centre is on the grid in c.centre.
 func (c *cueCodes) sample(x *Index, q *cueQuery, rows []uint32) {
 	var whole, known [sharesPerCell]float32
-	if c.sampled >= mostShares || len(rows) < 2*kernel.BlockRows { // so that none of these is padding
+	if c.cells++; c.cells <= fewestCells || c.sampled >= mostShares || len(rows) < 2*kernel.BlockRows { // so that none of these is padding
 		return
 	}
 	rows = rows[:sharesPerCell]
@@ -82,19 +83,20 @@ func (c *cueCodes) aim(x *Index, q *cueQuery, cell uint32, best float32) (base, 
 	}
 	kernel.Multiply(c.centre, x.grid.Steps)
 	c.sample(x, q, x.slots(cell))
-	kernel.Affine(c.centre, c.centre, -1, q.stencil.Middle, q.known) // which is now -Pc
 	size := float32(1)
+	kernel.Affine(c.gap, c.centre, -1, q.stencil.Middle, q.known)
 	if q.cosine { // the cue takes the length of the known part of the cell's rows
-		size = float32(kernel.SumSquares(c.centre)) + c.usual*x.spreads[cell] + 1e-20
+		size = float32(kernel.SumSquares(c.gap)) + c.usual*x.spreads[cell] + 1e-20
+		kernel.Affine(c.centre, q.stencil.Query, -sqrt(size), zeros, ones)
+		kernel.Affine(c.gap, c.gap, 1, c.centre, ones)
 	}
-	kernel.Affine(c.gap, q.stencil.Query, -sqrt(size), c.centre, ones) // and this -u
 	squares := float32(kernel.SumSquares(c.gap))
 
 	// A noisy copy of a row is best farther from the centre than the row is, so only rows with about
 	// that |Pr|² matter, however small a share of theirs it is.
 	radius := x.radii[cell]
 	share := max(min(c.usual, (squares-best*size)/(radius*radius+1e-30)), c.leastShare(), 1e-9)
-	kernel.Affine(c.query, c.gap, -1/share, zeros, ones)
+	kernel.Affine(c.query, c.gap, 1/share, zeros, ones)
 	if squares/share >= tooLarge {
 		return 0, 0, 0, false
 	}

@@ -39,8 +39,10 @@ func (s *Searcher) gather(ctx context.Context, parts []*store.Part, k int, exact
 	return found, s.nearest.err
 }
 
-// watched is how many of the nearest rows a gathering judges its progress by.
-const watched = 6
+const (
+	watched     = 6 // how many of the nearest rows a gathering judges its progress by
+	fewestCells = 3 // and the fewest cells that it probes
+)
 
 // gatherIndex offers the rows of a part that its index finds. It fails if the cue is beyond the index.
 //
@@ -73,7 +75,7 @@ func (s *Searcher) gatherIndex(ctx context.Context, x *Index, part *store.Part) 
 			break
 		}
 		// A rival that fits the known entries as well may lie in any cell that the cue's own row might have.
-		if probed >= max(depth/4, 3) && s.decisive(x, first, s.waiting.Keys[kernel.ArgMin(s.waiting.Keys)]) {
+		if probed >= max(depth/4, fewestCells) && s.decisive(x, first, s.waiting.Keys[kernel.ArgMin(s.waiting.Keys)]) {
 			break
 		}
 	}
@@ -86,7 +88,7 @@ func (s *Searcher) gatherIndex(ctx context.Context, x *Index, part *store.Part) 
 // in n dimensions, one is t times nearer than another with chance t⁻ⁿ, so where the cue and the row
 // differ in few entries, the evidence must be stronger.
 func (s *Searcher) decisive(x *Index, first, next float32) bool {
-	const enough, mostLead, chance = 3.2, 4, 0.001
+	const enough, mostLead, chance = 3.0, 4, 0.001
 	n := &s.nearest
 	if len(n.found) < watched {
 		return false

@@ -396,6 +396,23 @@ func moments(dots, squares, query, middle, steps []float32, starts []uint32, row
 }
 
 //go:noescape
+func secondMomentsAVX512(squares, middle, steps []float32, starts []uint32, rows []int8, which []uint32, ahead int)
+
+//go:noescape
+func secondMomentsAVX2(squares, middle, steps []float32, starts []uint32, rows []int8, which []uint32, ahead int)
+
+func secondMoments(squares, middle, steps []float32, starts []uint32, rows []int8, which []uint32, ahead int) {
+	switch active {
+	case AVX512:
+		secondMomentsAVX512(squares, middle, steps, starts, rows, which, ahead)
+	case AVX2:
+		secondMomentsAVX2(squares, middle, steps, starts, rows, which, ahead)
+	default:
+		secondMomentsGo(squares, middle, steps, starts, rows, which, ahead)
+	}
+}
+
+//go:noescape
 func addOutersAVX512(tile, a, b []float32)
 
 //go:noescape

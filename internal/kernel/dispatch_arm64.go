@@ -272,6 +272,10 @@ func moments(dots, squares, query, middle, steps []float32, starts []uint32, row
 	}
 }
 
+func secondMoments(squares, middle, steps []float32, starts []uint32, rows []int8, which []uint32, ahead int) {
+	secondMomentsGo(squares, middle, steps, starts, rows, which, ahead)
+}
+
 //go:noescape
 func addOutersNEON(tile, a, b []float32)
 

@@ -96,6 +96,10 @@ func moments(dots, squares, query, middle, steps []float32, starts []uint32, row
 	momentsGo(dots, squares, query, middle, steps, starts, rows, which, ahead)
 }
 
+func secondMoments(squares, middle, steps []float32, starts []uint32, rows []int8, which []uint32, ahead int) {
+	secondMomentsGo(squares, middle, steps, starts, rows, which, ahead)
+}
+
 func addOuters(tile, a, b []float32) {
 	addOutersGo(tile, a, b)
 }

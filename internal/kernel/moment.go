@@ -8,24 +8,39 @@ type Stencil struct {
 	Starts []uint32
 }
 
-// Moments sets dots[i] to the dot product of Query and row which[i] of rows, and squares[i] to the
-// row's squared length.
+// Moments sets squares[i] to the squared length of row which[i] of rows and, unless dots is nil,
+// dots[i] to its dot product with Query.
 func (s *Stencil) Moments(dots, squares []float32, rows []int8, which []uint32) {
 	width := len(s.Query)
 	for _, start := range s.Starts {
 		require(int(start)+Align <= width)
 	}
 	gathering(which, len(rows), width, 1)
-	ahead := Tile * (1 + prefetchBytes/(Tile*Align*max(len(s.Starts), 1)))
+	run := func(dotsTo, squaresTo []float32, which []uint32) {
+		n := len(which)
+		ahead := min(Tile*(1+prefetchBytes/(Tile*Align*max(len(s.Starts), 1))), n)
+		if dots == nil {
+			secondMoments(squaresTo[:n], s.Middle[:width], s.Steps[:width], s.Starts, rows, which, ahead)
+		} else {
+			moments(dotsTo[:n], squaresTo[:n], s.Query, s.Middle[:width], s.Steps[:width], s.Starts, rows, which, ahead)
+		}
+	}
 	n := len(which) &^ (Tile - 1)
-	moments(dots[:n], squares[:n], s.Query, s.Middle[:width], s.Steps[:width], s.Starts, rows, which[:n], min(ahead, n))
-	if n < len(which) {
+	if run(dots, squares, which[:n]); n < len(which) {
 		var last [Tile]uint32
 		var lastDots, lastSquares [Tile]float32
 		copy(last[:], which[n:])
-		moments(lastDots[:], lastSquares[:], s.Query, s.Middle, s.Steps, s.Starts, rows, last[:], Tile)
-		copy(dots[n:len(which)], lastDots[:])
-		copy(squares[n:len(which)], lastSquares[:])
+		run(lastDots[:], lastSquares[:], last[:])
+		if copy(squares[n:len(which)], lastSquares[:]); dots != nil {
+			copy(dots[n:len(which)], lastDots[:])
+		}
+	}
+}
+
+func secondMomentsGo(squares, middle, steps []float32, starts []uint32, rows []int8, which []uint32, _ int) {
+	var dot [1]float32
+	for i := range which {
+		momentsGo(dot[:], squares[i:], middle, middle, steps, starts, rows, which[i:i+1], 0)
 	}
 }
 

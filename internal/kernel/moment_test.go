@@ -20,6 +20,9 @@ func TestMoments(t *testing.T) {
 			s.Moments(dots, squares, rows, which)
 			momentsGo(wantDots, wantSquares, s.Query, s.Middle, s.Steps, s.Starts, rows, which, 0)
 			near(t, "Moments", slices.Concat(dots, squares), slices.Concat(wantDots, wantSquares), 1e-5*float64(width))
+			alone := t.floats(n)
+			s.Moments(nil, alone, rows, which)
+			near(t, "Moments without dots", alone, wantSquares, 1e-5*float64(width))
 		}
 	})
 }

@@ -1,15 +1,19 @@
 package main
 
 func init() {
-	kernels = append(kernels, kernel{"moments", "dots, squares, query, middle, steps []float32, starts []uint32, rows []int8, which []uint32, ahead int", "", (*gen).moments})
+	const stencil = "middle, steps []float32, starts []uint32, rows []int8, which []uint32, ahead int"
+	kernels = append(kernels, []kernel{
+		{"moments", "dots, squares, query, " + stencil, "", func(g *gen) { g.moments(true) }},
+		{"secondMoments", "squares, " + stencil, "", func(g *gen) { g.moments(false) }},
+	}...)
 }
 
-// moments takes four rows at a time, which share the loads of the three float32 arrays.
-func (g *gen) moments() {
+// moments takes four rows at a time, which share the loads of the float32 arrays.
+func (g *gen) moments(withDots bool) {
 	const tile, run = 4, 64
 	// eachRun visits the listed runs of the four rows from which[i] on.
 	eachRun := func(i gpr, body func(rows []gpr, j gpr)) {
-		which, width, first := g.base("which"), g.length("query"), g.base("rows")
+		which, width, first := g.base("which"), g.length("middle"), g.base("rows")
 		var rows []gpr
 		for r := range tile {
 			row := g.GP64()
@@ -42,22 +46,32 @@ func (g *gen) moments() {
 		g.TESTQ(i, i)
 		g.JS(next)
 
-		dots, squares := repeat(tile, g.zero), repeat(tile, g.zero)
-		query, middle, steps := g.base("query"), g.base("middle"), g.base("steps")
+		var dots []vec
+		var query gpr
+		if withDots {
+			dots, query = repeat(tile, g.zero), g.base("query")
+		}
+		squares, middle, steps := repeat(tile, g.zero), g.base("middle"), g.base("steps")
 		eachRun(i, func(rows []gpr, j gpr) {
 			for skip := 0; skip < run; skip += g.lanes {
 				c := chunk{g: g, i: j, skip: skip}
-				q, m, s := c.load(query), c.load(middle), c.load(steps)
+				var q vec
+				if withDots {
+					q = c.load(query)
+				}
+				m, s := c.load(middle), c.load(steps)
 				for r, row := range rows {
 					x := g.fromBytes(c.at(row, 1))
 					g.VFMADD213PS(m, s, x)
-					g.VFMADD231PS(q, x, dots[r])
-					g.VFMADD231PS(x, x, squares[r])
+					if g.VFMADD231PS(x, x, squares[r]); withDots {
+						g.VFMADD231PS(q, x, dots[r])
+					}
 				}
 			}
 		})
-		g.VMOVUPS(g.fourTotals(dots).AsX(), at(g.base("dots"), i, 4))
-		g.VMOVUPS(g.fourTotals(squares).AsX(), at(g.base("squares"), i, 4))
+		if g.VMOVUPS(g.fourTotals(squares).AsX(), at(g.base("squares"), i, 4)); withDots {
+			g.VMOVUPS(g.fourTotals(dots).AsX(), at(g.base("dots"), i, 4))
+		}
 		g.mark(next)
 	})
 }
