@@ -21,6 +21,7 @@ type cueQuery struct {
 	stencil  kernel.Stencil
 	rounding float32 // how far off float32 sums can put a key that is near zero
 
+	deferred          kernel.List // slots whose rows are yet to be scored
 	squares, residual []float32
 }
 

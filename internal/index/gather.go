@@ -60,40 +60,48 @@ func (s *Searcher) gatherIndex(ctx context.Context, x *Index, part *store.Part) 
 	s.cue.score(s.waiting.Keys, x.gridded, s.waiting.IDs, 0, 0)
 	n, depth := &s.nearest, int(min(x.ladder.cueDepth(s.Query.knownShare()), float32(x.cells())))
 	first := s.waiting.Keys[kernel.ArgMin(s.waiting.Keys)]
+	// A rival that fits the known entries as well may lie in any cell that the cue's own row might have.
+	least := max(depth/4, fewestCells)
 
+	s.cue.deferred.Resize(0)
 	var probed, changed int // counts of cells
-	for reached := first; n.err == nil; reached = s.selector.Threshold(s.waiting.Keys, 1+probed/3) {
+	for reached := first; n.err == nil; {
 		last := n.distance(watched - 1)
 		s.probes.AtMost(&s.waiting, reached)
 		s.waiting.Filter(&s.waiting, reached, maxKey)
-		s.gatherCells(x, part)
-		n.fail(ctx.Err())
-		if probed += s.probes.Len(); n.distance(watched-1) < last || math.IsInf(last, 1) {
+		probed += s.probes.Len()
+		s.skim(x, part)
+		done := s.waiting.Len() == 0 || probed >= least && s.decisive(x, first)
+		// Once the cue's own row is found it rules out most others, so they wait while that is likely.
+		if done || probed >= depth/2 {
+			skimmed := n.distance(watched - 1)
+			if s.drain(x, part); done && s.waiting.Len() > 0 && n.distance(watched-1) < skimmed {
+				done = s.decisive(x, first)
+			}
+		}
+		if n.distance(watched-1) < last || math.IsInf(last, 1) {
 			changed = probed
 		}
-		if s.waiting.Len() == 0 || probed >= max(4*changed, 2*depth, 16) {
+		if n.fail(ctx.Err()); done || probed >= max(4*changed, 2*depth, 16) {
 			break
 		}
-		// A rival that fits the known entries as well may lie in any cell that the cue's own row might have.
-		if probed >= max(depth/4, fewestCells) && s.decisive(x, first, s.waiting.Keys[kernel.ArgMin(s.waiting.Keys)]) {
-			break
-		}
+		reached = s.selector.Threshold(s.waiting.Keys, max(1+probed/3, min(least-probed, 2*probed)))
 	}
 	return true
 }
 
-// decisive reports whether a nearer row than the nearest is unlikely to be left, given the keys of
-// the first cell and of the next one to probe. The evidence is the product of how far that row stands
-// out from the last one watched, and how far the first cell does from the next. Among random points
-// in n dimensions, one is t times nearer than another with chance t⁻ⁿ, so where the cue and the row
-// differ in few entries, the evidence must be stronger.
-func (s *Searcher) decisive(x *Index, first, next float32) bool {
+// decisive reports whether a nearer row than the nearest is unlikely to be left, given the key of
+// the first cell. The evidence is the product of how far that row stands out from the last one
+// watched, and how far that cell does from the best one waiting. Among random points in n dimensions,
+// one is t times nearer than another with chance t⁻ⁿ, so where the cue and the row differ in few
+// entries, the evidence must be stronger.
+func (s *Searcher) decisive(x *Index, first float32) bool {
 	const enough, mostLead, chance = 3.0, 4, 0.001
 	n := &s.nearest
 	if len(n.found) < watched {
 		return false
 	}
-	best := n.found[0]
+	best, next := n.found[0], s.waiting.Keys[kernel.ArgMin(s.waiting.Keys)]
 	evidence := min(float64(next/(first+10*s.cue.rounding)), mostLead) * n.distance(watched-1) / best.Distance
 	if best.Distance == 0 || evidence < enough {
 		return best.Distance == 0
@@ -102,24 +110,41 @@ func (s *Searcher) decisive(x *Index, first, next float32) bool {
 	return evidence*math.Pow(chance, 2/entries) > enough
 }
 
-// gatherCells offers those rows of the cells in probes that their codes and the grid leave in doubt.
-// The most promising go first, since each that is near rules out others.
-func (s *Searcher) gatherCells(x *Index, part *store.Part) {
+// skim offers the most promising rows of the cells in probes, and defers the others that their codes
+// leave in doubt.
+func (s *Searcher) skim(x *Index, part *store.Part) {
 	s.pool.Resize(0)
 	for _, cell := range s.probes.IDs {
 		s.poolCell(x, cell)
 	}
-	for want := 2 * s.nearest.k; s.pool.Len() > 0; want *= 3 {
-		taken := s.selector.Threshold(s.pool.Keys, want)
-		s.batch.AtMost(&s.pool, taken)
-		for i, slot := range s.batch.IDs {
-			s.batch.IDs[i] = x.rows[slot]
-		}
-		s.rescored.Resize(s.batch.Len())
-		s.rescored.Resize(s.visited.fresh(s.rescored.IDs, s.batch.IDs, part))
-		s.offerRescored(x, part)
-		s.pool.Filter(&s.pool, taken, s.codeLimit())
+	s.offerBest(x, part, &s.pool, 2*s.nearest.k+2*s.probes.Len())
+	deferred, had := &s.cue.deferred, s.cue.deferred.Len()
+	deferred.Resize(had + s.pool.Len())
+	copy(deferred.Keys[had:], s.pool.Keys)
+	copy(deferred.IDs[had:], s.pool.IDs)
+}
+
+// drain offers the deferred rows. The most promising go first, since each that is near rules out others.
+func (s *Searcher) drain(x *Index, part *store.Part) {
+	deferred := &s.cue.deferred
+	deferred.AtMost(deferred, s.codeLimit())
+	for want := 6 * s.nearest.k; deferred.Len() > 0; want *= 3 {
+		s.offerBest(x, part, deferred, want)
 	}
+}
+
+// offerBest offers the rows of at least want of the best slots in a list. It leaves there the others
+// that are still within the limit.
+func (s *Searcher) offerBest(x *Index, part *store.Part, slots *kernel.List, want int) {
+	taken := s.selector.Threshold(slots.Keys, want)
+	s.batch.AtMost(slots, taken)
+	for i, slot := range s.batch.IDs {
+		s.batch.IDs[i] = x.rows[slot]
+	}
+	s.rescored.Resize(s.batch.Len())
+	s.rescored.Resize(s.visited.fresh(s.rescored.IDs, s.batch.IDs, part))
+	s.offerRescored(x, part)
+	slots.Filter(slots, taken, s.codeLimit())
 }
 
 // codeLimit returns the largest estimate that is worth scoring on the grid. Estimates are low, so
