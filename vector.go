@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"slices"
 
 	"github.com/flymem/flymem/internal/kernel"
 	"github.com/flymem/flymem/internal/store"
@@ -43,19 +44,20 @@ func (m *Memory) checkCue(cue []float32, dim int) error {
 	if err := store.CheckDim(len(cue), dim); err != nil {
 		return err
 	}
-	known, nonzero := false, false
-	for j, value := range cue {
-		if math.IsInf(float64(value), 0) {
-			return badValue(j, value)
-		}
-		if !isUnknown(value) {
-			known, nonzero = true, nonzero || value != 0
-		}
+	// As integers, magnitudes compare with no branch, and those on scattered unknowns cannot be predicted.
+	const infinite = 0x7f800000
+	largest := int32(-1) // of the known entries
+	for _, value := range cue {
+		size := int32(math.Float32bits(value) & math.MaxInt32)
+		largest = max(largest, size|(infinite-size)>>31)
 	}
 	switch {
-	case !known:
+	case largest == infinite:
+		j := slices.IndexFunc(cue, func(value float32) bool { return math.IsInf(float64(value), 0) })
+		return badValue(j, cue[j])
+	case largest < 0:
 		return errNothingKnown
-	case !nonzero && m.metric == Cosine:
+	case largest == 0 && m.metric == Cosine:
 		return errNoDirection
 	}
 	return nil
