@@ -1,10 +1,8 @@
 package fill
 
 import (
-	"cmp"
 	"context"
 	"errors"
-	"slices"
 	"strconv"
 
 	"github.com/flymem/flymem"
@@ -26,6 +24,9 @@ type donor struct {
 	copies int
 }
 
+// loggedValues is the most that a Memory takes into its log, where they have no index until it is compacted.
+const loggedValues = 1 << 18
+
 func (m *Model) newDonors(ctx context.Context, rows [][]float64) (*donors, error) {
 	memory, err := flymem.New(flymem.Options{Threads: m.options.Threads})
 	if err != nil {
@@ -46,7 +47,9 @@ func (m *Model) newDonors(ctx context.Context, rows [][]float64) (*donors, error
 			place = int32(len(d.list))
 			places[string(key)] = place
 			r.settle(m.network, cue)
-			donor := donor{state: slices.Clone(r.state[:m.units]), doubts: make([]float32, m.units)}
+			both := make([]float32, 2*m.units) // side by side, as they are read together
+			donor := donor{state: both[:m.units], doubts: both[m.units:]}
+			copy(donor.state, r.state)
 			for i, unit := range r.free {
 				donor.doubts[unit] = max(r.doubts[i], 1e-9)
 			}
@@ -59,8 +62,10 @@ func (m *Model) newDonors(ctx context.Context, rows [][]float64) (*donors, error
 		d.list[place].copies++
 		d.of = append(d.of, place)
 	}
-	// Compacting indexes even a batch that is small enough to have gone to the log.
-	if err := cmp.Or(memory.Put(ctx, records...), memory.Compact(ctx)); err != nil {
+	if err = memory.Put(ctx, records...); err == nil && len(records)*m.units <= loggedValues {
+		err = memory.Compact(ctx)
+	}
+	if err != nil {
 		return nil, errors.Join(err, d.close())
 	}
 	return d, nil
