@@ -9,6 +9,7 @@ package bridge
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"io"
 	"maps"
@@ -79,7 +80,7 @@ func (c *call) path() string { return string(next[Buffer](c).Data) }
 // decoded takes an argument of JSON, with the zero value for nil.
 func decoded[T any](c *call) (value T) {
 	if text, ok := optional[string](c); ok {
-		value = decode[T](text)
+		return decode[T](text)
 	}
 	return value
 }
@@ -88,7 +89,11 @@ func decode[T any](text string) (value T) {
 	decoder := json.NewDecoder(strings.NewReader(text))
 	decoder.UseNumber()
 	decoder.DisallowUnknownFields()
-	if err := decoder.Decode(&value); err != nil {
+	err := decoder.Decode(&value)
+	if bad, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
+		err = fmt.Errorf("%s: got %s, want %s", strings.ToLower(bad.Field), bad.Value, bad.Type.Kind())
+	}
+	if err != nil {
 		panic(badArgument{err})
 	}
 	return value

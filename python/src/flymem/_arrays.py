@@ -23,13 +23,13 @@ def as_rows(values: ArrayLike) -> Floats:
     An array that is so already is not copied.
     """
     rows: Any = values
-    if not (type(rows) is np.ndarray and rows.dtype is _FLOAT32 and rows.flags.c_contiguous):
+    if not (type(rows) is np.ndarray and rows.dtype is _FLOAT32 and rows.flags.carray):
         rows = _convert(rows)
     if not 1 <= rows.ndim <= 2:
         raise ValueError(
             f"got an array of shape {rows.shape}, want a vector or a matrix with one in each row"
         )
-    return rows if rows.flags.aligned else rows.copy()  # type: ignore[no-any-return]
+    return rows  # type: ignore[no-any-return]
 
 
 def _convert(values: Any) -> Any:
@@ -49,7 +49,8 @@ def _convert(values: Any) -> Any:
     if isinstance(values, np.ma.MaskedArray):
         array = np.where(np.ma.getmaskarray(values), np.float32("nan"), array)
     with np.errstate(over="ignore"):  # Go names the row and column of an infinity
-        return np.asarray(array, np.float32, order="C")
+        rows = np.asarray(array, np.float32, order="C")
+    return rows if rows.flags.aligned else rows.copy()
 
 
 def as_vector(values: ArrayLike) -> Floats:

@@ -88,6 +88,8 @@ class Memory:
             ReadOnly=bool(read_only),
             Threads=count("threads", threads),
         )
+        if path is not None and not os.fspath(path):
+            raise ValueError("the path is empty; leave it out to keep the records in RAM")
         # Absolute, as a notebook may change its folder while the store is open.
         self._path = None if path is None else os.fsencode(Path(path).absolute())
         (self._object,) = call("memory.open", self._path, settings, float(lock_wait))
