@@ -272,8 +272,16 @@ func moments(dots, squares, query, middle, steps []float32, starts []uint32, row
 	}
 }
 
+//go:noescape
+func secondMomentsNEON(squares, middle, steps []float32, starts []uint32, rows []int8, which []uint32, ahead int)
+
 func secondMoments(squares, middle, steps []float32, starts []uint32, rows []int8, which []uint32, ahead int) {
-	secondMomentsGo(squares, middle, steps, starts, rows, which, ahead)
+	switch active {
+	case NEON:
+		secondMomentsNEON(squares, middle, steps, starts, rows, which, ahead)
+	default:
+		secondMomentsGo(squares, middle, steps, starts, rows, which, ahead)
+	}
 }
 
 //go:noescape
