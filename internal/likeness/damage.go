@@ -18,6 +18,8 @@ const (
 	// Beyond a cap, a difference says only that the place is damaged, or the picture another.
 	roughCap, fineCap = 24, 6
 	leastIntact       = 0.5
+	// cueNoise is how many levels compression can put the colours of a small cue off by.
+	cueNoise = 6
 )
 
 // NewCue keeps vector.
@@ -56,9 +58,10 @@ func (c *Cue) Rough(vector []float32, limit float32) (sum float32) {
 type Fit struct {
 	// Same means that the cue is that picture, where it is intact.
 	Same bool
-	// Whole means that hardly any of it is damaged, and Alike that, damaged or not, it has much of that
-	// picture's detail.
-	Whole, Alike bool
+	// Close means that it has that picture's levels there, though noise may have drowned the detail.
+	Close bool
+	// Alike means that, damaged or not, it has much of that picture's detail.
+	Alike bool
 	// Loss is the less, the more of the cue fits and the better it does.
 	Loss float64
 
@@ -70,7 +73,6 @@ func (c *Cue) Fit(vector []float32) Fit {
 	stored := New(c.shape, vector)
 	f, t := Fit{intact: make([]float32, len(c.values))}, tone{gain: 1}
 	offs := make([]float32, c.Width*c.Height)
-	var share float64
 	// Each round fits the tone to the pixels that the last one fitted best.
 	for range 4 {
 		sorted := c.offsets(offs, stored, t)
@@ -85,17 +87,21 @@ func (c *Cue) Fit(vector []float32) Fit {
 			}
 		}
 		t = fitTone(stored.values, f.intact)
-		good, _ := slices.BinarySearch(sorted, limit+fineCap)
-		share, f.Loss = float64(good)/float64(len(sorted)), 0
+		f.Loss = 0
 		for _, off := range sorted {
 			f.Loss += float64(min(off, fineCap)) / float64(len(sorted))
 		}
 	}
-	luma := stored.luma()
-	mismatch, detail := c.compareDetail(luma, Picture{Shape: c.Shape, values: f.intact}.luma(), 8)
-	f.Same = t.fits(1.25) && detail >= leastDetail/2. && mismatch <= 0.1+0.2*max(1-t.misfit, 0)
+	luma, intact := stored.luma(), Picture{Shape: c.Shape, values: f.intact}.luma()
+	mismatch, detail := c.compareDetail(luma, intact, 8)
+	finest, texture := c.compareDetail(luma, intact, min(c.Width, c.Height))
+	f.Same = t.fits(1.25) && detail >= leastDetail/2. && mismatch <= 0.05+0.25*max(1-t.misfit, 0) ||
+		t.fits(cueNoise) && texture >= richTexture && mismatch <= 0.2 && finest <= 0.4
+	// Any two pictures agree on a white background, so the intact part must hold its share of the detail.
+	_, whole := c.compareDetail(luma, luma, 8)
+	f.Close = t.fits(cueNoise) && math.Abs(t.shift) <= 1.5 && detail >= whole/4
 	mismatch, _ = c.compareDetail(luma, c.luma(), 8)
-	f.Whole, f.Alike = f.Same && share > 0.98, mismatch <= 0.5
+	f.Alike = mismatch <= 0.5
 	return f
 }
 
