@@ -86,8 +86,10 @@ func (m *Memory) recallPicture(ctx context.Context, parts []*store.Part, shape l
 	if err != nil {
 		return Answer{}, err
 	}
-	if len(found) > 0 && found[0].Same {
-		return m.settlePicture(found, shape, cue.Intact(found[0].Fit)), nil
+	if len(found) > 0 && (found[0].Same || found[0].Close) {
+		if answer := m.settlePicture(found, shape, cue.Intact(found[0].Fit)); found[0].Same || answer.Margin >= rivalMargin {
+			return answer, nil
+		}
 	}
 	// Small grey patterns may be drowned in noise, and are left to the plain answer.
 	isPattern := shape.Channels == 1 && filePixels(plain.Meta) <= int64(shape.Width*shape.Height)
@@ -97,8 +99,7 @@ func (m *Memory) recallPicture(ctx context.Context, parts []*store.Part, shape l
 	return Answer{Status: Unknown, Distance: plain.Distance, Margin: plain.Margin}, nil
 }
 
-// suspectsFor returns the pictures that are roughly nearest to a cue: first those that it is the same
-// as, and the best of them first.
+// suspectsFor returns the pictures that are roughly nearest to a cue, the best fit first.
 func suspectsFor(ctx context.Context, parts []*store.Part, cue *likeness.Cue) ([]suspect, error) {
 	nearest := roughlyNearest(parts, cue)
 	hits, err := toHits(nearest, L2)
@@ -140,7 +141,7 @@ func (m *Memory) settlePicture(found []suspect, shape likeness.Shape, intact []f
 	var copies, others []suspect
 	for i, s := range found {
 		s.Distance = m.metric.forCues().over(intact, s.vector)
-		if i == 0 || s.Same && likeness.IsCopy(first, likeness.New(shape, s.vector), min(filePixels(found[0].Meta), filePixels(s.Meta))) {
+		if i == 0 || (s.Same || s.Close) && likeness.IsCopy(first, likeness.New(shape, s.vector), min(filePixels(found[0].Meta), filePixels(s.Meta))) {
 			copies = append(copies, s)
 		} else {
 			others = append(others, s)

@@ -159,7 +159,8 @@ func IsCopy(a, b Picture, pixels int64) bool {
 	if _, detail := a.compareDetail(a.luma(), lumaB, 8); detail < leastDetail {
 		return equal(a.values, b.values)
 	}
-	if _, texture := a.compareDetail(lumaA, lumaB, min(a.Width, a.Height)); texture >= richTexture {
+	_, texture := a.compareDetail(lumaA, lumaB, min(a.Width, a.Height))
+	if texture >= richTexture {
 		noise += coarseColour
 	}
 	fine, _ := a.compareDetail(lumaA, lumaB, 8)
@@ -168,12 +169,15 @@ func IsCopy(a, b Picture, pixels int64) bool {
 	}
 	// No one place may have changed, as between the shots of a burst or two screenshots of one window.
 	allowed := float32(4+2*math.Abs(t.shift)+30*pixel) + 128*abs(t.gain-1)
+	var squares float64
 	for i, level := range lumaA {
-		if off := abs(lumaB[i] - level); off > allowed && off > allowed+float32(pixel)*a.contrast(lumaA, i) {
+		off := abs(lumaB[i] - level)
+		if squares += float64(off * off); off > allowed && off > allowed+float32(pixel)*a.contrast(lumaA, i) {
 			return false
 		}
 	}
-	return true
+	// Compression keeps luma far better than colour.
+	return math.Sqrt(squares/float64(len(lumaA))) <= 1+0.04*t.spread+0.2*math.Abs(t.shift)+pixel*min(1+0.3*texture, 7)
 }
 
 func equal(a, b []float32) bool {
