@@ -16,6 +16,7 @@ import (
 const (
 	blendRows  = 32
 	usualWidth = 0.25
+	negligible = 20 // a weight below exp(-negligible) is left out
 )
 
 // blend sets an answer's vector to one Hopfield update of a cue at finite β, and keeps the cue's known
@@ -24,6 +25,9 @@ func blend(answer Answer, metric Metric, cue []float32, found []index.Neighbour,
 	beta := betaFor(found, width)
 	if answer.Status == Match { // the others must not blur it
 		beta = max(beta, 1/(usualWidth*found[0].Distance))
+	}
+	for beta*(found[len(found)-1].Distance-found[0].Distance) > negligible {
+		found = found[:len(found)-1]
 	}
 	patterns, similarities := patternsOf(metric, cue, found)
 	if err := hopfield.Update(answer.Vector, patterns, similarities, beta); err != nil {

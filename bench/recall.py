@@ -21,6 +21,7 @@ from common import CACHE, print_table
 from datasets import RECIPES, Dataset, Matrix, prepare
 
 CUES = 1000
+BLENDS = 200  # KNNImputer is slow
 NOISE = 0.3  # times the mean standard deviation of a column
 TILE = 2048  # rows that the scan multiplies at a time, so that their scores stay in the cache
 Mask = NDArray[np.bool_]
@@ -132,12 +133,10 @@ class FillAndSearch:
     """
 
     def __init__(self, rows: Matrix, metric: str) -> None:
-        if metric == "cosine":
-            self.means, self.index = rows.mean(axis=0), faiss.IndexFlatIP(rows.shape[1])
-            self.index.add(rows / np.linalg.norm(rows, axis=1, keepdims=True))
-        else:
-            self.means, self.index = rows.mean(axis=0), faiss.IndexFlatL2(rows.shape[1])
-            self.index.add(rows)
+        self.means, self.index = rows.mean(axis=0), faiss.IndexFlatL2(rows.shape[1])
+        if metric == "cosine":  # among rows of one length, the nearest has the largest cosine
+            rows = rows / np.linalg.norm(rows, axis=1, keepdims=True)
+        self.index.add(rows)
 
     def nearest(self, cues: Matrix) -> Rows:
         found: Rows = self.index.search(np.where(np.isnan(cues), self.means, cues), 1)[1][:, 0]
@@ -198,21 +197,18 @@ def refusing(data: Dataset, rows: Matrix, flymem: Flymem) -> list[str]:
 
 def blending(data: Dataset, rows: Matrix, flymem: Flymem) -> list[str]:
     """Compares blends with KNNImputer, on never-stored rows that lack 30% of their entries."""
-    whole = data.load("queries")[:CUES]
-    known = scattered(np.random.default_rng(3), rows.shape[1], 0.7)
+    whole = data.load("queries")[:BLENDS]
+    known = scattered(np.random.default_rng(3), rows.shape[1], 0.7)[:BLENDS]
     cues = np.where(known, whole, np.nan)
     theirs, seconds = timed(KNNImputer(n_neighbors=5).fit(rows).transform, cues)
     ours = flymem.recall(cues, blend=True)
     answered = ours.statuses != "unknown"
     # A cue that is refused counts as filled with the columns' means.
     filled = np.where(answered[:, None], ours.vectors, rows.mean(axis=0))
-
-    def errors(counted: Mask) -> list[str]:
-        a, b = (np.sqrt(((v - whole)[counted] ** 2).mean()) for v in (filled, theirs))
-        return [f"{a:.2f}", f"{b:.2f}", f"{a / b:.3f}"]
-
+    ours_off, theirs_off = (np.sqrt(((v - whole)[~known] ** 2).mean()) for v in (filled, theirs))
+    errors = [f"{ours_off:.2f}", f"{theirs_off:.2f}", f"{ours_off / theirs_off:.3f}"]
     speeds = [micros(ours.seconds), micros(seconds), f"{seconds / ours.seconds:.0f}×"]
-    return [data.name, f"{answered.mean():.1%}", *errors(~known), *speeds]
+    return [data.name, f"{answered.mean():.1%}", *errors, *speeds]
 
 
 def main() -> None:
