@@ -188,3 +188,38 @@ func TestBadCues(t *testing.T) {
 		}
 	}
 }
+
+// As in pictures, some rows have nearly all of their detail in the known half, and some hardly any.
+func TestRecallAgreesWithAScanWhereDetailIsUneven(t *testing.T) {
+	const dim, cues = 160, 200
+	rows := mapped(clusters(1, 6000, dim, 30, 1), func(i, j int, v float32) float32 {
+		return v * []float32{0.15, 0.5, 1}[(i+i/3*(j/(dim/4)))%3]
+	})
+	for _, metric := range metrics {
+		m := filled(t, metric, rows[:4800])
+		var later []flymem.Record
+		for _, row := range rows[4800:] {
+			later = append(later, flymem.Record{Vector: row})
+		}
+		check(t, m.Put(t.Context(), later...))
+		var gone []string
+		for i := 0; i < len(rows); i += 4 {
+			gone = append(gone, strconv.Itoa(i))
+		}
+		must(m.Delete(t.Context(), gone...))
+
+		var batch [][]float32
+		for i := range cues { // a quarter of them are of deleted rows
+			batch = append(batch, damaged(i, rows[29*i], 0.2, func(j int) bool { return (j+7*i)%dim < dim/2 }))
+		}
+		exact, differ := must(m.RecallBatch(t.Context(), batch, flymem.RecallOptions{Exact: true})), 0
+		for i, answer := range must(m.RecallBatch(t.Context(), batch, flymem.RecallOptions{})) {
+			if answer.Distance != exact[i].Distance || answer.Status != exact[i].Status {
+				differ++
+			}
+		}
+		if differ > cues/50 {
+			t.Errorf("under %s, %d of %d answers differ from those of a scan", metric, differ, cues)
+		}
+	}
+}
