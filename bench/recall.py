@@ -231,7 +231,8 @@ def main() -> None:
     print_table(ours + peers, restored)
     print()
     noise = ["Set", "Noise: unknown", "Half of it: unknown"]
-    print_table([*noise, "Never stored: match", "Ambiguous", "Unknown", "First recall, ms"], refused)
+    never = ["Never stored: match", "Ambiguous", "Unknown", "First recall, ms"]
+    print_table(noise + never, refused)
     print()
     errors = ["Set", "Blended", "RMSE", "KNNImputer's", "Ratio"]
     print_table([*errors, "µs a cue", "KNNImputer's", "Ratio"], blended)

@@ -121,7 +121,7 @@ func (b *builder) cueDepths(sample []int, slots []uint32) []float32 {
 	depths := []float32{1} // a whole row is filed under its best cell
 	for oneIn := 2; oneIn <= min(8, dim); oneIn *= 2 {
 		var ranks []float32
-		for i, row := range sample[:min(len(sample), 150)] {
+		for i, row := range sample[:min(len(sample), 120)] {
 			copy(cue, b.part.Vector(row))
 			hide(cue, oneIn, i%2 == 1, random)
 			s.Query.SetCue(b.space.Metric, cue)
@@ -138,14 +138,17 @@ func (b *builder) cueDepths(sample []int, slots []uint32) []float32 {
 
 // hide makes all but one in some power of two of a cue's entries unknown.
 func hide(cue []float32, oneIn int, scattered bool, random *rand.PCG) {
-	nan, start := float32(math.NaN()), int(random.Uint64()%uint64(len(cue)))
-	for j := range cue {
-		place := j + start
-		if place >= len(cue) {
-			place -= len(cue)
+	const nan = 0x7fc00000
+	dim, bits := len(cue), raw.As[uint32](raw.Bytes(cue))
+	if !scattered {
+		start := int(random.Uint64() % uint64(dim))
+		for j := start + dim/oneIn; j < start+dim; j++ {
+			bits[j%dim] = nan
 		}
-		if scattered && random.Uint64()&uint64(oneIn-1) != 0 || !scattered && place*oneIn >= len(cue) {
-			cue[j] = nan
-		}
+		return
+	}
+	for j := range bits {
+		hidden := -(uint32(random.Uint64()) & uint32(oneIn-1)) >> 31
+		bits[j] |= hidden * nan
 	}
 }
