@@ -10,6 +10,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/nats-io/nats.go"
 	"github.com/nats-io/nats.go/jetstream"
 	"golang.org/x/sync/errgroup"
 
@@ -145,16 +146,20 @@ func (b *Batch) send(shard, size int) {
 	message := entry{kind: pieceEntry, batch: b.id, data: s.frames[:size]}.encode()
 	s.frames, s.pieces = append(s.frames[:0], s.frames[size:]...), append(s.pieces, place)
 	b.sending.Go(func() (err error) {
-		*place, err = b.client.publish(b.sendingCtx, shard, bulkWait, message)
+		*place, err = b.client.publishWith(b.sendingCtx, shard, bulkWait, pieceHeader(b.id), message)
 		return err
 	})
 	b.err = context.Cause(b.sendingCtx)
 }
 
 // publish appends an entry to a log, perhaps more than once, and returns the place of one copy.
-func (c *collection) publish(ctx context.Context, shard int, wait time.Duration, message []byte) (uint64, error) {
+func (c *collection) publish(ctx context.Context, shard int, message []byte) (uint64, error) {
+	return c.publishWith(ctx, shard, answerWait, nil, message)
+}
+
+func (c *collection) publishWith(ctx context.Context, shard int, wait time.Duration, header nats.Header, message []byte) (uint64, error) {
 	ack, err := call(ctx, c, wait, func(ctx context.Context) (*jetstream.PubAck, error) {
-		return c.js.Publish(ctx, c.subject("log", shard), message)
+		return c.js.PublishMsg(ctx, &nats.Msg{Subject: c.subject("log", shard), Header: header, Data: message})
 	})
 	if err != nil {
 		return 0, inShard(shard, err)
@@ -222,7 +227,7 @@ func (b *Batch) commit(kind entryKind) error {
 		if commits[shard] == nil {
 			return nil
 		}
-		place, err := b.client.publish(b.ctx, shard, answerWait, commits[shard])
+		place, err := b.client.publish(b.ctx, shard, commits[shard])
 		raise(&b.client.seen[shard], place)
 		b.shares[shard].committed = err == nil
 		return err
@@ -244,7 +249,7 @@ func (b *Batch) Abort() {
 	defer cancel()
 	for shard, s := range b.shares {
 		if len(s.pieces) > 0 && !s.committed {
-			_, _ = c.publish(ctx, shard, answerWait, entry{kind: commitEntry, batch: b.id}.encode())
+			_, _ = c.publish(ctx, shard, entry{kind: commitEntry, batch: b.id}.encode())
 		}
 	}
 	c.mu.Lock()

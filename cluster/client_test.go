@@ -32,6 +32,7 @@ func TestCollectionAnswersAsOneStore(t *testing.T) {
 	ctx, s := t.Context(), startServers(t, 1)
 	records := sampleRecords(1, 900, 8)
 	queries := slices.Concat(vectorsOf(sampleRecords(2, 500, 8)), vectorsOf(records[:30]))
+	queries[0], queries[1] = []float32{0, 1, 2, 3, 255, 0, 1, 2}, []float32{0, 1, 2, 3, 256, 0, -1, 2}
 	var cues [][]float32
 	for i, query := range queries[440:] {
 		cue := slices.Clone(query)
@@ -68,9 +69,10 @@ func TestCollectionAnswersAsOneStore(t *testing.T) {
 		same(t, "records", everything(t, c.Records(ctx, flymem.RecordsOptions{})), everything(t, m.Records(ctx, flymem.RecordsOptions{})))
 		where := `row in $rows or half > $half and half < $inf and odd == $odd and $tag in tags and at < $at`
 		params := map[string]any{"rows": []int{1, 2}, "half": 20.5, "inf": math.Inf(1), "odd": true, "tag": "t1", "at": time.Unix(601, 6)}
-		for _, options := range []flymem.SearchOptions{{}, {K: 40}, {Within: new(0.6)}, {Where: where, Params: params}} {
+		for i, options := range []flymem.SearchOptions{{}, {K: 40}, {Within: new(0.6)}, {Where: where, Params: params}} {
 			options.Exact = true
-			same(t, fmt.Sprint(metric, " search ", options), must(c.SearchBatch(ctx, queries, options)), must(m.SearchBatch(ctx, queries, options)))
+			some := queries[min(i, 1)*515:] // the first take several requests
+			same(t, fmt.Sprint(metric, " search ", options), must(c.SearchBatch(ctx, some, options)), must(m.SearchBatch(ctx, some, options)))
 		}
 		statuses := map[flymem.Status]bool{}
 		for _, options := range []flymem.RecallOptions{{}, {Blend: true}, {Where: where, Params: params}} {

@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"maps"
 	"time"
 
 	"github.com/nats-io/nats.go/jetstream"
@@ -18,8 +17,6 @@ import (
 const (
 	// idlePoll is how often a worker looks for entries that it was not told of.
 	idlePoll = 500 * time.Millisecond
-	// heldPieces is how many bytes of pieces are held for their commits. Others are read again.
-	heldPieces = 64 << 20
 	// groupEntries is the most batches that share one commit to the store.
 	groupEntries = 256
 )
@@ -41,9 +38,6 @@ type follower struct {
 	batch   *flymem.Batch // what has been read but not committed, if anything
 	grouped int
 	blank   bool // the store has never held a record
-
-	held     map[uint64]entry // pieces, by their places
-	heldSize int
 }
 
 func newFollower(w *worker) (*follower, error) {
@@ -53,14 +47,13 @@ func newFollower(w *worker) (*follower, error) {
 	}
 	w.progress.reach(l.applied)
 	info, err := w.memory.Info()
-	return &follower{worker: w, ledger: l, blank: info.Dim == 0, held: map[uint64]entry{}}, err
+	return &follower{worker: w, ledger: l, blank: info.Dim == 0}, err
 }
 
 // follow applies entries up to and including end.
 func (f *follower) follow(ctx context.Context, end uint64) error {
 	for pause := time.Duration(0); f.ledger.applied < end; {
-		sequence := f.ledger.applied + 1
-		e, at, err := f.read(ctx, sequence)
+		e, at, err := f.next(ctx)
 		switch {
 		case err == nil:
 			pause, err = 0, f.apply(ctx, e, at)
@@ -100,6 +93,14 @@ func (f *follower) rest(ctx context.Context, most time.Duration) {
 	}
 }
 
+// next is read for the next entry, but leaves a piece unread if its notice has said enough.
+func (f *follower) next(ctx context.Context) (entry, time.Time, error) {
+	if piece, ok := f.notices.take(f.ledger.applied + 1); ok {
+		return entry{kind: pieceEntry, batch: piece.batch}, piece.at, nil
+	}
+	return f.read(ctx, f.ledger.applied+1)
+}
+
 // read makes one attempt at an entry. That it is not there yet is a temporary error.
 func (f *follower) read(ctx context.Context, sequence uint64) (entry, time.Time, error) {
 	attempt, cancel := context.WithTimeout(ctx, answerWait)
@@ -127,9 +128,6 @@ func (f *follower) apply(ctx context.Context, e entry, at time.Time) (err error)
 		}
 	}
 	commits := f.ledger.note(e, at)
-	if e.kind == pieceEntry && f.heldSize < heldPieces {
-		f.held[f.ledger.applied], f.heldSize = e, f.heldSize+len(e.data)
-	}
 	if e.kind != pieceEntry && f.batch == nil {
 		if f.batch, err = f.memory.Begin(ctx); err != nil {
 			return err
@@ -140,14 +138,6 @@ func (f *follower) apply(ctx context.Context, e entry, at time.Time) (err error)
 			return err
 		}
 	}
-	maps.DeleteFunc(f.held, func(sequence uint64, piece entry) bool {
-		open, isOpen := f.ledger.open[piece.batch.Writer]
-		done := !isOpen || sequence < open.first
-		if done {
-			f.heldSize -= len(piece.data)
-		}
-		return done
-	})
 	if f.grouped++; commits && e.kind == countedEntry {
 		return f.commitCounted(e.batch.Writer)
 	}
@@ -198,11 +188,9 @@ func (f *follower) put(ctx context.Context, record flymem.Record) error {
 }
 
 func (f *follower) piece(ctx context.Context, sequence uint64, of batchID) ([]byte, error) {
-	e, held := f.held[sequence]
+	var e entry
 	err := retry(ctx, f.patience, func() (err error) {
-		if !held {
-			e, _, err = f.read(ctx, sequence)
-		}
+		e, _, err = f.read(ctx, sequence)
 		return err
 	})
 	if err == nil && (e.kind != pieceEntry || e.batch != of) {

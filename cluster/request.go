@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"math"
+	"slices"
 	"strconv"
 	"time"
 
@@ -28,7 +29,7 @@ const (
 	opSnapshot      op = "snapshot"
 )
 
-// A request is sent as: version n | its JSON, as a text | vectors, each as a text.
+// A request is sent as: version n | its JSON, as a text | vectors: see appendQuery.
 // JSON would change bytes that are not UTF-8, and has no infinity, so text is bytes and floats are bits.
 type request struct {
 	Op    op       `json:"op"`
@@ -57,13 +58,47 @@ func (r *request) encode() ([]byte, error) {
 	}
 	b := wire.AppendText(wire.AppendCount(make([]byte, 0, size), formatVersion), header)
 	for _, vector := range r.vectors {
-		b = appendVector(b, vector)
+		b = appendQuery(b, vector)
 	}
 	return b, err
 }
 
-// vectorSize is at least what appendVector writes.
-func vectorSize(vector []float32) int { return 4*len(vector) + 3 }
+// appendQuery appends a 1 and a text of bytes if all the values are bytes, as pixels are, and
+// otherwise a 0 and a text of float32 values.
+func appendQuery(b []byte, vector []float32) []byte {
+	short := wire.AppendCount(append(b, 1), len(vector))
+	for _, value := range vector {
+		level := byte(int32(value))
+		if math.Float32bits(levels[level]) != math.Float32bits(value) {
+			return appendVector(append(b, 0), vector)
+		}
+		short = append(short, level)
+	}
+	return short
+}
+
+var levels = func() (values [256]float32) {
+	for i := range values {
+		values[i] = float32(i)
+	}
+	return values
+}()
+
+// readQuery appends a vector's values to buffer, which must be empty.
+func readQuery(d *wire.Decoder, buffer []float32) []float32 {
+	if d.AtMost(1) == 0 {
+		return readVector(d, buffer)
+	}
+	text := d.Text()
+	buffer = slices.Grow(buffer, len(text))[:len(text)]
+	for j, level := range text {
+		buffer[j] = levels[level]
+	}
+	return buffer
+}
+
+// vectorSize is at least what appendQuery writes.
+func vectorSize(vector []float32) int { return 4*len(vector) + 4 }
 
 // decode puts the vectors' values in the memory of buffer.
 func (r *request) decode(b []byte, buffer *[]float32) error {
@@ -74,12 +109,14 @@ func (r *request) decode(b []byte, buffer *[]float32) error {
 	if json.Unmarshal(d.Text(), r) != nil {
 		return errMalformed
 	}
-	if cap(*buffer) < len(d.Rest)/4 {
-		*buffer = make([]float32, len(d.Rest)/4)
-	}
+	// Vectors that do not fit get memory of their own, and the buffer grows for the next request.
+	total := 0
 	for values := (*buffer)[:0]; len(d.Rest) > 0; values = values[len(values):] {
-		values = readVector(&d, values)
-		r.vectors = append(r.vectors, values)
+		values = readQuery(&d, values)
+		r.vectors, total = append(r.vectors, values), total+len(values)
+	}
+	if total > cap(*buffer) {
+		*buffer = make([]float32, total)
 	}
 	if d.Bad {
 		return errMalformed

@@ -9,7 +9,6 @@ import (
 	"math"
 	"os"
 	"path/filepath"
-	"strconv"
 	"sync"
 
 	"github.com/nats-io/nats.go"
@@ -44,6 +43,7 @@ type worker struct {
 
 	memory       *flymem.Memory // replaced only while no request is being answered
 	progress     progress
+	notices      notices
 	snapshotting sync.Mutex
 }
 
@@ -55,7 +55,7 @@ type worker struct {
 // Run two or more for each shard, on different machines. They share the requests.
 func Work(ctx context.Context, address string, shard int, dir string, options WorkerOptions) error {
 	w := &worker{shard: shard, dir: dir, logger: cmp.Or(options.Logger, slog.New(slog.DiscardHandler)).With("shard", shard)}
-	w.progress.wake = make(chan struct{}, 1)
+	w.progress.wake, w.notices.pieces = make(chan struct{}, 1), map[uint64]pieceNotice{}
 	err := w.connect(ctx, address, options)
 	if err == nil {
 		defer w.conn.Close()
@@ -104,8 +104,7 @@ func (w *worker) run(ctx context.Context) (err error) {
 		return err
 	}
 	_, err = w.conn.Subscribe(w.subject("grew", w.shard), func(message *nats.Msg) {
-		sequence, _ := strconv.ParseUint(message.Header.Get(jetstream.SequenceHeader), 10, 64) // it is only a hint
-		w.progress.want(sequence)
+		w.progress.want(w.notices.add(message.Header))
 	})
 	// A worker that lacks what the log has lost to trimming starts again from a snapshot.
 	for err == nil {
