@@ -3,7 +3,6 @@ package cluster
 import (
 	"context"
 	"errors"
-	"io"
 	"iter"
 
 	"github.com/flymem/flymem"
@@ -110,7 +109,7 @@ func (c *Client) askForFrames(ctx context.Context, shard int, r request) iter.Se
 		if late != nil {
 			err = late
 		}
-		if err != nil && !errors.Is(err, io.EOF) {
+		if err != nil && !errors.Is(err, errEnd) {
 			yield(flymem.Record{}, blameShard(shard, err))
 		}
 	}

@@ -95,6 +95,7 @@ func TestShardWithNoWorkerIsNamed(t *testing.T) {
 	address, c := startServers(t, 1).create("c", Spec{Shards: 2})
 	startWorker(t, address, 0, t.TempDir())
 	check(t, c.Put(ctx, sampleRecords(1, 20, 2)...))
+	c.patience = time.Millisecond
 	hits, err := c.Search(ctx, []float32{1, 2}, flymem.SearchOptions{})
 	if bad, ok := errors.AsType[*ShardError](err); hits != nil || !ok || bad.Shard != 1 || !bad.Temporary() || !errors.Is(err, ErrNoWorker) {
 		t.Errorf("got %v, %v", hits, err)

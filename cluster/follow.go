@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"time"
 
 	"github.com/nats-io/nats.go/jetstream"
@@ -149,7 +148,7 @@ func (f *follower) replay(ctx context.Context, commit entry) error {
 	pieces := commit.pieces
 	frames := frameReader{rest: commit.data, more: func() ([]byte, error) {
 		if len(pieces) == 0 {
-			return nil, io.EOF
+			return nil, errEnd
 		}
 		sequence := pieces[0]
 		pieces = pieces[1:]
@@ -158,7 +157,7 @@ func (f *follower) replay(ctx context.Context, commit entry) error {
 	for {
 		record, err := frames.next()
 		switch {
-		case errors.Is(err, io.EOF):
+		case errors.Is(err, errEnd):
 			return nil
 		case err == nil && len(record.Vector) == 0:
 			f.batch.Delete(record.ID)
@@ -175,7 +174,13 @@ func (f *follower) replay(ctx context.Context, commit entry) error {
 // put gives a new store the collection's scales first. They were fixed before any record was committed.
 func (f *follower) put(ctx context.Context, record flymem.Record) error {
 	if f.blank {
-		s, _, err := f.settings(ctx)
+		var s settings
+		err := retry(ctx, f.patience, func() (err error) {
+			if s, _, err = f.settings(ctx); err == nil && s.Dim == 0 { // from a leader that has just been deposed
+				err = temporaryError{errors.New("the settings are older than the log")}
+			}
+			return err
+		})
 		if err != nil {
 			return err
 		}

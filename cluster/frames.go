@@ -3,7 +3,6 @@ package cluster
 import (
 	"errors"
 	"fmt"
-	"io"
 	"slices"
 
 	"github.com/flymem/flymem"
@@ -21,6 +20,9 @@ import (
 const maxFrameSize = store.MaxIDSize + store.MaxMetaSize + 4*store.MaxDim + 32
 
 var errMalformed = fmt.Errorf("a message is %w: it is malformed", flymem.ErrDamaged)
+
+// errEnd follows the last piece or frame. It is not io.EOF, which a broken connection could pass for.
+var errEnd = errors.New("no more")
 
 // packed is a record whose metadata are encoded.
 type packed struct {
@@ -73,13 +75,13 @@ func unpackMeta(data []byte) (map[string]any, error) {
 
 // frameReader reads frames from the pieces that they were cut into.
 type frameReader struct {
-	more   func() ([]byte, error) // the next piece, or io.EOF
+	more   func() ([]byte, error) // the next piece, or errEnd
 	rest   []byte
 	joined []byte
 	record packed
 }
 
-// next returns a record whose vector the next call overwrites, or io.EOF after the last.
+// next returns a record whose vector the next call overwrites, or errEnd after the last.
 func (r *frameReader) next() (flymem.Record, error) {
 	header, err := r.take(4)
 	if err != nil {
@@ -90,7 +92,7 @@ func (r *frameReader) next() (flymem.Record, error) {
 		return flymem.Record{}, errMalformed
 	}
 	frame, err := r.take(int(size))
-	if err != nil && !errors.Is(err, io.EOF) {
+	if err != nil && !errors.Is(err, errEnd) {
 		return flymem.Record{}, err
 	}
 	d := wire.Decoder{Rest: frame}
@@ -108,7 +110,7 @@ func (r *frameReader) take(n int) (taken []byte, err error) {
 	}
 	for r.joined = r.joined[:0]; len(r.joined)+len(r.rest) < n; {
 		r.joined = append(r.joined, r.rest...)
-		if r.rest, err = r.more(); errors.Is(err, io.EOF) && len(r.joined) > 0 {
+		if r.rest, err = r.more(); errors.Is(err, errEnd) && len(r.joined) > 0 {
 			return nil, errMalformed
 		} else if err != nil {
 			return nil, err

@@ -13,7 +13,7 @@ import (
 )
 
 // The registry is a stream that keeps the last message of each subject. Unlike a key-value bucket
-// it is read through its leader alone, and so is never stale.
+// it is read through its leader alone, so it does not lag.
 
 const settingsKey = "settings"
 

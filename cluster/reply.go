@@ -6,7 +6,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"io"
 	"slices"
 	"sync/atomic"
 	"time"
@@ -112,7 +111,7 @@ type replyReader struct {
 	ended        bool
 }
 
-// next returns the next part, or io.EOF after the last.
+// next returns the next part, or errEnd after the last.
 func (r *replyReader) next(ctx context.Context) ([]byte, error) {
 	for !r.ended {
 		attempt, cancel := context.WithTimeout(ctx, answerWait)
@@ -147,7 +146,7 @@ func (r *replyReader) next(ctx context.Context) ([]byte, error) {
 			return data, nil
 		}
 	}
-	return nil, io.EOF
+	return nil, errEnd
 }
 
 func (r *replyReader) all(ctx context.Context) ([]byte, error) {
