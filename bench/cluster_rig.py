@@ -31,7 +31,9 @@ def install_server() -> Path:
 
 def free_addresses(count: int) -> list[str]:
     with ExitStack() as stack:
-        sockets = [stack.enter_context(socket.create_server(("127.0.0.1", 0))) for _ in range(count)]
+        sockets = [
+            stack.enter_context(socket.create_server(("127.0.0.1", 0))) for _ in range(count)
+        ]
         return [f"127.0.0.1:{s.getsockname()[1]}" for s in sockets]
 
 

@@ -43,7 +43,7 @@ func TestCollectionAnswersAsOneStore(t *testing.T) {
 		address, c := s.create(string(metric), Spec{Shards: 3, Metric: metric, Model: "m"})
 		startWorkers(t, address, 3)
 		m := must(flymem.New(flymem.Options{Metric: metric, Model: "m"}))
-		defer m.Close()
+		defer func() { must(0, m.Close()) }()
 		same(t, "search of nothing", must(c.Search(ctx, queries[0], flymem.SearchOptions{})), must(m.Search(ctx, queries[0], flymem.SearchOptions{})))
 		same(t, "recall of nothing", must(c.Recall(ctx, cues[0], flymem.RecallOptions{})), must(m.Recall(ctx, cues[0], flymem.RecallOptions{})))
 
@@ -93,7 +93,7 @@ func TestCollectionRefusesWhatOneStoreDoes(t *testing.T) {
 	address, c := startServers(t, 1).create("c", Spec{Shards: 3, Metric: flymem.Cosine})
 	startWorkers(t, address, 3)
 	m := must(flymem.New(flymem.Options{Metric: flymem.Cosine}))
-	defer m.Close()
+	defer func() { must(0, m.Close()) }()
 	good, nan := []float32{1, 2}, float32(math.NaN())
 	type memory interface {
 		server.Memory

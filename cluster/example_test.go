@@ -24,10 +24,11 @@ func check(err error) {
 func Example() {
 	dir, err := os.MkdirTemp("", "cluster")
 	check(err)
-	defer os.RemoveAll(dir)
+	defer func() { check(os.RemoveAll(dir)) }()
 	nats, err := server.NewServer(&server.Options{Host: "127.0.0.1", Port: server.RANDOM_PORT, JetStream: true, SyncAlways: true, StoreDir: dir, NoSigs: true})
 	check(err)
 	nats.Start()
+	defer nats.WaitForShutdown()
 	defer nats.Shutdown()
 	nats.ReadyForConnections(cluster.DefaultPatience)
 	address := nats.ClientURL() + "/places"
@@ -45,7 +46,7 @@ func Example() {
 
 	client, err := cluster.Connect(ctx, address, cluster.Options{})
 	check(err)
-	defer client.Close()
+	defer func() { check(client.Close()) }()
 	check(client.Put(ctx,
 		flymem.Record{ID: "home", Vector: []float32{0, 0}},
 		flymem.Record{ID: "work", Vector: []float32{3, 4}},

@@ -47,7 +47,7 @@ func refused(t testing.TB, err error, cause string) {
 func freeAddresses(n int) (addresses []string) {
 	for range n {
 		listener := must(net.Listen("tcp", "127.0.0.1:0"))
-		defer listener.Close()
+		defer func() { must(0, listener.Close()) }()
 		addresses = append(addresses, listener.Addr().String())
 	}
 	return addresses
@@ -95,7 +95,7 @@ func shippedOptions(variables map[string]string) *natsd.Options {
 	defer configuring.Unlock()
 	for name, value := range variables {
 		must(0, os.Setenv(name, value))
-		defer os.Unsetenv(name)
+		defer func() { must(0, os.Unsetenv(name)) }()
 	}
 	return must(natsd.ProcessConfigFile("nats-server.conf"))
 }

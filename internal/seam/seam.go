@@ -15,8 +15,9 @@ import (
 type Near func(ctx context.Context, cues [][]float32, k int, use func(i int, parts []*store.Part) error) error
 
 var (
-	// Store returns the store of a *flymem.Memory, and Filters what applies filters to it.
-	Store   func(memory any) *store.Store
+	// Store returns the store of a *flymem.Memory.
+	Store func(memory any) *store.Store
+	// Filters returns what applies filters to it.
 	Filters func(memory any) *filter.Cache
 	// StoreBatch returns the store's side of a *flymem.Batch.
 	StoreBatch func(batch any) *store.Batch
