@@ -29,6 +29,7 @@ type grid struct {
 	reach   float32   // rounding seldom moves a row further than this in any one direction
 	blur    float32   // or, squared, further than this in all
 	origin  []float32 // Middle, not scaled
+	small   bool      // the origin is made of integers, small enough that adding a byte to one is exact
 }
 
 // newGrid returns an empty grid for scaled columns from lo to hi.
@@ -49,6 +50,7 @@ func (g *grid) finish(s *space) {
 	for j := range s.Dim {
 		g.inverse[j], g.origin[j] = 1/g.Steps[j], g.Middle[j]/s.Scale
 	}
+	g.small = !slices.ContainsFunc(g.origin, func(v float32) bool { return max(v, -v) > 1<<23 || v != float32(int32(v)) })
 	if !g.Whole {
 		squares := float32(kernel.SumSquares(g.Steps))
 		g.reach, g.blur = min(sqrt(squares)/2, kernel.MaxAbs(g.Steps)), squares/8
@@ -75,13 +77,13 @@ func (g *grid) isWild(row uint32) bool {
 }
 
 // decode sets dst, which has the grid's width, to a row of a whole grid.
-func (g *grid) decode(dst []float32, row int) {
+func (g *grid) decode(dst []float32, row []int8) {
 	copy(dst, g.origin)
-	kernel.AddScaled(dst, g.row(row), 1)
+	kernel.AddScaled(dst, row, 1)
 }
 
-// holds reports whether a whole grid gives v back for row, bit for bit.
-func (g *grid) holds(scratch []float32, row int, v []float32) bool {
+// gives reports whether a row of a whole grid gives v back, bit for bit.
+func (g *grid) gives(scratch []float32, row []int8, v []float32) bool {
 	g.decode(scratch, row)
 	return bytes.Equal(raw.Bytes(scratch[:len(v)]), raw.Bytes(v))
 }
@@ -94,6 +96,7 @@ type gridQuery struct {
 	steps  []float32 // for distances; zero in a cue's unknown columns
 	offset float32   // for dots: what their keys lack
 	doubt  float32   // for dots: their slack
+	bytes  []int8
 }
 
 // setDistance prepares squared distances from v.
@@ -128,6 +131,17 @@ func (p *gridQuery) score(keys []float32, values []int8, rows []uint32) {
 	for i := range rows {
 		keys[i] += p.offset
 	}
+}
+
+// exactBelow returns the squared distance from v below which its keys on a whole grid are exact:
+// if v lies on the grid too, they are sums of integers, which a float32 holds up to 2²⁴.
+func (p *gridQuery) exactBelow(x *Index, v, scratch []float32) float64 {
+	p.bytes = raw.Resize(p.bytes, len(scratch))
+	x.grid.encode(p.bytes, scratch, v, x.space.Scale)
+	if p.dot || !x.grid.small || !x.grid.gives(scratch, p.bytes, v) {
+		return math.Inf(-1)
+	}
+	return 1 << 24
 }
 
 // slack returns how far from key the true key of its row may be.

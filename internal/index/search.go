@@ -102,7 +102,7 @@ func (s *Searcher) searchPart(ctx context.Context, part *store.Part, accuracy fl
 		}
 		s.nearest.bound, s.nearest.found = bound, append(s.nearest.found[:0], s.earlier...) // forget any wild rows
 	}
-	s.settle(x, part, s.rescored.IDs)
+	s.settle(x, part)
 }
 
 // misled is how many times the expected depth shows that the best cells are no guide.
@@ -179,15 +179,21 @@ func (s *Searcher) sweep(ctx context.Context, x *Index, part *store.Part) {
 	}
 }
 
-// settle offers rows at their true distances.
-func (s *Searcher) settle(x *Index, part *store.Part, rows []uint32) {
+// settle offers the rescored rows at their true distances.
+func (s *Searcher) settle(x *Index, part *store.Part) {
 	if !x.grid.Whole {
-		s.nearest.measure(&s.Query, part, rows)
+		s.nearest.measure(&s.Query, part, s.rescored.IDs)
 		return
 	}
 	s.scratch = raw.Resize(s.scratch, x.space.width())
-	for _, row := range rows { // these are in the cache, and the float32 rows are not
-		x.grid.decode(s.scratch, int(row))
-		s.nearest.offer(part, row, s.Query.distances(s.scratch, firstRow)[0])
+	unit := x.space.distanceGauge().scale
+	exact := s.grid.exactBelow(x, s.Query.vector, s.scratch)
+	for i, row := range s.rescored.IDs { // these are in the cache, and the float32 rows are not
+		distance := float64(s.rescored.Keys[i]) / unit
+		if distance >= exact {
+			x.grid.decode(s.scratch, x.grid.row(int(row)))
+			distance = s.Query.distances(s.scratch, firstRow)[0]
+		}
+		s.nearest.offer(part, row, distance)
 	}
 }

@@ -98,7 +98,7 @@ func (b *builder) fillGrid(ctx context.Context, g grid, values []int8) error {
 			if !g.encode(g.row(row), scratch, v, factor) {
 				wild[lo/surveyRows] = append(wild[lo/surveyRows], uint32(row))
 			}
-			if g.Whole && !g.holds(scratch, row, v) {
+			if g.Whole && !g.gives(scratch, g.row(row), v) {
 				return errNotWhole
 			}
 		}
