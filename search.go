@@ -104,10 +104,7 @@ func (s *search) many(ctx context.Context, queries [][]float32) (hits [][]Hit, e
 			return err
 		})
 	} else {
-		err = s.each(ctx, len(queries), func(i int) (err error) {
-			hits[i], err = s.one(ctx, queries[i])
-			return err
-		})
+		err = s.inOrder(ctx, queries, hits)
 	}
 	if err != nil {
 		return nil, err
@@ -115,9 +112,21 @@ func (s *search) many(ctx context.Context, queries [][]float32) (hits [][]Hit, e
 	return hits, nil
 }
 
+// inOrder searches for one query after another, in the order that shares most memory between them.
+func (s *search) inOrder(ctx context.Context, queries [][]float32, hits [][]Hit) error {
+	order, err := index.BatchOrder(ctx, s.parts, queries, s.threads)
+	if err != nil {
+		return err
+	}
+	return s.each(ctx, len(order), func(i int) (err error) {
+		hits[order[i]], err = s.one(ctx, queries[order[i]])
+		return err
+	})
+}
+
 // each calls work for every i below n, on the Memory's threads.
 func (m *Memory) each(ctx context.Context, n int, work func(i int) error) error {
-	step := min(1+n/(8*parallel.Workers(m.threads)), 16)
+	step := min(1+n/(8*parallel.Workers(m.threads)), 64)
 	return parallel.For(ctx, m.threads, n, step, func(_, lo, hi int) (err error) {
 		for i := lo; i < hi && err == nil; i++ {
 			err = work(i)

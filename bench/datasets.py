@@ -148,8 +148,12 @@ RECIPES: dict[str, tuple[str, Callable[[Path], dict[str, Matrix]]]] = {
 
 
 def prepare(name: str) -> Dataset:
-    """Returns the named set, building it first unless the cache holds it."""
-    metric, recipe = RECIPES[name]
+    """Returns one of the four sets."""
+    return cached(name, *RECIPES[name])
+
+
+def cached(name: str, metric: str, recipe: Callable[[Path], dict[str, Matrix]]) -> Dataset:
+    """Returns a set, building it first unless the cache holds it."""
     folder = CACHE / name
     if not folder.exists():
         print(f"preparing {name}", file=sys.stderr)

@@ -268,7 +268,7 @@ class Lorann(Peer):
         self.index = lorann.LorannIndex.load(str(path))
 
     def ladders(self, k: int) -> list[Ladder]:
-        return probe_ladders(self.cells, k, (0.7, 2, 6))
+        return probe_ladders(self.cells, k, (0.3, 0.7, 2, 6))
 
     def search(self, queries: Matrix, k: int, *setting: Any) -> Rows:
         return np.asarray(self.index.search(queries, k, *setting, n_threads=1))

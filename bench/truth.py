@@ -6,12 +6,14 @@ from numpy.typing import NDArray
 from datasets import QUERIES, Dataset, Matrix
 
 Rows = NDArray[np.integer]
-STEP = 200  # queries at a time
+STEP = 100  # queries at a time
 
 
 def distances(metric: str, queries: Matrix, found: Matrix) -> NDArray[np.float64]:
     """Returns, in float64, the distance from each query to each of the vectors found for it."""
     q, x = queries[:, None, :].astype(np.float64), found.astype(np.float64)
+    if metric == "dot":
+        return np.asarray(-(q * x).sum(axis=2))
     if metric == "cosine":
         q /= np.linalg.norm(q, axis=2, keepdims=True)
         x /= np.linalg.norm(x, axis=2, keepdims=True)
@@ -32,8 +34,8 @@ class Truth:
         self.kth: NDArray[np.float64] = np.load(path)
 
     def _shortlist(self) -> Rows:
-        """Returns many more than k rows a query, so that float32 rounding loses none of the k."""
-        rows = self.rows
+        """Returns many more than k rows a query, so that rounding loses none of the k."""
+        rows = self.rows.astype(np.float64 if self.rows.size < 1e8 / 4 else np.float32, copy=False)
         if self.metric == "cosine":
             rows = rows / np.linalg.norm(rows, axis=1, keepdims=True)
         half_squares = (rows**2).sum(axis=1) / 2 if self.metric == "l2" else 0
@@ -45,7 +47,8 @@ class Truth:
         return np.concatenate(parts)
 
     def _distances(self, found: Rows) -> NDArray[np.float64]:
-        steps = (slice(start, start + STEP) for start in range(0, len(found), STEP))
+        size = 1 + 10 * STEP // found.shape[1]
+        steps = (slice(start, start + size) for start in range(0, len(found), size))
         return np.concatenate(
             [distances(self.metric, self.queries[step], self.rows[found[step]]) for step in steps]
         )
@@ -59,5 +62,5 @@ class Truth:
             raise ValueError("each query needs k rows")
         found = np.sort(found.astype(np.int64))
         valid = (np.diff(found, prepend=-1) > 0) & (found >= 0) & (found < len(self.rows))
-        near = self._distances(np.where(valid, found, 0)) <= self.kth[:, None] * (1 + 1e-12)
+        near = self._distances(np.where(valid, found, 0)) <= (self.kth + 1e-12 * abs(self.kth))[:, None]
         return float((near & valid).mean())

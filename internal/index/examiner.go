@@ -17,7 +17,7 @@ type examiner struct {
 // route readies the searcher for a probe, with every cell scored.
 func (e *examiner) route(p *probe) (gauge, bool) {
 	e.s.Query.Set(e.space.Metric, p.vector)
-	return e.s.route.set(e.Index, &e.s.Query, effort{Groups: everyGroup}, &e.s.selector, &e.s.grid)
+	return e.s.route.set(e.Index, &e.s.Query, effort{Groups: kmeans.Everywhere}, &e.s.selector, &e.s.grid)
 }
 
 func (e *examiner) slotsOf(n Neighbour) []uint32 {
@@ -54,7 +54,7 @@ func (e *examiner) need(slots []uint32, worst float32) (n need) {
 	for i, slot := range slots {
 		block, cell := slot/kernel.BlockRows, e.cellOf(slot)
 		if n[i].Cells = r.need(cell, worst); e.router.Reach > 0 {
-			n[i].Groups = r.groupNeed(r.shortlist.Groups[cell/kmeans.GroupSize])
+			n[i].Groups = r.shortlist.Reach(cell)
 		}
 
 		base := r.base(cell)

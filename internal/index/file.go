@@ -22,7 +22,7 @@ type header struct {
 	Grid   *grid
 	Ladder *ladder
 	Front  *int
-	Reach  *int
+	Reach  *float32
 }
 
 // Deriver gives a store's segments their indexes.

@@ -60,8 +60,6 @@ func sqrt(x float32) float32 { return float32(math.Sqrt(float64(max(x, 0)))) }
 
 func (x *Index) cells() int { return x.centres.Len() }
 
-func (x *Index) groups() int { return x.cells() / kmeans.GroupSize }
-
 // slots returns the rows filed under a cell, and perhaps some noRow.
 func (x *Index) slots(cell uint32) []uint32 {
 	return x.rows[x.starts[cell]*kernel.BlockRows : x.starts[cell+1]*kernel.BlockRows]

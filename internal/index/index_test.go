@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	"github.com/flymem/flymem/internal/kernel"
+	"github.com/flymem/flymem/internal/kmeans"
 	"github.com/flymem/flymem/internal/store"
 )
 
@@ -65,7 +66,7 @@ func TestCodesEstimateWithoutBiasAndWithinTheirDeviation(t *testing.T) {
 		x, _ := indexed(t, vectors, dim, metric)
 		var s Searcher
 		s.Query.Set(metric, gaussians(2, dim))
-		gauge, _ := s.route.set(x, &s.Query, effort{Groups: everyGroup}, &s.selector, &s.grid)
+		gauge, _ := s.route.set(x, &s.Query, effort{Groups: kmeans.Everywhere}, &s.selector, &s.grid)
 		s.worst, s.route.noise = infinity, 0
 		s.probes = kernel.List{IDs: s.selector.Places(x.cells())}
 		s.probe(x, effort{})

@@ -1,4 +1,59 @@
 package index
 
-// CompareIDs orders ids as ties between their rows are broken.
-func CompareIDs(a, b []byte) int { return compareIDs(a, b) }
+import (
+	"context"
+	"slices"
+
+	"github.com/flymem/flymem/internal/kernel"
+	"github.com/flymem/flymem/internal/kmeans"
+	"github.com/flymem/flymem/internal/parallel"
+	"github.com/flymem/flymem/internal/raw"
+	"github.com/flymem/flymem/internal/store"
+)
+
+// cachedCodes is a size of codes that stays in the cache whatever the order of queries.
+const cachedCodes = 1 << 20
+
+// BatchOrder returns the numbers of some queries in the order to search for them: by their cells in
+// the largest part, so that one query finds in the cache what the last ones brought there.
+func BatchOrder(ctx context.Context, parts []*store.Part, queries [][]float32, threads int) ([]uint32, error) {
+	keys := make([]uint64, len(queries))
+	for i := range keys {
+		keys[i] = uint64(i)
+	}
+	var err error
+	x, _ := slices.MaxFunc(parts, func(a, b *store.Part) int { return a.Live - b.Live }).Derived.(*Index)
+	if x != nil && len(x.blocks) > cachedCodes && len(queries) >= x.cells()/8 {
+		err = parallel.For(ctx, threads, len(queries), 256, func(_, lo, hi int) error {
+			var list kmeans.Shortlist
+			y, rounded := raw.Make[float32](x.space.width()), kernel.NewMatrix(1, x.space.width())
+			for i := lo; i < hi; i++ {
+				if x.space.centre(y, queries[i]); kernel.MaxAbs(y) < tooLarge {
+					x.rotation.apply(y)
+					rounded.Set(0, y)
+					keys[i] |= uint64(x.router.Guess(&list, &rounded, 0)) << 32
+				}
+			}
+			return nil
+		})
+		slices.Sort(keys)
+	}
+	order := make([]uint32, len(keys))
+	for i, key := range keys {
+		order[i] = uint32(key)
+	}
+	return order, err
+}
+
+// LocalOrder returns a part's live rows so that those which follow each other tend to be near.
+func LocalOrder(part *store.Part) []uint32 {
+	x, _ := part.Derived.(*Index)
+	if x == nil {
+		rows, _ := part.AppendLive(nil, 0, part.Live)
+		return rows
+	}
+	var v visited
+	v.reset(part.Len)
+	v.fresh(make([]uint32, part.Live+1), x.rows, part)
+	return v.rows
+}

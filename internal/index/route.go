@@ -14,13 +14,9 @@ const maxKey = math.MaxFloat32
 // everyCell is an effort that probes each cell that is wide enough to matter.
 const everyCell = maxKey
 
-// everyGroup is an effort that scores all cells.
-const everyGroup = 1e9
-
 // An effort says how far a search goes.
 type effort struct {
-	// Groups sets which groups of cells are scored: those whose squared distance is at most so many
-	// times that of the nearest group or, if it is greater, of the best cell there.
+	// Groups is the reach within which groups of cells are scored: see kmeans.Router.
 	Groups float32
 	// Cells sets which cells are probed: see route.limit.
 	Cells float32
@@ -44,7 +40,6 @@ type route struct {
 	tables  kernel.Tables
 	noise   float32 // what rounding can add to a sum from the tables
 
-	groupUnit  float32 // what effort.Groups is a multiple of
 	shortlist  kmeans.Shortlist
 	radiusKeys []float32
 	home       uint32 // the cell that would hold the query as a row, if that was filed in two levels
@@ -102,23 +97,13 @@ func (r *route) scoreAll(e effort, selector *kernel.Selector) {
 // gets the best key, so that a row still finds itself.
 func (r *route) scoreGroups(e effort) {
 	router, list := &r.index.router, &r.shortlist
-	router.OpenNearest(list, &r.rounded, 0)
-	home, squares := kernel.ArgMin(list.Keys), r.rounded.Squares[0]
-	r.groupUnit = max(max(list.Keys[home], list.Groups[kernel.ArgMin(list.Groups)])+squares, 1e-30)
-	limit := e.Groups*r.groupUnit - squares
-	if e.Groups >= everyGroup {
-		limit = maxKey
-	}
-	router.Open(list, &r.rounded, 0, limit)
+	router.Near(list, &r.rounded, 0)
+	home := kernel.ArgMin(list.Keys)
+	router.Widen(list, &r.rounded, 0, e.Groups)
 	for i := 0; i < list.Len(); i += kmeans.GroupSize {
 		copy(r.scores[list.IDs[i]:], list.Keys[i:i+kmeans.GroupSize])
 	}
 	r.cells, r.home, list.Keys[home] = list.List, list.IDs[home], list.Keys[kernel.ArgMin(list.Keys)]
-}
-
-// groupNeed returns the least effort that scores a group with the given score.
-func (r *route) groupNeed(score float32) float32 {
-	return min(max(score+r.rounded.Squares[0], 0)/r.groupUnit*(1+1e-6), everyGroup)
 }
 
 // limit returns the largest key of a cell to probe, when the k-th key is at most worst.

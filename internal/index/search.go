@@ -5,6 +5,7 @@ import (
 	"math"
 
 	"github.com/flymem/flymem/internal/kernel"
+	"github.com/flymem/flymem/internal/kmeans"
 	"github.com/flymem/flymem/internal/raw"
 	"github.com/flymem/flymem/internal/store"
 )
@@ -84,7 +85,7 @@ func (s *Searcher) searchPart(ctx context.Context, part *store.Part, accuracy fl
 	for depth, starved := expectedDepth(part, s.nearest.k), false; ; depth = max(depth, 3*s.depth()) {
 		e, planned := x.plan(part, depth, accuracy)
 		if starved {
-			e.Groups = everyGroup
+			e.Groups = kmeans.Everywhere
 		}
 		planned = planned && depth <= 3*misled*expectedDepth(part, s.nearest.k)
 		if !s.start(x, part, e) {
@@ -147,7 +148,7 @@ func (x *Index) plan(part *store.Part, depth, accuracy float64) (effort, bool) {
 	if e, ok := x.ladder.effort(depth, accuracy); ok {
 		return e, true
 	}
-	return effort{Groups: everyGroup, Cells: everyCell, Codes: 6}, true // which all but never misses
+	return effort{Groups: kmeans.Everywhere, Cells: everyCell, Codes: 6}, true // which all but never misses
 }
 
 // start readies a search of a part. It fails if the query is beyond the index.

@@ -33,16 +33,3 @@ func (v *visited) fresh(dst, rows []uint32, part *store.Part) (n int) {
 	v.rows = append(v.rows, dst[:n]...)
 	return n
 }
-
-// LocalOrder returns a part's live rows so that those which follow each other tend to be near.
-func LocalOrder(part *store.Part) []uint32 {
-	x, _ := part.Derived.(*Index)
-	if x == nil {
-		rows, _ := part.AppendLive(nil, 0, part.Live)
-		return rows
-	}
-	var v visited
-	v.reset(part.Len)
-	v.fresh(make([]uint32, part.Live+1), x.rows, part)
-	return v.rows
-}
