@@ -100,6 +100,46 @@ func TestSearchAgainstBruteForce(t *testing.T) {
 	}
 }
 
+// Distances from integers can come straight from the index, and must not differ by a bit.
+func TestBytesGiveTheDistancesOfAnExactSearch(t *testing.T) {
+	for _, origin := range []float32{0, 0.1, 1 << 24} {
+		all := mapped(dataKinds["bytes"](2040), func(_, _ int, v float32) float32 { return v + origin })
+		m := filled(t, flymem.L2, all[40:])
+		for i, q := range all[:40] {
+			q[0] += []float32{0, 1e-3, 1000, 1e6}[i%4]
+			exact := must(m.Search(t.Context(), q, flymem.SearchOptions{K: 2000, Exact: true}))
+			for _, hit := range must(m.Search(t.Context(), q, flymem.SearchOptions{})) {
+				if want := exact[slices.Index(ids(exact), hit.ID)]; hit.Distance != want.Distance {
+					t.Fatalf("origin %v, query %d: got %v, and want %v", origin, i, hit, want)
+				}
+			}
+		}
+	}
+}
+
+func TestExactBatchesEqualSingleSearches(t *testing.T) {
+	all := mapped(clusters(1, 6100, 6, 5, 2), func(_, _ int, v float32) float32 { return float32(int(3*v)) + 0.5 }) // many ties
+	for _, metric := range metrics {
+		m := filled(t, metric, all[2100:5000])
+		check(t, m.Put(t.Context(), records(all[5000:])...))
+		batch := must(m.Begin(t.Context()))
+		for row := range 2500 {
+			if row > 700 || row%3 == 0 {
+				batch.Delete(strconv.Itoa(row))
+			}
+		}
+		must(batch.Commit())
+		for k, queries := range map[int][][]float32{1: all[:2100], 70: all[:200], 1500: all[:10]} {
+			options := flymem.SearchOptions{K: k, Exact: true}
+			for i, hits := range must(m.SearchBatch(t.Context(), queries, options)) {
+				if !sameHits(hits, must(m.Search(t.Context(), queries[i], options))) {
+					t.Fatalf("%s, k = %d: query %d differs", metric, k, i)
+				}
+			}
+		}
+	}
+}
+
 func TestAccuracyHoldsForAnyK(t *testing.T) {
 	all := clusters(1, 13000, 64, 40, 1)
 	m := filled(t, flymem.L2, all[1000:])

@@ -18,8 +18,13 @@ type rung struct {
 // missAt returns the share of neighbours missed at a level: a half, and √2 times fewer with each level.
 func missAt(level int) float64 { return 0.5 * math.Exp2(-float64(level)/2) }
 
-// margin is the share of the misses allowed that a search aims for, since calibration sees a sample.
-const margin = 0.85
+// aimFor returns the share of misses that a search aims for. It is less than is allowed, since
+// calibration sees a sample. It is much less where many are allowed, since queries unlike the rows
+// can miss twice as often, and at low accuracy that would be a wide gap.
+func aimFor(accuracy float64) float64 {
+	allowed := 1 - accuracy
+	return 0.85 * allowed / (1 + 2*allowed)
+}
 
 // covers reports whether k is within the ladder, or so little past it that the trend goes on.
 func (l ladder) covers(k float64) bool {
@@ -29,7 +34,7 @@ func (l ladder) covers(k float64) bool {
 // effort returns what finds the given share of the k nearest, unless that share is more than was
 // measured. The ladder covers k.
 func (l ladder) effort(k, accuracy float64) (effort, bool) {
-	level := max(-2*math.Log2(2*margin*(1-accuracy)), 0)
+	level := max(-2*math.Log2(2*aimFor(accuracy)), 0)
 	r := l.Rungs
 	for len(r) > 2 && k >= float64(r[1].K) {
 		r = r[1:]
