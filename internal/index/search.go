@@ -103,7 +103,7 @@ func (s *Searcher) searchPart(ctx context.Context, part *store.Part, accuracy fl
 		}
 		s.nearest.bound, s.nearest.found = bound, append(s.nearest.found[:0], s.earlier...) // forget any wild rows
 	}
-	s.settle(x, part)
+	s.settle(x, part, s.offerExact(x, part))
 }
 
 // misled is how many times the expected depth shows that the best cells are no guide.
@@ -180,21 +180,33 @@ func (s *Searcher) sweep(ctx context.Context, x *Index, part *store.Part) {
 	}
 }
 
-// settle offers the rescored rows at their true distances.
-func (s *Searcher) settle(x *Index, part *store.Part) {
+// offerExact offers the rescored rows whose keys are their true distances, and returns the others.
+func (s *Searcher) offerExact(x *Index, part *store.Part) []uint32 {
 	if !x.grid.Whole {
-		s.nearest.measure(&s.Query, part, s.rescored.IDs)
+		return s.rescored.IDs
+	}
+	s.scratch = raw.Resize(s.scratch, x.space.width())
+	unit, exact := x.space.distanceGauge().scale, s.grid.exactBelow(x, s.Query.vector, s.scratch)
+	others := s.rescored.IDs[:0]
+	for i, row := range s.rescored.IDs {
+		if distance := float64(s.rescored.Keys[i]) / unit; distance < exact {
+			s.nearest.offer(part, row, distance)
+		} else {
+			others = append(others, row)
+		}
+	}
+	return others
+}
+
+// settle offers rows at their true distances.
+func (s *Searcher) settle(x *Index, part *store.Part, rows []uint32) {
+	if !x.grid.Whole {
+		s.nearest.measure(&s.Query, part, rows)
 		return
 	}
 	s.scratch = raw.Resize(s.scratch, x.space.width())
-	unit := x.space.distanceGauge().scale
-	exact := s.grid.exactBelow(x, s.Query.vector, s.scratch)
-	for i, row := range s.rescored.IDs { // these are in the cache, and the float32 rows are not
-		distance := float64(s.rescored.Keys[i]) / unit
-		if distance >= exact {
-			x.grid.decode(s.scratch, x.grid.row(int(row)))
-			distance = s.Query.distances(s.scratch, firstRow)[0]
-		}
-		s.nearest.offer(part, row, distance)
+	for _, row := range rows { // these are in the cache, and the float32 rows are not
+		x.grid.decode(s.scratch, x.grid.row(int(row)))
+		s.nearest.offer(part, row, s.Query.distances(s.scratch, firstRow)[0])
 	}
 }
