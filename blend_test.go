@@ -11,6 +11,8 @@ import (
 
 var blending = flymem.RecallOptions{Blend: true}
 
+func square(x float64) float64 { return x * x }
+
 func TestBlendIsOneSoftmaxUpdate(t *testing.T) {
 	all := clusters(1, 31, 12, 1, 0) // too few rows to measure a width, which is then a quarter
 	rows, cue := all[1:], damaged(1, all[0], 0, func(j int) bool { return j < 8 })
@@ -19,12 +21,12 @@ func TestBlendIsOneSoftmaxUpdate(t *testing.T) {
 		t.Fatalf("the status is %s", answer.Status)
 	}
 	hits := bruteForce(flymem.L2, rows, cue, len(rows))
-	nearest, last := math.Pow(hits[0].Distance, 2), math.Pow(hits[len(hits)-1].Distance, 2)
+	nearest, last := square(hits[0].Distance), square(hits[len(hits)-1].Distance)
 	for j, want := range cue {
 		if j >= 8 {
 			var sum, weights float64
 			for _, hit := range hits {
-				weight := math.Exp(-(hit.Distance*hit.Distance - nearest) / (0.25 * (last - nearest)))
+				weight := math.Exp(-(square(hit.Distance) - nearest) / (0.25 * (last - nearest)))
 				sum, weights = sum+weight*float64(rows[must(strconv.Atoi(hit.ID))][j]), weights+weight
 			}
 			want = float32(sum / weights)
@@ -51,13 +53,13 @@ func TestBlendSuitsItsWidthToTheData(t *testing.T) {
 		for i, row := range c.all[:200] {
 			cue := damaged(i, row, 0, func(j int) bool { return (i+j)%10 >= 3 })
 			got, five := must(m.Recall(t.Context(), cue, blending)).Vector, bruteForce(flymem.L2, rows, cue, 5)
-			for j := 0; j < len(got); j++ {
+			for j := range got {
 				var mean float32
 				for _, hit := range five {
 					mean += rows[must(strconv.Atoi(hit.ID))][j] / 5
 				}
 				if math.IsNaN(float64(cue[j])) {
-					ours, theirs = ours+math.Pow(float64(got[j]-row[j]), 2), theirs+math.Pow(float64(mean-row[j]), 2)
+					ours, theirs = ours+square(float64(got[j]-row[j])), theirs+square(float64(mean-row[j]))
 				}
 			}
 		}
