@@ -58,7 +58,7 @@ func (c *Cue) Rough(vector []float32, limit float32) (sum float32) {
 type Fit struct {
 	// Same means that the cue is that picture, where it is intact.
 	Same bool
-	// Close means that it has that picture's levels there, though noise may have drowned the detail.
+	// Close means that it has that picture's levels there, though noise may have drowned faint detail.
 	Close bool
 	// Alike means that, damaged or not, it has much of that picture's detail.
 	Alike bool
@@ -99,7 +99,7 @@ func (c *Cue) Fit(vector []float32) Fit {
 		t.fits(cueNoise) && texture >= richTexture && mismatch <= 0.2 && finest <= 0.4
 	// Any two pictures agree on a white background, so the intact part must hold its share of the detail.
 	_, whole := c.compareDetail(luma, luma, 8)
-	f.Close = t.fits(cueNoise) && math.Abs(t.shift) <= 1.5 && detail >= whole/4
+	f.Close = t.fits(cueNoise) && math.Abs(t.shift) <= 1.5 && detail >= whole/4 && (mismatch <= 0.3 || detail <= richTexture)
 	mismatch, _ = c.compareDetail(luma, c.luma(), 8)
 	f.Alike = mismatch <= 0.5
 	return f
