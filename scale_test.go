@@ -42,7 +42,8 @@ func standardised(metric flymem.Metric, rows, vectors [][]float32) [][]float32 {
 			}
 		}
 		for _, row := range rows {
-			units[j] += math.Pow(float64(row[j])-means[j], 2) / float64(len(rows))
+			centred := float64(row[j]) - means[j]
+			units[j] += centred * centred / float64(len(rows))
 		}
 	}
 	return mapped(cloned(vectors), func(_, j int, v float32) float32 { return float32((float64(v) - means[j]) / math.Sqrt(units[j])) })
@@ -89,7 +90,7 @@ func TestStandardisedStoreReturnsTheVeryValues(t *testing.T) {
 	check(t, m.Close())
 
 	m = must(flymem.Open(dir, flymem.Options{ReadOnly: true}))
-	defer m.Close()
+	defer func() { _ = m.Close() }()
 	for record, err := range m.Records(ctx, flymem.RecordsOptions{}) {
 		check(t, err)
 		i, notNumber := strconv.Atoi(record.ID)
@@ -106,7 +107,7 @@ func TestStandardisedStoreReturnsTheVeryValues(t *testing.T) {
 func TestStandardisedRecallAnswersInTheCuesUnits(t *testing.T) {
 	ctx, rows := t.Context(), inUnits(clusters(3, 400, 6, 8, 6))
 	m := must(flymem.New(flymem.Options{}))
-	defer m.Close()
+	defer func() { _ = m.Close() }()
 	putStandardised(t, m, rows)
 	cue := slices.Clone(rows[7])
 	cue[5] = float32(math.NaN())
@@ -128,7 +129,7 @@ func TestStandardisedRecallAnswersInTheCuesUnits(t *testing.T) {
 func TestAStoreNeverMixesScales(t *testing.T) {
 	ctx, rows := t.Context(), [][]float32{{1, 100, 5}, {3, 500, 5}}
 	m := must(flymem.New(flymem.Options{}))
-	defer m.Close()
+	defer func() { _ = m.Close() }()
 	refused := func(err error, cause string) {
 		t.Helper()
 		if err == nil || !strings.Contains(err.Error(), cause) {
@@ -166,7 +167,7 @@ func ExampleBatch_Standardise() {
 	ctx := context.Background()
 	rooms := [][]float32{{100000, 0.8}, {100100, 0.9}, {100200, 0.2}, {100300, 0.1}} // pressure, humidity
 	memory := must(flymem.New(flymem.Options{}))
-	defer memory.Close()
+	defer func() { _ = memory.Close() }()
 
 	batch := must(memory.Begin(ctx))
 	defer batch.Abort()

@@ -18,7 +18,7 @@ func Example() {
 	if err != nil {
 		log.Fatal(err)
 	}
-	defer model.Close()
+	defer func() { _ = model.Close() }()
 	filled, reports, err := model.Fill(ctx, rows)
 	if err != nil {
 		log.Fatal(err)

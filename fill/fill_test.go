@@ -79,7 +79,8 @@ func rmse(filled, torn, truth [][]float64, j int) float64 {
 	var sum, n float64
 	for i := range torn {
 		if math.IsNaN(torn[i][j]) {
-			sum, n = sum+math.Pow(filled[i][j]-truth[i][j], 2), n+1
+			miss := filled[i][j] - truth[i][j]
+			sum, n = sum+miss*miss, n+1
 		}
 	}
 	return math.Sqrt(sum / n)

@@ -61,7 +61,7 @@ func (a *app) fill(ctx context.Context, path string, missing []string) error {
 	if err != nil {
 		return fmt.Errorf("%s: %w", path, err)
 	}
-	defer model.Close()
+	defer func() { _ = model.Close() }() // it holds nothing to keep
 	filled, reports, err := model.Fill(ctx, sheet.Values)
 	if err != nil {
 		return err
@@ -82,7 +82,7 @@ func (a *app) readSheet(ctx context.Context, path string, missing []string) (*ve
 	if err != nil {
 		return nil, err
 	}
-	defer file.Close()
+	defer func() { _ = file.Close() }() // only read from
 	return vecfile.ReadSheet(ctx, path, file, options, missing...)
 }
 
