@@ -9,8 +9,8 @@ import (
 
 // SearchCue returns up to k records that are nearest to a cue over its known entries, nearest
 // first, for a caller that weighs them itself. They are what Recall chooses from: copies of one
-// vector count once, and it looks hard for the first few and takes the rest as they come.
-func (m *Memory) SearchCue(ctx context.Context, cue []float32, k int) ([]Hit, error) {
+// vector count once and, unless exact, it looks hard for the first few and takes the rest as they come.
+func (m *Memory) SearchCue(ctx context.Context, cue []float32, k int, exact bool) ([]Hit, error) {
 	view, err := m.pin(ctx)
 	if err != nil {
 		return nil, err
@@ -25,7 +25,7 @@ func (m *Memory) SearchCue(ctx context.Context, cue []float32, k int) ([]Hit, er
 	s := m.searchers.Get().(*index.Searcher)
 	defer m.searchers.Put(s)
 	s.Query.SetCue(index.Metric(m.metric), scalesOf(view).Apply(cue))
-	found, err := s.Gather(ctx, view.Parts, min(k, view.Count()), false)
+	found, err := s.Gather(ctx, view.Parts, min(k, view.Count()), exact)
 	if err != nil {
 		return nil, err
 	}

@@ -117,7 +117,7 @@ func TestStandardisedRecallAnswersInTheCuesUnits(t *testing.T) {
 			t.Errorf("blend %v recalls %+v, want %v", blend, got, rows[7])
 		}
 	}
-	hits := must(m.SearchCue(ctx, cue, 3))
+	hits := must(m.SearchCue(ctx, cue, 3, false))
 	if len(hits) != 3 || hits[0].ID != "7" || hits[0].Distance != 0 {
 		t.Errorf("the cue finds %v", hits)
 	}

@@ -14,7 +14,8 @@ import (
 type donors struct {
 	memory *flymem.Memory // ids are places in list
 	list   []donor
-	of     []int32 // the place in list of each row
+	exact  bool    // every donor is compared
+	of     []int32 // the place in list of each row, or -1
 }
 
 type donor struct {
@@ -27,19 +28,24 @@ type donor struct {
 // loggedValues is the most that a Memory takes into its log, where they have no index until it is compacted.
 const loggedValues = 1 << 18
 
-func (m *Model) newDonors(ctx context.Context, rows [][]float64) (*donors, error) {
+// newDonors takes the rows that are not held out. With none held out, searches are exact.
+func (m *Model) newDonors(ctx context.Context, rows [][]float64, heldOut map[int]bool) (*donors, error) {
 	memory, err := flymem.New(flymem.Options{Threads: m.options.Threads})
 	if err != nil {
 		return nil, err
 	}
-	d := &donors{memory: memory}
+	d := &donors{memory: memory, exact: heldOut == nil}
 	var (
 		r       rest
 		records []flymem.Record
 		cue     = make([]float32, m.width())
 		places  = map[string]int32{}
 	)
-	for _, row := range rows {
+	for i, row := range rows {
+		if heldOut[i] {
+			d.of = append(d.of, -1)
+			continue
+		}
 		m.encode(cue, row)
 		key := raw.Bytes(cue[:m.units])
 		place, seen := places[string(key)]
@@ -62,7 +68,7 @@ func (m *Model) newDonors(ctx context.Context, rows [][]float64) (*donors, error
 		d.list[place].copies++
 		d.of = append(d.of, place)
 	}
-	if err = memory.Put(ctx, records...); err == nil && len(records)*m.units <= loggedValues {
+	if err = memory.Put(ctx, records...); err == nil && !d.exact && len(records)*m.units <= loggedValues {
 		err = memory.Compact(ctx)
 	}
 	if err != nil {

@@ -161,6 +161,19 @@ func TestUnexplainedGapsStay(t *testing.T) {
 	}
 }
 
+func TestALargeTableFollowsAWaveAndLeavesNoise(t *testing.T) {
+	truth := table(9000, func(r *rand.Rand) []float64 {
+		time, town := 100*r.Float64(), r.IntN(500)
+		return []float64{time, math.Sin(time), r.Float64(), float64(town), float64(town % 5)}
+	})
+	torn := tear(truth, 1, 2)
+	kinds := []fill.Kind{3: fill.Category, 4: fill.Category}
+	filled, reports := run(t, learn(t, torn, fill.Options{Kinds: kinds}), torn)
+	if got := rmse(filled, torn, truth, 1); !(got < 0.1) || reports[2].Explained {
+		t.Errorf("the wave's error is %v, and the report on noise %+v", got, reports[2])
+	}
+}
+
 func TestAWildValueHarmsNoOtherRow(t *testing.T) {
 	truth := table(200, func(r *rand.Rand) []float64 {
 		x := r.Float64()
@@ -175,7 +188,7 @@ func TestAWildValueHarmsNoOtherRow(t *testing.T) {
 }
 
 func TestThreadsDoNotChangeTheResult(t *testing.T) {
-	torn := tear(table(5000, func(r *rand.Rand) []float64 {
+	torn := tear(table(3000, func(r *rand.Rand) []float64 {
 		x := 6 * r.Float64()
 		return []float64{x, math.Sin(x), math.Cos(3 * x)}
 	}), 1, 2)

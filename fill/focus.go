@@ -13,7 +13,7 @@ import (
 // column's focus is the few that it depends on most, in any way. A cue can be narrowed to those.
 const (
 	focusColumns = 4
-	focusRows    = 2000
+	focusRows    = 4096
 	noBin        = -1
 )
 
@@ -53,57 +53,45 @@ func (l *lesson) findFocuses(ctx context.Context) ([][]int, error) {
 // bins puts the cells of a column in classes: its categories, or ranges of about equal count.
 type bins struct {
 	of    []int32 // each row's class, or noBin
+	order []int32 // the rows that know the column, by its value
 	count int
 }
 
 func (c *column) bin(rows [][]float64, j int) bins {
-	var values []float64
-	for _, row := range rows {
-		if !math.IsNaN(row[j]) {
-			values = append(values, row[j])
-		}
-	}
-	slices.Sort(values)
-	var edges []float64
-	if classes := min(2+len(values)/60, 8); c.kind == Category {
-		edges = slices.Compact(values)
-	} else if len(values) > 0 {
-		for i := 1; i < classes; i++ {
-			edges = append(edges, values[i*(len(values)-1)/classes])
-		}
-	}
-	b := bins{make([]int32, len(rows)), len(edges) + 1}
+	b := bins{of: slices.Repeat([]int32{noBin}, len(rows))}
 	for i, row := range rows {
-		class, _ := slices.BinarySearch(edges, row[j])
-		if b.of[i] = int32(class); math.IsNaN(row[j]) {
-			b.of[i] = noBin
+		if !math.IsNaN(row[j]) {
+			b.order = append(b.order, int32(i))
 		}
+	}
+	slices.SortStableFunc(b.order, func(x, y int32) int { return cmp.Compare(rows[x][j], rows[y][j]) })
+	size, least := 0, len(b.order)/min(2+len(b.order)/60, 8)
+	for at, i := range b.order {
+		if at == 0 || rows[i][j] != rows[b.order[at-1]][j] && (c.kind == Category || size >= least) {
+			b.count, size = b.count+1, 0
+		}
+		b.of[i], size = int32(b.count-1), size+1
 	}
 	return b
 }
 
-// dependence returns Pearson's χ² for each row that two columns share, beyond what chance gives,
-// or 0 unless chance would give as much less than once in exp(surprise), by Laurent and Massart's bound.
-func dependence(a, b bins, surprise float64) float64 {
-	joint, inA, inB, n := make([]int32, a.count*b.count), make([]float64, a.count), make([]float64, b.count), 0.0
-	for i, x := range a.of {
-		if y := b.of[i]; x != noBin && y != noBin {
-			joint[int(x)*b.count+int(y)]++
-			inA[x], inB[y], n = inA[x]+1, inB[y]+1, n+1
+// dependence goes through the rows in the order of a cause, and returns how much more often than by
+// chance the effect's class is the same as in the row before. That shows a curve of any shape. It
+// is 0 unless chance would give as much less than once in exp(surprise), by Bernstein's bound.
+func dependence(effect, cause bins, surprise float64) float64 {
+	counts, last := make([]float64, effect.count), int32(noBin)
+	var n, same, pairs float64
+	for _, row := range cause.order {
+		if class := effect.of[row]; class != noBin {
+			if class == last {
+				same++
+			}
+			n, pairs, last = n+1, pairs+counts[class], class
+			counts[class]++
 		}
 	}
-	sum := 0.0
-	for cell, count := range joint {
-		if count > 0 {
-			sum += float64(count) * float64(count) / (inA[cell/b.count] * inB[cell%b.count])
-		}
-	}
-	used := func(counts []float64) float64 {
-		return float64(len(slices.DeleteFunc(counts, func(count float64) bool { return count == 0 })))
-	}
-	freedom := (used(inA) - 1) * (used(inB) - 1)
-	if excess := n*(sum-1) - freedom; n > 0 && freedom > 0 && excess > 2*math.Sqrt(freedom*surprise)+2*surprise {
-		return excess / n
+	if chance := 2 * pairs / n; n > 0 && same-chance > math.Sqrt(2*chance*(1-chance/n)*surprise)+surprise {
+		return (same - chance) / n
 	}
 	return 0
 }

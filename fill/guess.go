@@ -68,7 +68,7 @@ func (g *guesser) fill(ctx context.Context, row []float64) error {
 		return nil
 	}
 	g.encode(g.cue, row)
-	if g.settle(g.network, g.cue); !g.options.All {
+	if g.settle(g.Model.network, g.cue); !g.options.All {
 		g.gaps = slices.DeleteFunc(g.gaps, g.lacksCause)
 	}
 	return g.guessEach(ctx, g.donors, g.plans, g.gaps, -1, func(j int, all *guesses) {
@@ -92,7 +92,7 @@ func (g *guesser) doubt(col *column) (variance float64) {
 func (g *guesser) lacksCause(j int) bool {
 	col, plan := &g.columns[j], &g.plans[j]
 	explained := -g.doubt(col)
-	for _, variance := range g.network.variances[col.lo:col.hi] {
+	for _, variance := range g.rest.network.variances[col.lo:col.hi] {
 		explained += float64(variance)
 	}
 	unfocused := plan.focus != nil && !slices.ContainsFunc(plan.focus, func(k int) bool { return g.columns[k].knownIn(g.cue) })
@@ -139,7 +139,7 @@ func (g *guesser) gather(ctx context.Context, d *donors, focus []int, k, self in
 		return nil
 	}
 	for asked := k; ; asked *= 4 {
-		hits, err := d.memory.SearchCue(ctx, g.narrowed, asked)
+		hits, err := d.memory.SearchCue(ctx, g.narrowed, asked, d.exact)
 		if err != nil {
 			return err
 		}
@@ -205,14 +205,18 @@ func (g *guesser) guess(col *column, blends bool) error {
 			continue
 		}
 		pattern := g.buffer[n*(ways+2*i):][:2*n]
-		for u, value := range near.state[col.lo:col.hi] {
-			pattern[u], pattern[n+u] = value, linear[u]+value+kernel.Inner(g.row(first + u)[:g.units], near.state)
-		}
+		copy(pattern, near.state[col.lo:col.hi])
 		g.patterns, g.lenders = append(g.patterns, pattern), append(g.lenders, near)
 		nearest, mean = min(nearest, near.distance), mean+near.distance
 	}
 	if len(g.lenders) == 0 {
 		return nil
+	}
+	for u := range n {
+		slopes := g.slopesOf(first + u)
+		for i, pattern := range g.patterns {
+			pattern[n+u] = pattern[u] + linear[u] - kernel.Inner(slopes, g.lenders[i].state)
+		}
 	}
 	mean /= float64(len(g.lenders))
 	if err := g.blend(g.buffer[bySharpBlend*n:][:2*n], nearest, 0.15*(mean-nearest)); err != nil {

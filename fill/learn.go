@@ -12,12 +12,13 @@ import (
 )
 
 const (
-	folds        = 5       // a trial's network has not seen the fifth of the rows that it belongs to
-	trialCells   = 600     // how many cells of a column are hidden, if it has them
-	trialGroups  = 10      // a row's cells are hidden in up to this many turns
-	networkRows  = 1 << 13 // how many rows the networks learn from, besides those of sparse columns
-	fewestDonors = 1 << 12
-	mostDonors   = 1 << 18
+	folds         = 5       // a trial's network has not seen the fifth of the rows that it belongs to
+	trialCells    = 600     // how many cells of a column are hidden, if it has them
+	allTrialCells = 1 << 15 // a wide table's columns make do with fewer
+	trialGroups   = 10      // a row's cells are hidden in up to this many turns
+	networkRows   = 1 << 13 // how many rows the networks learn from, besides those of sparse columns
+	fewestDonors  = 1 << 12
+	mostDonors    = 1 << 18
 )
 
 // ridges are tried in turn, while each does better than the last.
@@ -54,13 +55,13 @@ func (m *Model) learn(ctx context.Context, rows [][]float64) (err error) {
 func (l *lesson) chooseTrials() {
 	l.networks = make([]*network, 1)
 	random, hidden := rand.New(rand.NewPCG(3, 3)), make([]int, len(l.columns))
-	cue := make([]float32, l.width())
+	cue, enough := make([]float32, l.width()), min(max(allTrialCells/len(l.columns), trialCells/4), trialCells)
 	for fold := range folds {
 		for row := fold; row < len(l.rows); row += folds {
 			var columns []int
 			l.encode(cue, l.rows[row])
 			for j := range l.columns {
-				if hidden[j] < trialCells && l.columns[j].knownIn(cue) {
+				if hidden[j] < enough && l.columns[j].knownIn(cue) {
 					columns, hidden[j] = append(columns, j), hidden[j]+1
 					l.networks = append(l.networks, make([]*network, fold+1-len(l.networks))...)
 				}
@@ -101,7 +102,7 @@ func (l *lesson) learnNetwork(ctx context.Context) error {
 	for fold := range samples {
 		samples[fold], l.networks[fold] = l.sample(fold, networkRows), newNetwork(l.units)
 	}
-	rounds := min(max(4e5/(len(samples[0])*l.units+1), 2), 20)
+	rounds := min(max(4e5/(len(samples[0])*l.units+1), 1+128/(l.units+64)), 20)
 	best, bestRidge := 0.0, ridges[0]
 	for step, ridge := range ridges {
 		last := slices.Clone(l.networks)
@@ -129,8 +130,17 @@ func (l *lesson) learnNetwork(ctx context.Context) error {
 // learnDonors keeps four times as many donors for as long as that does clearly better. So the time
 // that a row takes stops growing with the table once more rows would add nothing.
 func (l *lesson) learnDonors(ctx context.Context) error {
+	// An index finds a row's own cell, whose other rows are like it even in the hidden columns, and
+	// would flatter the trials. So a large table keeps those of the first fold apart, and a small one is scanned.
+	var heldOut map[int]bool
+	if len(l.rows) > 2*fewestDonors {
+		heldOut = map[int]bool{}
+		for _, t := range l.trials {
+			heldOut[t.row] = t.row%folds == 0
+		}
+	}
 	for count := fewestDonors; count <= mostDonors; count *= 4 {
-		d, err := l.newDonors(ctx, l.rows[:min(count, len(l.rows))])
+		d, err := l.newDonors(ctx, l.rows[:min(count, len(l.rows))], heldOut)
 		if err != nil {
 			return err
 		}

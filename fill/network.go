@@ -32,46 +32,61 @@ func newStates(count, width int) [][]float32 {
 
 // A rest is the state of least energy for a cue. It can be used again, but not concurrently.
 type rest struct {
-	state []float32
-	free  []int // the units that the cue left unknown
-	// rows has one for each free unit: its coefficient on each known unit, with the sign reversed.
-	rows []float32
-	// covariances has one for each two free units, and doubts the variance of each.
+	network *network
+	state   []float32
+	free    []int // the units that the cue left unknown
+	// covariances has a row for each free unit, and doubts the variance of each.
 	covariances, doubts []float32
+	pulls, slopes       []float32
 }
 
-func (r *rest) row(i int) []float32 { return r.rows[i*len(r.state) : (i+1)*len(r.state)] }
+func (r *rest) covariancesOf(i int) []float32 { return r.covariances[i*len(r.free):][:len(r.free)] }
 
-// settle sweeps the free units out of their rows of the weights, by Gauss-Jordan elimination.
+// settle inverts the weights among the free units, by Gauss-Jordan elimination, and lets the known
+// units pull on them.
 func (r *rest) settle(n *network, cue []float32) {
-	r.state, r.free, r.rows = append(r.state[:0], cue...), r.free[:0], r.rows[:0]
+	r.network, r.state, r.free = n, append(r.state[:0], cue...), r.free[:0]
 	for unit, value := range cue[:n.units] {
 		if isUnknown(value) {
-			r.state[unit], r.free, r.rows = 0, append(r.free, unit), append(r.rows, n.weights[unit]...)
+			r.state[unit], r.free = 0, append(r.free, unit)
 		}
 	}
-	for i, unit := range r.free {
-		row := r.row(i)
-		pivot := max(row[unit], 1e-6)
-		row[unit] = 1
+	r.covariances, r.pulls, r.doubts = r.covariances[:0], r.pulls[:0], r.doubts[:0]
+	for _, a := range r.free {
+		r.pulls = append(r.pulls, -kernel.Inner(n.weights[a], r.state))
+		for _, b := range r.free {
+			r.covariances = append(r.covariances, n.weights[a][b])
+		}
+	}
+	for i := range r.free {
+		row := r.covariancesOf(i)
+		pivot := max(row[i], 1e-6)
+		row[i] = 1
 		kernel.Scale(row, 1/pivot)
 		for k := range r.free {
-			if other := r.row(k); k != i {
-				factor := other[unit]
-				other[unit] = 0
+			if other := r.covariancesOf(k); k != i {
+				factor := other[i]
+				other[i] = 0
 				kernel.AddMultiple(other, row, -factor)
 			}
 		}
 	}
-	r.covariances, r.doubts = r.covariances[:0], r.doubts[:0]
-	for i, own := range r.free {
-		row := r.row(i)
-		r.doubts = append(r.doubts, row[own])
-		for _, unit := range r.free {
-			r.covariances, row[unit] = append(r.covariances, row[unit]), 0
-		}
-		r.state[own] = -kernel.Inner(row, r.state)
+	for i, unit := range r.free {
+		row := r.covariancesOf(i)
+		r.state[unit], r.doubts = kernel.Inner(row, r.pulls), append(r.doubts, row[i])
 	}
+}
+
+// slopesOf returns how much free unit i moves with each known unit. It lasts until the next call.
+func (r *rest) slopesOf(i int) []float32 {
+	r.slopes = append(r.slopes[:0], make([]float32, len(r.state))...)
+	for k, covariance := range r.covariancesOf(i) {
+		kernel.AddMultiple(r.slopes, r.network.weights[r.free[k]], -covariance)
+	}
+	for _, unit := range r.free {
+		r.slopes[unit] = 0
+	}
+	return r.slopes[:r.network.units]
 }
 
 // refine returns the network after some rounds of expectation-maximisation: settle every cue, and
@@ -124,7 +139,7 @@ func (s *summer) moments(ctx context.Context, n *network, cues [][]float32) *mat
 			s.settle(n, cue)
 			copy(s.states[i], s.state)
 			for k, a := range s.free {
-				covariances, sums := s.covariances[k*len(s.free)+k:], sums[a*n.units:]
+				covariances, sums := s.covariancesOf(k)[k:], sums[a*n.units:]
 				for at, b := range s.free[k:] {
 					sums[b] += float64(covariances[at]) * share
 				}

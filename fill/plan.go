@@ -72,6 +72,9 @@ func newPlan(col *column, outcomes []*outcome) plan {
 	}
 	// This is the F test of a regression on one variable, which chance passes about once in 200.
 	p.Explained = (1-p.loss)*(n-2) > 7*p.loss && p.loss < 0.98 && p.Error < p.Baseline
+	if col.kind == Category && p.Error > 0.9*p.Baseline { // the odds are known, but seldom the answer
+		p.Explained = false
+	}
 	return p
 }
 
