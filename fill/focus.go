@@ -31,7 +31,7 @@ func (l *lesson) findFocuses(ctx context.Context) ([][]int, error) {
 		var related []int
 		strengths := make([]float64, len(binned))
 		for k := range binned {
-			if k != j && binned[k].count > 0 {
+			if k != j && binned[j].count > 0 {
 				if strengths[k] = dependence(binned[j], binned[k], math.Log(20*float64(varying))); strengths[k] > 0 {
 					related = append(related, k)
 				}
