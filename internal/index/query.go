@@ -34,12 +34,14 @@ func (q *Query) Set(metric Metric, v []float32) {
 // cover the known entries alone, and are Cosine under Cosine and otherwise L2.
 func (q *Query) SetCue(metric Metric, cue []float32) {
 	q.resize(len(cue))
-	for j, v := range cue {
-		if q.vector[j] = v; math.IsNaN(float64(v)) {
-			q.vector[j], q.known[j] = 0, 0
-			q.count--
-		}
+	vector, known, count := q.vector[:len(cue)], q.known[:len(cue)], 0
+	for j, v := range cue { // with no branch, since those on scattered unknowns cannot be predicted
+		const leastNaN = 0x7f800001
+		bits := math.Float32bits(v)
+		one := (bits&math.MaxInt32 - leastNaN) >> 31
+		vector[j], known[j], count = math.Float32frombits(bits&-one), float64(one), count+int(one)
 	}
+	q.count = count
 	if metric == Dot {
 		metric = L2
 	}
