@@ -66,7 +66,7 @@ def everyone(results: Results) -> str:
 
 
 def costs(results: Results) -> str:
-    """Returns a table of build times, with how many times flymem's the main ones are, and memory."""
+    """Returns a table of build times, the main ones as multiples of flymem's, and memory."""
 
     def cell(who: str, contenders: dict[str, Result]) -> str:
         seconds, memory = contenders[who].build_seconds, f"{contenders[who].megabytes:,.0f} MB"
@@ -77,7 +77,9 @@ def costs(results: Results) -> str:
         return f"{memory}, {seconds:.2f} s"
 
     names = next(iter(results.values()))
-    return table(["", *results], [[who, *(cell(who, c) for c in results.values())] for who in names])
+    return table(
+        ["", *results], [[who, *(cell(who, c) for c in results.values())] for who in names]
+    )
 
 
 def promises(results: Results) -> str:

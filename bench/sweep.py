@@ -24,11 +24,11 @@ class Task(NamedTuple):
     """Some queries, and how many neighbours each wants."""
 
     part: str
-    count: int
+    queries: int
     k: int
 
     def truth(self, data: Dataset) -> Truth:
-        return Truth(data, self.k, self.part, self.count)
+        return Truth(data, self.k, self.part, self.queries)
 
 
 class Point(NamedTuple):

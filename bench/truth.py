@@ -35,7 +35,9 @@ class Truth:
 
     def _shortlist(self) -> Rows:
         """Returns many more than k rows a query, so that rounding loses none of the k."""
-        rows = self.rows.astype(np.float64 if self.rows.size < 1e8 / 4 else np.float32, copy=False)
+        rows: NDArray[np.floating] = self.rows
+        if rows.size < 25e6:  # as the awkward sets are, which need the precision
+            rows = rows.astype(np.float64)
         if self.metric == "cosine":
             rows = rows / np.linalg.norm(rows, axis=1, keepdims=True)
         half_squares = (rows**2).sum(axis=1) / 2 if self.metric == "l2" else 0
@@ -62,5 +64,8 @@ class Truth:
             raise ValueError("each query needs k rows")
         found = np.sort(found.astype(np.int64))
         valid = (np.diff(found, prepend=-1) > 0) & (found >= 0) & (found < len(self.rows))
-        near = self._distances(np.where(valid, found, 0)) <= (self.kth + 1e-12 * abs(self.kth))[:, None]
+        near = (
+            self._distances(np.where(valid, found, 0))
+            <= (self.kth + 1e-12 * abs(self.kth))[:, None]
+        )
         return float((near & valid).mean())

@@ -20,8 +20,8 @@ import (
 // Real queries can be unlike the rows, and rows with near-copies make easy queries. So some made-up
 // queries have to do nearly as well.
 const (
-	probeRows   = 1000  // rows that serve as queries
-	strangers   = 192   // made-up queries
+	probeRows   = 768   // rows that serve as queries
+	strangers   = 144   // made-up queries
 	frontProbes = 300   // those of the rows that size the front
 	leeway      = 0.025 // how much less accurate those may be
 )
