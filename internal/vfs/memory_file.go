@@ -25,7 +25,7 @@ type memoryFile struct {
 // room makes sure that the last extent can take need more bytes, by adding one of size if not.
 func (f *memoryFile) room(need, size int) *[]byte {
 	if n := len(f.extents); n == 0 || cap(f.extents[n-1])-len(f.extents[n-1]) < need {
-		f.extents = append(f.extents, raw.Make[byte](size)[:0])
+		f.extents = append(f.extents, raw.MakeHot[byte](size)[:0])
 	}
 	return &f.extents[len(f.extents)-1]
 }
