@@ -83,7 +83,7 @@ func (n *nearest) sort() {
 		case n.nameless:
 			return a.Row - b.Row
 		}
-		return compareIDs(n.id(a), n.id(b))
+		return CompareIDs(n.id(a), n.id(b))
 	})
 	if n.distinct {
 		n.dropCopies()
@@ -122,9 +122,9 @@ func (n *nearest) id(f Neighbour) []byte {
 	return id
 }
 
-// compareIDs puts ids that are all digits first, shorter before longer so that 9 precedes 10.
+// CompareIDs puts ids that are all digits first, shorter before longer so that 9 precedes 10.
 // All else goes by bytes.
-func compareIDs(a, b []byte) int {
+func CompareIDs(a, b []byte) int {
 	rank := func(id []byte) int {
 		if bytes.ContainsFunc(id, func(r rune) bool { return r < '0' || r > '9' }) {
 			return math.MaxInt
