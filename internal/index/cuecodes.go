@@ -103,7 +103,7 @@ func (c *cueCodes) aim(x *Index, q *cueQuery, cell uint32, best float32) (base, 
 	x.rotation.apply(c.query)
 	kernel.AddScaled(c.query, x.centres.Row(int(cell)), x.centres.Scales[cell])
 	c.tables.Fill(c.query)
-	rounding := 6 * c.tables.Step() * sqrt(float32(width)/(4*12))
+	rounding := c.tables.Noise()
 	doubt := deviations*sqrt((1-2/math.Pi)*squares+x.grid.blur)/share + rounding
 	return squares / share, c.tables.Shift(doubt), share / size, true
 }

@@ -63,8 +63,7 @@ func (r *route) set(x *Index, q *Query, e effort, selector *kernel.Selector, g *
 	x.rotation.apply(r.rotated)
 	r.rounded.Set(0, r.rotated)
 	r.tables.Fill(r.rotated)
-	// Three deviations of the tables' rounding, and as much again for that of the query and the offsets.
-	r.noise = 6 * r.tables.Step() * sqrt(float32(width)/(4*12))
+	r.noise = r.tables.Noise()
 
 	r.scores, r.home = raw.Resize(r.scores, x.cells()), noRow
 	if x.router.Reach == 0 {

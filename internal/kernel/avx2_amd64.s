@@ -1664,11 +1664,11 @@ done2:
 	VPERMILPS    $0xb1, X1, X0
 	VMAXPS       X0, X1, X1
 	VBROADCASTSS X1, Y0
-	VBROADCASTSS maxInt8<>+0(SB), Y1
+	VBROADCASTSS tableMost<>+0(SB), Y1
 	VDIVPS       Y1, Y0, Y2
 	VMOVSS       X2, ret+48(FP)
 	VDIVPS       Y0, Y1, Y0
-	VBROADCASTSS dword128<>+0(SB), Y1
+	VBROADCASTSS dword64<>+0(SB), Y1
 	VMULPS       laneSigns0<>+0(SB), Y0, Y2
 	VMULPS       laneSigns1<>+0(SB), Y0, Y3
 	VMULPS       laneSigns2<>+0(SB), Y0, Y4
@@ -1933,11 +1933,11 @@ done4:
 DATA tableFloor<>+0(SB)/4, $0x0da24260
 GLOBL tableFloor<>(SB), RODATA|NOPTR, $4
 
-DATA maxInt8<>+0(SB)/4, $0x42fe0000
-GLOBL maxInt8<>(SB), RODATA|NOPTR, $4
+DATA tableMost<>+0(SB)/4, $0x427c0000
+GLOBL tableMost<>(SB), RODATA|NOPTR, $4
 
-DATA dword128<>+0(SB)/4, $0x00000080
-GLOBL dword128<>(SB), RODATA|NOPTR, $4
+DATA dword64<>+0(SB)/4, $0x00000040
+GLOBL dword64<>(SB), RODATA|NOPTR, $4
 
 DATA laneSigns0<>+0(SB)/4, $0x3f800000
 DATA laneSigns0<>+4(SB)/4, $0xbf800000
@@ -2033,85 +2033,115 @@ TEXT ·scanAVX2(SB), NOSPLIT, $0-192
 	MOVQ         which_base+96(FP), SI
 	MOVQ         which_len+104(FP), DI
 	MOVQ         rows_base+72(FP), R8
-	XORQ         R9, R9
-	MOVQ         ahead+176(FP), R10
-	NEGQ         R10
-	CMPQ         R10, DI
+	MOVQ         ahead+176(FP), R9
+	XORQ         R10, R10
+	CMPQ         R10, R9
 	JGE          done2
 
 loop1:
-	CMPQ  R9, DI
-	JGE   fetched3
-	MOVL  (SI)(R9*4), R11
+	MOVL  (SI)(R10*4), R11
 	IMULQ DX, R11
 	ADDQ  R8, R11
 	LEAQ  (R11)(DX*1), R12
 	ANDQ  $-64, R11
 	CMPQ  R11, R12
-	JGE   done6
+	JGE   done4
 
-loop5:
+loop3:
 	PREFETCHT0 (R11)
 	ADDQ       $+64, R11
 	CMPQ       R11, R12
-	JL         loop5
+	JL         loop3
 
-done6:
-	INCQ R9
+done4:
+	ADDQ $+1, R10
+	CMPQ R10, R9
+	JL   loop1
 
-fetched3:
-	TESTQ  R10, R10
-	JS     next4
-	MOVL   (SI)(R10*4), R11
-	IMULQ  DX, R11
-	ADDQ   R8, R11
-	VXORPS Y1, Y1, Y1
-	VXORPS Y2, Y2, Y2
-	XORQ   R12, R12
-	CMPQ   R12, CX
-	JGE    done8
+done2:
+	XORQ R10, R10
+	CMPQ R10, DI
+	JGE  done6
+
+loop5:
+	CMPQ       R9, DI
+	CMOVQGE    R10, R9
+	MOVL       (SI)(R9*4), R11
+	IMULQ      DX, R11
+	ADDQ       R8, R11
+	MOVL       (SI)(R10*4), R12
+	IMULQ      DX, R12
+	ADDQ       R8, R12
+	PREFETCHT0 (R11)(CX*1)
+	VXORPS     Y1, Y1, Y1
+	VXORPS     Y2, Y2, Y2
+	XORQ       R13, R13
+	CMPQ       R13, CX
+	JGE        done8
 
 loop7:
 	VXORPS  Y3, Y3, Y3
 	VXORPS  Y4, Y4, Y4
-	LEAQ    2048(R12), R13
-	CMPQ    R13, CX
-	CMOVQGT CX, R13
-	CMPQ    R12, R13
+	LEAQ    2048(R13), R14
+	CMPQ    R14, CX
+	CMOVQGT CX, R14
+	CMPQ    R13, R14
 	JGE     done10
 
 loop9:
-	VMOVUPS (R11)(R12*1), Y5
-	VPSRLW  $0x04, Y5, Y6
-	VPAND   Y0, Y5, Y5
-	VMOVUPS (AX)(R12*2), Y7
-	VPSHUFB Y5, Y7, Y5
-	VPSRLW  $0x08, Y5, Y7
-	VPAND   Y0, Y6, Y6
-	VMOVUPS 64(AX)(R12*2), Y8
-	VPSHUFB Y6, Y8, Y6
-	VPSRLW  $0x08, Y6, Y8
-	VPADDW  Y5, Y6, Y5
-	VPADDW  Y5, Y3, Y3
-	VPADDW  Y7, Y8, Y5
-	VPADDW  Y5, Y4, Y4
-	VMOVUPS 32(R11)(R12*1), Y5
-	VPSRLW  $0x04, Y5, Y6
-	VPAND   Y0, Y5, Y5
-	VMOVUPS 32(AX)(R12*2), Y7
-	VPSHUFB Y5, Y7, Y5
-	VPSRLW  $0x08, Y5, Y7
-	VPAND   Y0, Y6, Y6
-	VMOVUPS 96(AX)(R12*2), Y8
-	VPSHUFB Y6, Y8, Y6
-	VPSRLW  $0x08, Y6, Y8
-	VPADDW  Y5, Y6, Y5
-	VPADDW  Y5, Y3, Y3
-	VPADDW  Y7, Y8, Y5
-	VPADDW  Y5, Y4, Y4
-	ADDQ    $+64, R12
-	CMPQ    R12, R13
-	JL      loop9
+	PREFETCHT0 (R11)(R13*1)
+	VMOVUPS    (R12)(R13*1), Y5
+	VPSRLW     $0x04, Y5, Y6
+	VANDPS     Y0, Y5, Y5
+	VMOVUPS    (AX)(R13*2), Y7
+	VPSHUFB    Y5, Y7, Y5
+	VANDPS     Y0, Y6, Y6
+	VMOVUPS    64(AX)(R13*2), Y7
+	VPSHUFB    Y6, Y7, Y6
+	VPADDB     Y5, Y6, Y5
+	VPSRLW     $0x08, Y5, Y6
+	VMOVUPS    32(R12)(R13*1), Y7
+	VPSRLW     $0x04, Y7, Y8
+	VANDPS     Y0, Y7, Y7
+	VMOVUPS    32(AX)(R13*2), Y9
+	VPSHUFB    Y7, Y9, Y7
+	VANDPS     Y0, Y8, Y8
+	VMOVUPS    96(AX)(R13*2), Y9
+	VPSHUFB    Y8, Y9, Y8
+	VPADDB     Y7, Y8, Y7
+	VPSRLW     $0x08, Y7, Y8
+	VPADDW     Y5, Y7, Y5
+	VPADDW     Y5, Y3, Y3
+	VPADDW     Y6, Y8, Y5
+	VPADDW     Y5, Y4, Y4
+	PREFETCHT0 64(R11)(R13*1)
+	VMOVUPS    64(R12)(R13*1), Y5
+	VPSRLW     $0x04, Y5, Y6
+	VANDPS     Y0, Y5, Y5
+	VMOVUPS    128(AX)(R13*2), Y7
+	VPSHUFB    Y5, Y7, Y5
+	VANDPS     Y0, Y6, Y6
+	VMOVUPS    192(AX)(R13*2), Y7
+	VPSHUFB    Y6, Y7, Y6
+	VPADDB     Y5, Y6, Y5
+	VPSRLW     $0x08, Y5, Y6
+	VMOVUPS    96(R12)(R13*1), Y7
+	VPSRLW     $0x04, Y7, Y8
+	VANDPS     Y0, Y7, Y7
+	VMOVUPS    160(AX)(R13*2), Y9
+	VPSHUFB    Y7, Y9, Y7
+	VANDPS     Y0, Y8, Y8
+	VMOVUPS    224(AX)(R13*2), Y9
+	VPSHUFB    Y8, Y9, Y8
+	VPADDB     Y7, Y8, Y7
+	VPSRLW     $0x08, Y7, Y8
+	VPADDW     Y5, Y7, Y5
+	VPADDW     Y5, Y3, Y3
+	VPADDW     Y6, Y8, Y5
+	VPADDW     Y5, Y4, Y4
+	ADDQ       $+128, R13
+	CMPQ       R13, R14
+	JL         loop9
 
 done10:
 	VPSLLW       $0x08, Y4, Y5
@@ -2126,45 +2156,45 @@ done10:
 	VPUNPCKHWD   X4, X3, X3
 	VPMOVZXWD    X3, Y3
 	VPADDD       Y3, Y2, Y2
-	ADDQ         $+0, R12
-	CMPQ         R12, CX
+	ADDQ         $+0, R13
+	CMPQ         R13, CX
 	JL           loop7
 
 done8:
 	VCVTDQ2PS    Y1, Y1
-	MOVQ         shifts_base+144(FP), R12
-	VBROADCASTSS (R12)(R10*4), Y3
+	MOVQ         shifts_base+144(FP), R11
+	VBROADCASTSS (R11)(R10*4), Y3
 	VBROADCASTSS step+168(FP), Y4
 	VFMADD213PS  Y3, Y4, Y1
-	VMOVUPS      (R11)(CX*1), Y3
+	VMOVUPS      (R12)(CX*1), Y3
 	VPSLLD       $0x10, Y3, Y4
 	VFMADD213PS  Y3, Y4, Y1
-	MOVQ         bases_base+120(FP), R12
-	VBROADCASTSS (R12)(R10*4), Y3
+	MOVQ         bases_base+120(FP), R11
+	VBROADCASTSS (R11)(R10*4), Y3
 	VADDPS       Y3, Y1, Y1
-	MOVQ         which_base+96(FP), R12
-	VBROADCASTSS (R12)(R10*4), Y3
+	MOVQ         which_base+96(FP), R11
+	VBROADCASTSS (R11)(R10*4), Y3
 	VPSLLD       $0x04, Y3, Y3
 	VPADDD       laneNumbers<>+0(SB), Y3, Y3
 	VBROADCASTSS limit+172(FP), Y4
 	VCMPPS       $0x12, Y4, Y1, Y4
-	MOVQ         keys_base+0(FP), R12
+	MOVQ         keys_base+0(FP), R11
 	MOVQ         slots_base+24(FP), R13
 	VMOVMSKPS    Y4, R14
 	LEAQ         compress<>+0(SB), R15
 	VPMOVZXBD    (R15)(R14*8), Y4
 	VPERMPS      Y1, Y4, Y1
-	VMOVUPS      Y1, (R12)(BX*4)
+	VMOVUPS      Y1, (R11)(BX*4)
 	VPERMPS      Y3, Y4, Y1
 	VMOVUPS      Y1, (R13)(BX*4)
 	POPCNTQ      R14, R14
 	ADDQ         R14, BX
 	VCVTDQ2PS    Y2, Y2
-	MOVQ         shifts_base+144(FP), R12
-	VBROADCASTSS (R12)(R10*4), Y1
+	MOVQ         shifts_base+144(FP), R11
+	VBROADCASTSS (R11)(R10*4), Y1
 	VBROADCASTSS step+168(FP), Y3
 	VFMADD213PS  Y1, Y3, Y2
-	VMOVUPS      32(R11)(CX*1), Y1
+	VMOVUPS      32(R12)(CX*1), Y1
 	VPSLLD       $0x10, Y1, Y3
 	VFMADD213PS  Y1, Y3, Y2
 	MOVQ         bases_base+120(FP), R11
@@ -2187,13 +2217,12 @@ done8:
 	VMOVUPS      Y1, (R12)(BX*4)
 	POPCNTQ      R13, R13
 	ADDQ         R13, BX
+	INCQ         R9
+	ADDQ         $+1, R10
+	CMPQ         R10, DI
+	JL           loop5
 
-next4:
-	ADDQ $+1, R10
-	CMPQ R10, DI
-	JL   loop1
-
-done2:
+done6:
 	MOVQ BX, ret+184(FP)
 	VZEROUPPER
 	RET
@@ -3453,6 +3482,9 @@ done2:
 
 DATA minInt8<>+0(SB)/4, $0xc3000000
 GLOBL minInt8<>(SB), RODATA|NOPTR, $4
+
+DATA maxInt8<>+0(SB)/4, $0x42fe0000
+GLOBL maxInt8<>(SB), RODATA|NOPTR, $4
 
 // func addScaledAVX2(sum []float32, x []int8, scale float32)
 // Requires: AVX, AVX2

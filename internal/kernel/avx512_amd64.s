@@ -974,11 +974,11 @@ done2:
 	VPERMILPS     $0xb1, X1, X0
 	VMAXPS        X0, X1, X1
 	VBROADCASTSS  X1, Z0
-	VBROADCASTSS  maxInt8<>+0(SB), Z1
+	VBROADCASTSS  tableMost<>+0(SB), Z1
 	VDIVPS        Z1, Z0, Z2
 	VMOVSS        X2, ret+48(FP)
 	VDIVPS        Z0, Z1, Z0
-	VBROADCASTSS  dword128<>+0(SB), Z1
+	VBROADCASTSS  dword64<>+0(SB), Z1
 	VMULPS        laneSigns0<>+0(SB), Z0, Z2
 	VMULPS        laneSigns1<>+0(SB), Z0, Z3
 	VMULPS        laneSigns2<>+0(SB), Z0, Z4
@@ -1095,11 +1095,11 @@ done4:
 DATA tableFloor<>+0(SB)/4, $0x0da24260
 GLOBL tableFloor<>(SB), RODATA|NOPTR, $4
 
-DATA maxInt8<>+0(SB)/4, $0x42fe0000
-GLOBL maxInt8<>(SB), RODATA|NOPTR, $4
+DATA tableMost<>+0(SB)/4, $0x427c0000
+GLOBL tableMost<>(SB), RODATA|NOPTR, $4
 
-DATA dword128<>+0(SB)/4, $0x00000080
-GLOBL dword128<>(SB), RODATA|NOPTR, $4
+DATA dword64<>+0(SB)/4, $0x00000040
+GLOBL dword64<>(SB), RODATA|NOPTR, $4
 
 DATA laneSigns0<>+0(SB)/4, $0x3f800000
 DATA laneSigns0<>+4(SB)/4, $0xbf800000
@@ -1174,7 +1174,7 @@ DATA laneSigns3<>+60(SB)/4, $0xbf800000
 GLOBL laneSigns3<>(SB), RODATA|NOPTR, $64
 
 // func scanAVX512(keys []float32, slots []uint32, tables []byte, rows []byte, which []uint32, bases []float32, shifts []float32, step float32, limit float32, ahead int) int
-// Requires: AVX, AVX512BW, AVX512DQ, AVX512F, AVX512VBMI, AVX512VNNI, MMX+, POPCNT
+// Requires: AVX, AVX512BW, AVX512DQ, AVX512F, AVX512VBMI, AVX512VNNI, CMOV, MMX+, POPCNT
 TEXT ·scanAVX512(SB), NOSPLIT, $0-192
 	MOVQ         tables_base+48(FP), AX
 	MOVQ         tables_len+56(FP), CX
@@ -1183,109 +1183,119 @@ TEXT ·scanAVX512(SB), NOSPLIT, $0-192
 	LEAQ         64(CX), DX
 	VMOVUPS      transpose<>+0(SB), Z0
 	VBROADCASTSS nibbles<>+0(SB), Z1
-	VBROADCASTSS quarters<>+0(SB), Z2
-	VBROADCASTSS byteOnes<>+0(SB), Z3
+	VBROADCASTSS byteOnes<>+0(SB), Z2
 	MOVQ         which_base+96(FP), SI
 	MOVQ         which_len+104(FP), DI
 	MOVQ         rows_base+72(FP), R8
-	XORQ         R9, R9
-	MOVQ         ahead+176(FP), R10
-	NEGQ         R10
-	CMPQ         R10, DI
+	MOVQ         ahead+176(FP), R9
+	XORQ         R10, R10
+	CMPQ         R10, R9
 	JGE          done2
 
 loop1:
-	CMPQ  R9, DI
-	JGE   fetched3
-	MOVL  (SI)(R9*4), R11
+	MOVL  (SI)(R10*4), R11
 	IMULQ DX, R11
 	ADDQ  R8, R11
 	LEAQ  (R11)(DX*1), R12
 	ANDQ  $-64, R11
 	CMPQ  R11, R12
-	JGE   done6
+	JGE   done4
 
-loop5:
+loop3:
 	PREFETCHT0 (R11)
 	ADDQ       $+64, R11
 	CMPQ       R11, R12
-	JL         loop5
+	JL         loop3
 
-done6:
-	INCQ R9
-
-fetched3:
-	TESTQ  R10, R10
-	JS     next4
-	MOVL   (SI)(R10*4), R11
-	IMULQ  DX, R11
-	ADDQ   R8, R11
-	VXORPS Z4, Z4, Z4
-	VXORPS Z5, Z5, Z5
-	VXORPS Z6, Z6, Z6
-	VXORPS Z7, Z7, Z7
-	XORQ   R12, R12
-	CMPQ   R12, CX
-	JGE    done8
-
-loop7:
-	VPERMB     (R11)(R12*1), Z0, Z8
-	VPSRLW     $0x04, Z8, Z9
-	VPTERNLOGD $0xea, Z2, Z1, Z8
-	VPERMB     (AX)(R12*2), Z8, Z8
-	VPDPBUSD   Z3, Z8, Z4
-	VPTERNLOGD $0xea, Z2, Z1, Z9
-	VPERMB     64(AX)(R12*2), Z9, Z9
-	VPDPBUSD   Z3, Z9, Z5
-	VPERMB     64(R11)(R12*1), Z0, Z8
-	VPSRLW     $0x04, Z8, Z9
-	VPTERNLOGD $0xea, Z2, Z1, Z8
-	VPERMB     128(AX)(R12*2), Z8, Z8
-	VPDPBUSD   Z3, Z8, Z6
-	VPTERNLOGD $0xea, Z2, Z1, Z9
-	VPERMB     192(AX)(R12*2), Z9, Z9
-	VPDPBUSD   Z3, Z9, Z7
-	ADDQ       $+128, R12
-	CMPQ       R12, CX
-	JL         loop7
-
-done8:
-	VPADDD        Z4, Z5, Z4
-	VPADDD        Z6, Z7, Z5
-	VPADDD        Z4, Z5, Z4
-	VCVTDQ2PS     Z4, Z4
-	MOVQ          shifts_base+144(FP), R12
-	VBROADCASTSS  (R12)(R10*4), Z5
-	VBROADCASTSS  step+168(FP), Z6
-	VFMADD213PS   Z5, Z6, Z4
-	VMOVUPS       (R11)(CX*1), Z5
-	VPSLLD        $0x10, Z5, Z6
-	VFMADD213PS   Z5, Z6, Z4
-	MOVQ          bases_base+120(FP), R11
-	VBROADCASTSS  (R11)(R10*4), Z5
-	VADDPS        Z5, Z4, Z4
-	MOVQ          which_base+96(FP), R11
-	VBROADCASTSS  (R11)(R10*4), Z5
-	VPSLLD        $0x04, Z5, Z5
-	VPADDD        laneNumbers<>+0(SB), Z5, Z5
-	VBROADCASTSS  limit+172(FP), Z6
-	VCMPPS        $0x12, Z6, Z4, K1
-	MOVQ          keys_base+0(FP), R11
-	MOVQ          slots_base+24(FP), R12
-	KMOVW         K1, R13
-	VCOMPRESSPS.Z Z4, K1, Z4
-	VMOVUPS       Z4, (R11)(BX*4)
-	VCOMPRESSPS.Z Z5, K1, Z4
-	VMOVUPS       Z4, (R12)(BX*4)
-	POPCNTQ       R13, R13
-	ADDQ          R13, BX
-
-next4:
+done4:
 	ADDQ $+1, R10
-	CMPQ R10, DI
+	CMPQ R10, R9
 	JL   loop1
 
 done2:
+	XORQ R10, R10
+	CMPQ R10, DI
+	JGE  done6
+
+loop5:
+	CMPQ       R9, DI
+	CMOVQGE    R10, R9
+	MOVL       (SI)(R9*4), R11
+	IMULQ      DX, R11
+	ADDQ       R8, R11
+	MOVL       (SI)(R10*4), R12
+	IMULQ      DX, R12
+	ADDQ       R8, R12
+	PREFETCHT0 (R11)(CX*1)
+	VXORPS     Z3, Z3, Z3
+	VXORPS     Z4, Z4, Z4
+	XORQ       R13, R13
+	CMPQ       R13, CX
+	JGE        done8
+
+loop7:
+	PREFETCHT0 (R11)(R13*1)
+	VMOVUPS    (R12)(R13*1), Z5
+	VPSRLW     $0x04, Z5, Z6
+	VANDPS     Z1, Z5, Z5
+	VMOVUPS    (AX)(R13*2), Z7
+	VPSHUFB    Z5, Z7, Z5
+	VANDPS     Z1, Z6, Z6
+	VMOVUPS    64(AX)(R13*2), Z7
+	VPSHUFB    Z6, Z7, Z6
+	VPADDB     Z5, Z6, Z5
+	VPERMB     Z5, Z0, Z5
+	VPDPBUSD   Z2, Z5, Z3
+	PREFETCHT0 64(R11)(R13*1)
+	VMOVUPS    64(R12)(R13*1), Z5
+	VPSRLW     $0x04, Z5, Z6
+	VANDPS     Z1, Z5, Z5
+	VMOVUPS    128(AX)(R13*2), Z7
+	VPSHUFB    Z5, Z7, Z5
+	VANDPS     Z1, Z6, Z6
+	VMOVUPS    192(AX)(R13*2), Z7
+	VPSHUFB    Z6, Z7, Z6
+	VPADDB     Z5, Z6, Z5
+	VPERMB     Z5, Z0, Z5
+	VPDPBUSD   Z2, Z5, Z4
+	ADDQ       $+128, R13
+	CMPQ       R13, CX
+	JL         loop7
+
+done8:
+	VPADDD        Z3, Z4, Z3
+	VCVTDQ2PS     Z3, Z3
+	MOVQ          shifts_base+144(FP), R11
+	VBROADCASTSS  (R11)(R10*4), Z4
+	VBROADCASTSS  step+168(FP), Z5
+	VFMADD213PS   Z4, Z5, Z3
+	VMOVUPS       (R12)(CX*1), Z4
+	VPSLLD        $0x10, Z4, Z5
+	VFMADD213PS   Z4, Z5, Z3
+	MOVQ          bases_base+120(FP), R11
+	VBROADCASTSS  (R11)(R10*4), Z4
+	VADDPS        Z4, Z3, Z3
+	MOVQ          which_base+96(FP), R11
+	VBROADCASTSS  (R11)(R10*4), Z4
+	VPSLLD        $0x04, Z4, Z4
+	VPADDD        laneNumbers<>+0(SB), Z4, Z4
+	VBROADCASTSS  limit+172(FP), Z5
+	VCMPPS        $0x12, Z5, Z3, K1
+	MOVQ          keys_base+0(FP), R11
+	MOVQ          slots_base+24(FP), R12
+	KMOVW         K1, R13
+	VCOMPRESSPS.Z Z3, K1, Z3
+	VMOVUPS       Z3, (R11)(BX*4)
+	VCOMPRESSPS.Z Z4, K1, Z3
+	VMOVUPS       Z3, (R12)(BX*4)
+	POPCNTQ       R13, R13
+	ADDQ          R13, BX
+	INCQ          R9
+	ADDQ          $+1, R10
+	CMPQ          R10, DI
+	JL            loop5
+
+done6:
 	MOVQ BX, ret+184(FP)
 	VZEROUPPER
 	RET
@@ -1310,9 +1320,6 @@ GLOBL transpose<>(SB), RODATA|NOPTR, $64
 
 DATA nibbles<>+0(SB)/4, $0x0f0f0f0f
 GLOBL nibbles<>(SB), RODATA|NOPTR, $4
-
-DATA quarters<>+0(SB)/4, $0x30201000
-GLOBL quarters<>(SB), RODATA|NOPTR, $4
 
 DATA byteOnes<>+0(SB)/4, $0x01010101
 GLOBL byteOnes<>(SB), RODATA|NOPTR, $4
@@ -2090,6 +2097,9 @@ done2:
 
 DATA minInt8<>+0(SB)/4, $0xc3000000
 GLOBL minInt8<>(SB), RODATA|NOPTR, $4
+
+DATA maxInt8<>+0(SB)/4, $0x42fe0000
+GLOBL maxInt8<>(SB), RODATA|NOPTR, $4
 
 // func addScaledAVX512(sum []float32, x []int8, scale float32)
 // Requires: AVX, AVX512F

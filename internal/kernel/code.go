@@ -62,7 +62,8 @@ func SetCode(block []byte, r int, code []byte, factors uint32) {
 	binary.LittleEndian.PutUint32(block[len(code)*BlockRows+4*r:], factors)
 }
 
-// Tables holds, for each four dimensions of a query, its 16 signed sums rounded to a byte.
+// Tables holds, for each four dimensions of a query, its 16 signed sums rounded to seven bits,
+// so that the two which a byte of code picks add up within a byte.
 // The zero value is ready to Fill.
 type Tables struct {
 	// For every 32 dimensions: the four tables of the low halves of code bytes, then of the high.
@@ -77,8 +78,14 @@ func (t *Tables) Fill(query []float32) {
 	t.step = tables(t.entries, query)
 }
 
-// Step returns what one unit of a table entry stands for.
-func (t *Tables) Step() float32 { return t.step }
+// Noise returns what rounding seldom adds more than to s·query: three deviations of the tables' own,
+// and half as much again for that of the query and the offsets.
+func (t *Tables) Noise() float32 {
+	return 4.5 * t.step * float32(math.Sqrt(float64(len(t.entries)/16)/12))
+}
+
+// An entry stands for its excess over tableZero, which is at most tableMost either way.
+const tableZero, tableMost = 64, 63
 
 // tableAt returns where the table of dimensions 4*nibble and up starts.
 func tableAt(nibble int) int { return nibble/8*128 + nibble%2*64 + nibble%8/2*16 }
@@ -95,14 +102,14 @@ func tablesGo(dst []byte, query []float32) (step float32) {
 			for bit, v := range query[4*nibble:][:4] {
 				sum += v * float32(1-2*(bits>>bit&1))
 			}
-			dst[tableAt(nibble)+bits] = byte(128 + math.RoundToEven(float64(sum*(math.MaxInt8/largest))))
+			dst[tableAt(nibble)+bits] = byte(tableZero + math.RoundToEven(float64(sum*(tableMost/largest))))
 		}
 	}
-	return largest / math.MaxInt8
+	return largest / tableMost
 }
 
 // Shift returns the shift that makes Scan add extra to s·query.
-func (t *Tables) Shift(extra float32) float32 { return extra - 8*float32(len(t.entries))*t.step }
+func (t *Tables) Shift(extra float32) float32 { return extra - tableZero*float32(len(t.entries)/16)*t.step }
 
 // Scan appends to found each row of the listed blocks whose key is at most limit. The key of a row
 // with signs s in block which[i] is

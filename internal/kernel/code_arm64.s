@@ -28,13 +28,13 @@ TEXT ·signsNEON(SB), NOSPLIT, $0-84
 	RET
 
 // TABLE makes in V4 the table of the next four values at R1. V28 and V29 hold the signs that the
-// first two take in each lane, V30 the factor, and V31 128 in each byte.
+// first two take in each lane, V30 the factor, and V31 64 in each byte.
 #define TABLE \
 	VLD4R.P 16(R1), QUAD0; \
 	FMUL_4S(28, 0, 0); FMLA_4S(29, 1, 0); \
 	FSUB_4S(2, 0, 1); FADD_4S(2, 0, 0); \
 	FADD_4S(3, 0, 4); FADD_4S(3, 1, 5); FSUB_4S(3, 0, 6); FSUB_4S(3, 1, 7); \
-	WITH(FMUL_4S, 30, 4, 4); MAP(FCVTNS_4S, 4, 4); NARROW(4, 4); EOR_16B(31, 4, 4)
+	WITH(FMUL_4S, 30, 4, 4); MAP(FCVTNS_4S, 4, 4); NARROW(4, 4); VADD V31.B16, V4.B16, V4.B16
 
 TEXT ·tablesNEON(SB), NOSPLIT, $0-52
 	MOVD query_base+24(FP), R1
@@ -47,7 +47,7 @@ TEXT ·tablesNEON(SB), NOSPLIT, $0-52
 		FMAX_4S(0, 16, 16)
 	END(R2, 16, quad, quads)
 	FMAXV_S(16, 16)
-	FMOVS $127.0, F17
+	FMOVS $63.0, F17
 	FDIVS F17, F16, F0
 	FMOVS F0, ret+48(FP)
 
@@ -55,7 +55,7 @@ TEXT ·tablesNEON(SB), NOSPLIT, $0-52
 	VDUP  V0.S[0], V30.S4
 	VMOVQ $0xbf8000003f800000, $0xbf8000003f800000, V28 // 1, -1, 1, -1
 	VMOVQ $0x3f8000003f800000, $0xbf800000bf800000, V29 // 1, 1, -1, -1
-	VMOVI $128, V31.B16
+	VMOVI $64, V31.B16
 	MOVD  dst_base+0(FP), R0
 	MOVD  query_base+24(FP), R1
 	MOVD  query_len+32(FP), R2

@@ -46,9 +46,9 @@ func (g *gen) tables() {
 		g.VMAXPS(v, largest, largest)
 	})
 	largest = g.broadcast(g.fold(g.VMAXPS, 4, largest).AsX())
-	most := g.splatFloat("maxInt8", 127)
+	most := g.splatFloat("tableMost", 63)
 	g.result(0, g.apply(g.VDIVPS, most, largest))
-	factor, excess := g.apply(g.VDIVPS, largest, most), g.splat("dword128", 128)
+	factor, excess := g.apply(g.VDIVPS, largest, most), g.splat("dword64", 64)
 	var signs [][]vec // for each register of a table, the scaled signs of its four inputs
 	for part := range 16 / g.lanes {
 		signs = append(signs, nil)
@@ -80,8 +80,9 @@ func (g *gen) scan() {
 		lookUp = g.lookUpVBMI
 	}
 	sum := lookUp(tables, codeSize)
-	g.gather(stride, func(i, block gpr) {
-		for part, v := range sum(block) {
+	g.stream(stride, func(i, block, later gpr) {
+		g.PREFETCHT0(at(later, codeSize, 1))
+		for part, v := range sum(block, later) {
 			g.VCVTDQ2PS(v, v)
 			g.VFMADD213PS(g.broadcast(at(g.base("shifts"), i, 4)), g.param("step"), v)
 			offsets := g.load(at(block, codeSize, 1).Offset(part * g.size()))
@@ -95,46 +96,53 @@ func (g *gen) scan() {
 	g.Store(count, g.ReturnIndex(0))
 }
 
-// lookUpVBMI returns an emitter of a block's 16 table sums. It transposes 64 bytes of code so that
-// a row fills a 32-bit lane, and lets each byte of a lane pick from its own quarter of the tables.
-func (g *gen) lookUpVBMI(tables, codeSize gpr) func(block gpr) []vec {
+// entries returns, for each byte of a register of code, the sum of the two entries that it picks.
+func (g *gen) entries(code, tables mem, nibbles vec) vec {
+	low := g.load(code)
+	found := []vec{low, g.apply(g.VPSRLW, imm8(4), low)}
+	for half, v := range found {
+		g.VANDPS(nibbles, v, v)
+		g.VPSHUFB(v, g.load(tables.Offset(64*half)), v)
+	}
+	return g.apply(g.VPADDB, found[0], found[1])
+}
+
+// lookUpVBMI returns an emitter of a block's 16 table sums. It transposes the entries of 64 bytes
+// of code so that a row fills a 32-bit lane, and adds those four bytes in one step.
+func (g *gen) lookUpVBMI(tables, codeSize gpr) func(block, later gpr) []vec {
 	transpose := g.load(g.table("transpose", 16, func(row int) uint32 { return 0x30201000 + 0x01010101*uint32(row) }))
-	nibbles, quarters, ones := g.splat("nibbles", 0x0f0f0f0f), g.splat("quarters", 0x30201000), g.splat("byteOnes", 0x01010101)
-	return func(block gpr) []vec {
-		sums := repeat(4, g.zero)
+	nibbles, ones := g.splat("nibbles", 0x0f0f0f0f), g.splat("byteOnes", 0x01010101)
+	return func(block, later gpr) []vec {
+		sums := repeat(2, g.zero)
 		g.loop(codeSize, 128, func(j gpr) {
-			for way := range 2 {
-				low := g.apply(g.VPERMB, at(block, j, 1).Offset(64*way), transpose)
-				for half, v := range []vec{low, g.apply(g.VPSRLW, imm8(4), low)} {
-					g.VPTERNLOGD(imm8(0xea), quarters, nibbles, v) // v&nibbles | quarters
-					g.VPERMB(at(tables, j, 2).Offset(128*way+64*half), v, v)
-					g.VPDPBUSD(ones, v, sums[2*way+half])
-				}
+			for way, sum := range sums {
+				g.PREFETCHT0(at(later, j, 1).Offset(64 * way))
+				v := g.entries(at(block, j, 1).Offset(64*way), at(tables, j, 2).Offset(128*way), nibbles)
+				g.VPDPBUSD(ones, g.apply(g.VPERMB, v, transpose), sum)
 			}
 		})
-		return []vec{g.apply(g.VPADDD, g.apply(g.VPADDD, sums[0], sums[1]), g.apply(g.VPADDD, sums[2], sums[3]))}
+		return []vec{g.apply(g.VPADDD, sums[0], sums[1])}
 	}
 }
 
 // lookUpAVX2 returns an emitter of a block's 16 table sums. It adds looked-up bytes as 16-bit pairs
 // of an even and an odd row, and the odd rows on their own; the difference leaves the even rows.
-func (g *gen) lookUpAVX2(tables, codeSize gpr) func(block gpr) []vec {
+func (g *gen) lookUpAVX2(tables, codeSize gpr) func(block, later gpr) []vec {
 	const run = 2048 // bytes of code whose sums fit in 16 bits
 	nibbles := g.splat("nibbles", 0x0f0f0f0f)
-	return func(block gpr) []vec {
+	return func(block, later gpr) []vec {
 		sums, j := repeat(2, g.zero), g.counter()
 		g.while(j, codeSize, imm(0), func() {
 			pairs, odd, end := g.zero(), g.zero(), g.GP64()
 			g.LEAQ(deref(j, run), end)
 			g.CMPQ(end, codeSize)
 			g.CMOVQGT(codeSize, end)
-			g.while(j, end, imm(64), func() {
-				for part := range 2 {
-					low := g.load(at(block, j, 1).Offset(32 * part))
+			g.while(j, end, imm(128), func() {
+				for way := range 2 {
+					g.PREFETCHT0(at(later, j, 1).Offset(64 * way))
 					var found, high []vec
-					for half, v := range []vec{low, g.apply(g.VPSRLW, imm8(4), low)} {
-						g.VPAND(nibbles, v, v)
-						g.VPSHUFB(v, g.load(at(tables, j, 2).Offset(32*part+64*half)), v)
+					for part := range 2 {
+						v := g.entries(at(block, j, 1).Offset(64*way+32*part), at(tables, j, 2).Offset(128*way+32*part), nibbles)
 						found, high = append(found, v), append(high, g.apply(g.VPSRLW, imm8(8), v))
 					}
 					g.VPADDW(g.apply(g.VPADDW, found[0], found[1]), pairs, pairs)

@@ -117,33 +117,55 @@ func (g *gen) sweep(n gpr, step, ways int, body func(c chunk)) {
 	g.mark(done)
 }
 
+// rowAt returns the address of row which[i].
+func (g *gen) rowAt(rows, which, i, stride gpr) gpr {
+	row := g.GP64()
+	g.MOVL(at(which, i, 4), row.As32())
+	g.IMULQ(stride, row)
+	g.ADDQ(rows, row)
+	return row
+}
+
+// prefetch asks for size bytes at line, and spoils that register.
+func (g *gen) prefetch(line, size gpr) {
+	end := g.GP64()
+	g.LEAQ(at(line, size, 1), end)
+	g.ANDQ(imm(-64), line)
+	g.while(line, end, imm(64), func() { g.PREFETCHT0(deref(line, 0)) })
+}
+
 // gather visits the rows that the parameter which lists, each of stride bytes from the parameter
 // rows, and prefetches as many rows in front as the parameter ahead says.
 func (g *gen) gather(stride gpr, body func(i, row gpr)) {
 	which, n, rows := g.base("which"), g.length("which"), g.base("rows")
-	address := func(i gpr) gpr {
-		row := g.GP64()
-		g.MOVL(at(which, i, 4), row.As32())
-		g.IMULQ(stride, row)
-		g.ADDQ(rows, row)
-		return row
-	}
+	address := func(i gpr) gpr { return g.rowAt(rows, which, i, stride) }
 	front, i := g.counter(), g.integer("ahead")
 	g.NEGQ(i)
 	g.while(i, n, imm(1), func() {
 		fetched, next := g.label("fetched"), g.label("next")
 		g.CMPQ(front, n)
 		g.JGE(fetched)
-		line := address(front)
-		end := g.GP64()
-		g.LEAQ(at(line, stride, 1), end)
-		g.ANDQ(imm(-64), line)
-		g.while(line, end, imm(64), func() { g.PREFETCHT0(deref(line, 0)) })
+		g.prefetch(address(front), stride)
 		g.INCQ(front)
 		g.mark(fetched)
 		g.TESTQ(i, i)
 		g.JS(next)
 		body(i, address(i))
 		g.mark(next)
+	})
+}
+
+// stream is gather for a body that does its own prefetching, of the row at later, a line at a time
+// as it works. Arithmetic then goes on while the memory is busy. Rows start on a cache line.
+func (g *gen) stream(stride gpr, body func(i, row, later gpr)) {
+	which, n, rows, front := g.base("which"), g.length("which"), g.base("rows"), g.integer("ahead")
+	address := func(i gpr) gpr { return g.rowAt(rows, which, i, stride) }
+	g.loop(front, 1, func(i gpr) { g.prefetch(address(i), stride) })
+	g.loop(n, 1, func(i gpr) {
+		g.CMPQ(front, n)
+		g.CMOVQGE(i, front)
+		later := address(front)
+		body(i, address(i), later)
+		g.INCQ(front)
 	})
 }
