@@ -6,7 +6,7 @@ from numpy.typing import NDArray
 from datasets import QUERIES, Dataset, Matrix
 
 Rows = NDArray[np.integer]
-STEP = 100  # queries at a time
+SCORES, VECTORS = 100_000_000, 1000  # held at a time
 
 
 def distances(metric: str, queries: Matrix, found: Matrix) -> NDArray[np.float64]:
@@ -40,16 +40,17 @@ class Truth:
             rows = rows.astype(np.float64)
         if self.metric == "cosine":
             rows = rows / np.linalg.norm(rows, axis=1, keepdims=True)
-        half_squares = (rows**2).sum(axis=1) / 2 if self.metric == "l2" else 0
+        half_squares = np.einsum("ij,ij->i", rows, rows) / 2 if self.metric == "l2" else 0
         keep = 2 * self.k + 50
         parts = []
-        for start in range(0, len(self.queries), STEP):
-            scores = half_squares - self.queries[start : start + STEP] @ rows.T
+        step = 1 + SCORES // len(rows)
+        for start in range(0, len(self.queries), step):
+            scores = half_squares - self.queries[start : start + step] @ rows.T
             parts.append(np.argpartition(scores, keep, axis=1)[:, :keep].copy())
         return np.concatenate(parts)
 
     def _distances(self, found: Rows) -> NDArray[np.float64]:
-        size = 1 + 10 * STEP // found.shape[1]
+        size = 1 + VECTORS // found.shape[1]
         steps = (slice(start, start + size) for start in range(0, len(found), size))
         return np.concatenate(
             [distances(self.metric, self.queries[step], self.rows[found[step]]) for step in steps]
