@@ -2,6 +2,7 @@ package server
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"fmt"
 	"maps"
@@ -125,9 +126,10 @@ func (f *form[T]) readQuery(into *T, seen *given, query string) error {
 }
 
 func (f *form[T]) readBody(into *T, seen *given, body []byte) error {
-	value, err := whole(body)
-	if err == nil {
-		err = f.readMembers(into, seen, value)
+	end, err := f.readMembers(into, seen, body)
+	if err != nil || end < len(body) {
+		_, broken := whole(body) // which outranks any fault in a field
+		err = cmp.Or(broken, err)
 	}
 	if _, placed := errors.AsType[*fieldError](err); err != nil && !placed {
 		return refusal(http.StatusBadRequest, "the body is not a JSON object: %v", err)
@@ -138,17 +140,17 @@ func (f *form[T]) readBody(into *T, seen *given, body []byte) error {
 // readObject fills into from a JSON value alone.
 func (f *form[T]) readObject(into *T, value []byte) error {
 	var seen given
-	if err := f.readMembers(into, &seen, value); err != nil {
+	if _, err := f.readMembers(into, &seen, value); err != nil {
 		return err
 	}
 	return f.complete(seen)
 }
 
-func (f *form[T]) readMembers(into *T, seen *given, value []byte) error {
+func (f *form[T]) readMembers(into *T, seen *given, value []byte) (end int, err error) {
 	if value[0] != '{' {
-		return expected("an object", value)
+		return 0, expected("an object", value)
 	}
-	return decode.Members(value, func(name string, value []byte) error { return f.set(into, seen, name, value, false) })
+	return decode.MembersEnd(value, func(name string, value []byte) error { return f.set(into, seen, name, value, false) })
 }
 
 func (f *form[T]) complete(seen given) error {

@@ -51,7 +51,11 @@ func parseNumbers(list []byte) ([]float32, error) {
 		return nil, errLongVector
 	}
 	values := make([]float32, 0, most)
-	for i := decode.SkipSpace(list, 1); list[i] != ']'; i = decode.SkipSpace(list, i+1) {
+	for i := 1; ; i++ {
+		count, next := decode.Fractions(values[len(values):most], list, i)
+		if values, i = values[:len(values)+count], decode.SkipSpace(list, next); list[i] == ']' {
+			break
+		}
 		value, end, ok := decode.Decimal(list, i, '.')
 		if !ok || list[end] != ',' {
 			var err error

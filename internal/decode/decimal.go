@@ -99,11 +99,19 @@ var scales = [9]uint64{1, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7, 1e8}
 // appendDigits continues a number with the digits that eight bytes start with, and counts those.
 // It has no branch, where a loop's end would be mispredicted for most numbers.
 func appendDigits(number, text uint64) (uint64, int) {
-	const each = 0x0101010101010101
-	text ^= '0' * each
-	n := bits.TrailingZeros64((text|(text+(0x80-10)*each))&(0x80*each)) / 8
-	text <<= 64 - 8*n
-	text = (text*10 + text>>8) & 0x00ff00ff00ff00ff
-	text = (text*100 + text>>16) & 0x0000ffff0000ffff
-	return number*scales[n] + (text*10000+text>>32)&0xffffffff, n
+	text ^= '0' * eachByte
+	n := bits.TrailingZeros64(nonDigits(text)) / 8
+	return number*scales[n] + eightDigits(text<<(64-8*n)), n
+}
+
+const eachByte = 0x0101010101010101
+
+// nonDigits returns a word whose lowest set bit is the top one of the first byte above 9.
+func nonDigits(word uint64) uint64 { return (word | (word + (0x80-10)*eachByte)) & (0x80 * eachByte) }
+
+// eightDigits returns the number that has a digit in each byte, the lowest byte first.
+func eightDigits(word uint64) uint64 {
+	word = word * (1 + 10<<8) >> 8 & 0x00ff00ff00ff00ff
+	word = word * (1 + 100<<16) >> 16 & 0x0000ffff0000ffff
+	return word * (1 + 10000<<32) >> 32
 }

@@ -36,12 +36,7 @@ func ValueEnd(data []byte, i int) (int, error) {
 	for depth := 0; i < len(data); {
 		switch c := data[i]; {
 		case c == '"':
-			for i++; i < len(data) && data[i] != '"'; i++ {
-				if data[i] == '\\' {
-					i++
-				}
-			}
-			if i++; i > len(data) {
+			if i = stringEnd(data, i); i < 0 {
 				return 0, ErrOpen
 			}
 		case c == '[' || c == '{':
@@ -72,10 +67,28 @@ func ValueEnd(data []byte, i int) (int, error) {
 	return 0, ErrOpen
 }
 
-// flatLength returns the length of the rest of a list if no string, list or object is in it, or else 0.
+// stringEnd returns where the string at data[i] ends, or -1 if data ends first.
+func stringEnd(data []byte, i int) int {
+	for {
+		n := bytes.IndexByte(data[i+1:], '"')
+		if n < 0 {
+			return -1
+		}
+		i += 1 + n
+		escapes := 0
+		for data[i-1-escapes] == '\\' {
+			escapes++
+		}
+		if escapes%2 == 0 {
+			return i + 1
+		}
+	}
+}
+
+// flatLength returns the length of the rest of a list if no string or list is in it, or else 0.
 func flatLength(rest []byte) int {
 	n := max(0, bytes.IndexByte(rest, ']'))
-	for _, c := range []byte(`"[{}`) {
+	for _, c := range []byte(`"[`) {
 		if bytes.IndexByte(rest[:n], c) >= 0 {
 			return 0
 		}
@@ -103,14 +116,20 @@ func Member(data []byte, i int) (name string, value []byte, end int, err error) 
 
 // Members visits each member of the object that data starts with, or each element of the list, which
 // has no name. No value is empty.
-func Members(data []byte, visit func(name string, value []byte) error) (err error) {
+func Members(data []byte, visit func(name string, value []byte) error) error {
+	_, err := MembersEnd(data, visit)
+	return err
+}
+
+// MembersEnd is Members, and also returns where the object or list ends.
+func MembersEnd(data []byte, visit func(name string, value []byte) error) (_ int, err error) {
 	if data[0] != '{' && data[0] != '[' {
-		return fmt.Errorf("%s is not a JSON list or object", Quote(string(data)))
+		return 0, fmt.Errorf("%s is not a JSON list or object", Quote(string(data)))
 	}
 	closer := data[0] + 2
 	for i := SkipSpace(data, 1); i < len(data); i = SkipSpace(data, i+1) {
 		if data[i] == closer {
-			return nil
+			return i + 1, nil
 		}
 		var name string
 		var value []byte
@@ -124,16 +143,16 @@ func Members(data []byte, visit func(name string, value []byte) error) (err erro
 			err = visit(name, value)
 		}
 		if err != nil {
-			return err
+			return 0, err
 		}
 		if i = SkipSpace(data, end); i < len(data) && data[i] != ',' {
 			if data[i] != closer {
-				return Unexpected(data[i:])
+				return 0, Unexpected(data[i:])
 			}
-			return nil
+			return i + 1, nil
 		}
 	}
-	return ErrOpen
+	return 0, ErrOpen
 }
 
 // String reads a value that ValueEnd has found, if it is a string.
