@@ -2,8 +2,8 @@ package flymem
 
 import (
 	"context"
-	"errors"
 
+	"github.com/flymem/flymem/internal/filter"
 	"github.com/flymem/flymem/internal/store"
 )
 
@@ -25,7 +25,7 @@ func (m *Memory) Delete(ctx context.Context, ids ...string) (int, error) {
 // No other write comes between choosing and removing them.
 func (m *Memory) DeleteWhere(ctx context.Context, where string, params map[string]any) (int, error) {
 	if where == "" {
-		return 0, errors.New("where: the filter is empty")
+		return 0, filter.ErrEmpty
 	}
 	written, err := m.writeAlone(ctx, func(view *store.View, batch *Batch) error {
 		parts, err := m.filters.Apply(ctx, view, where, params)

@@ -31,3 +31,7 @@ var (
 // RowError says which of several records, queries or cues was refused. Its fields are Row, an int
 // from 0, and Err, the cause, which it unwraps to. It is the same type as flyhash.RowError.
 type RowError = input.RowError
+
+// FieldError marks a refusal of bad input, as opposed to a failure of the store. Its fields are Field,
+// a string such as "vector", "id", "meta" or "where", and Err, the cause, which it unwraps to.
+type FieldError = input.FieldError

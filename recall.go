@@ -1,8 +1,10 @@
 package flymem
 
 import (
+	"cmp"
 	"context"
 
+	"github.com/flymem/flymem/internal/allowance"
 	"github.com/flymem/flymem/internal/index"
 	"github.com/flymem/flymem/internal/store"
 )
@@ -123,5 +125,10 @@ func (m *Memory) recall(ctx context.Context, parts []*store.Part, y *yardstick, 
 	if err != nil {
 		return Answer{}, err
 	}
-	return y.settle(cue, found, m.metric.forCues(), scales, options.Blend)
+	answer, err := y.settle(cue, found, m.metric.forCues(), scales, options.Blend)
+	room := allowance.Of(ctx)
+	for _, rival := range answer.Rivals {
+		err = cmp.Or(err, room.SpendOn(rival.Meta))
+	}
+	return answer, cmp.Or(err, room.SpendOn(answer.Meta))
 }

@@ -1,11 +1,10 @@
 package flymem
 
 import (
-	"errors"
-	"fmt"
 	"math"
 	"slices"
 
+	"github.com/flymem/flymem/internal/input"
 	"github.com/flymem/flymem/internal/kernel"
 	"github.com/flymem/flymem/internal/store"
 )
@@ -14,8 +13,8 @@ import (
 const MaxDim = store.MaxDim
 
 var (
-	errNoDirection  = errors.New("all values are zero, so there is no direction for cosine to compare")
-	errNothingKnown = errors.New("no value is known")
+	errNoDirection  = input.Errorf("vector", "all values are zero, so there is no direction for cosine to compare")
+	errNothingKnown = input.Errorf("vector", "no value is known")
 )
 
 // checkVector refuses what cannot be stored or searched for in a store of dim columns, or of any
@@ -65,7 +64,9 @@ func (m *Memory) checkCue(cue []float32, dim int) error {
 
 func isUnknown(value float32) bool { return math.IsNaN(float64(value)) }
 
-func badValue(column int, value float32) error { return fmt.Errorf("column %d is %v", column, value) }
+func badValue(column int, value float32) error {
+	return input.Errorf("vector", "column %d is %v", column, value)
+}
 
 // checkAll names the first of vectors that check refuses.
 func checkAll(vectors [][]float32, dim int, check func([]float32, int) error) error {

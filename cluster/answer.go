@@ -11,6 +11,7 @@ import (
 	"github.com/nats-io/nats.go"
 
 	"github.com/flymem/flymem"
+	"github.com/flymem/flymem/internal/allowance"
 	"github.com/flymem/flymem/internal/seam"
 	"github.com/flymem/flymem/internal/store"
 )
@@ -93,6 +94,9 @@ type size struct {
 }
 
 func (w *worker) perform(ctx context.Context, l *ledger, r *request, reply *replyWriter) error {
+	if r.Allowance > 0 {
+		ctx = context.WithValue(ctx, allowance.Key{}, &allowance.Allowance{Limit: r.Allowance})
+	}
 	switch r.Op {
 	case opSize:
 		applied, _ := w.progress.now(0)

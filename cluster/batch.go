@@ -15,6 +15,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/flymem/flymem"
+	"github.com/flymem/flymem/internal/input"
 	"github.com/flymem/flymem/internal/seam"
 	"github.com/flymem/flymem/internal/store"
 )
@@ -24,7 +25,7 @@ const piecesInFlight = 16
 
 var (
 	errBatchEnded = errors.New("batch has been committed or aborted")
-	errNoID       = errors.New("a record of a collection needs an id")
+	errNoID       = input.Errorf("id", "a record of a collection needs an id")
 )
 
 // Batch is a list of puts and deletes that take effect in order. Each shard applies its share all

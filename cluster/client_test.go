@@ -13,6 +13,7 @@ import (
 	natsd "github.com/nats-io/nats-server/v2/server"
 
 	"github.com/flymem/flymem"
+	"github.com/flymem/flymem/internal/allowance"
 	"github.com/flymem/flymem/server"
 )
 
@@ -124,13 +125,23 @@ func TestCollectionRefusesWhatOneStoreDoes(t *testing.T) {
 		func(m memory) error { _, err := m.Get(ctx, "good"); return err },
 	} {
 		got, want := try(c), try(m)
-		if want == nil || fmt.Sprint(got) != want.Error() || errors.Is(got, flymem.ErrNotFound) != errors.Is(want, flymem.ErrNotFound) {
-			t.Errorf("case %d: got %v, want %v", i, got, want)
+		if want == nil || fmt.Sprint(got) != want.Error() || errors.Is(got, flymem.ErrNotFound) != errors.Is(want, flymem.ErrNotFound) || fieldOf(got) != fieldOf(want) {
+			t.Errorf("case %d: got %v in %q, want %v in %q", i, got, fieldOf(got), want, fieldOf(want))
 		}
 	}
 	refused(t, c.Put(ctx, flymem.Record{Vector: good}), "needs an id")
-	_, err := c.Search(ctx, good, flymem.SearchOptions{Where: "x == $p", Params: map[string]any{"p": strings.Repeat("p", 20_000)}})
+	_, err := c.Search(context.WithValue(ctx, allowance.Key{}, &allowance.Allowance{Limit: 1}), good, flymem.SearchOptions{})
+	same(t, "over the allowance", errors.Is(err, allowance.ErrSpent), true)
+	_, err = c.Search(ctx, good, flymem.SearchOptions{Where: "x == $p", Params: map[string]any{"p": strings.Repeat("p", 20_000)}})
 	refused(t, err, "max_payload")
+	same(t, "field at fault", fieldOf(err), "where")
+}
+
+func fieldOf(err error) string {
+	if bad, ok := errors.AsType[*flymem.FieldError](err); ok {
+		return bad.Field
+	}
+	return ""
 }
 
 func TestFirstWriteFixesTheShape(t *testing.T) {

@@ -1,11 +1,13 @@
 package cluster
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"sync"
 
 	"github.com/flymem/flymem"
+	"github.com/flymem/flymem/internal/allowance"
 	"github.com/flymem/flymem/internal/index"
 	"github.com/flymem/flymem/internal/parallel"
 	"github.com/flymem/flymem/internal/seam"
@@ -182,7 +184,7 @@ func (w *worker) gather(ctx context.Context, view *store.View, r *request, reply
 	if err != nil {
 		return err
 	}
-	found := make([][]byte, len(r.vectors))
+	found, room := make([][]byte, len(r.vectors)), allowance.Of(ctx)
 	err = parallel.For(ctx, w.options.Threads, len(found), 1, func(_, i, _ int) error {
 		if err := store.CheckDim(len(r.vectors[i]), view.Settings().Dim); err != nil {
 			return err
@@ -193,7 +195,7 @@ func (w *worker) gather(ctx context.Context, view *store.View, r *request, reply
 		found[i] = wire.AppendCount(make([]byte, 0, len(nearest)*(vectorSize(r.vectors[i])+64)), len(nearest))
 		for _, n := range nearest {
 			id, meta, err := n.Part.Stored(n.Row)
-			if err != nil {
+			if err = cmp.Or(err, room.Spend(len(meta))); err != nil {
 				return err
 			}
 			found[i] = appendRecord(found[i], id, meta, n.Part.Vector(n.Row))

@@ -44,8 +44,9 @@ type request struct {
 	Within    *uint64          `json:"within,omitempty"`
 	Exact     bool             `json:"exact,omitempty"`
 	NoVectors bool             `json:"no_vectors,omitempty"`
-	Picture   store.Picture    `json:"picture,omitzero"` // gather for cues of this shape, with damage that is not marked
-	Others    bool             `json:"others,omitempty"` // gather no row that fits its cue exactly
+	Picture   store.Picture    `json:"picture,omitzero"`    // gather for cues of this shape, with damage that is not marked
+	Others    bool             `json:"others,omitempty"`    // gather no row that fits its cue exactly
+	Allowance int64            `json:"allowance,omitempty"` // the most bytes of metadata to answer with, if there is a limit
 
 	vectors [][]float32
 }
@@ -133,7 +134,7 @@ func filtered(o op, where string, params map[string]any) (request, error) {
 	for name, value := range params {
 		constant, err := filter.Constant(value)
 		if err != nil {
-			return r, fmt.Errorf("where: $%s: %w", name, err)
+			return r, filter.Refuse(fmt.Errorf("$%s: %w", name, err))
 		}
 		r.Params[name] = toParam(constant)
 	}

@@ -7,6 +7,7 @@ import (
 	"math"
 
 	"github.com/flymem/flymem"
+	"github.com/flymem/flymem/internal/allowance"
 	"github.com/flymem/flymem/internal/index"
 	"github.com/flymem/flymem/internal/parallel"
 	"github.com/flymem/flymem/internal/store"
@@ -43,7 +44,7 @@ func (c *Client) SearchBatch(ctx context.Context, queries [][]float32, options f
 	}
 	hits := make([][]flymem.Hit, len(queries))
 	err = c.askInChunks(ctx, r, queries, math.MaxInt, func(row int, replies []wire.Decoder) (err error) {
-		hits[row], err = mergeHits(replies, k)
+		hits[row], err = mergeHits(replies, k, allowance.Of(ctx))
 		return err
 	})
 	if err != nil {
@@ -58,6 +59,9 @@ func (c *Client) askInChunks(ctx context.Context, r request, vectors [][]float32
 	l, err := c.likeness(ctx)
 	if err != nil {
 		return err
+	}
+	if room := allowance.Of(ctx); room != nil {
+		r.Allowance = room.Limit
 	}
 	header, err := c.encode(r)
 	if err != nil {
@@ -130,7 +134,7 @@ func (h *hitCursor) before(other *hitCursor) bool {
 }
 
 // mergeHits reads each shard's hits for one query, and returns the k nearest. It decodes few others.
-func mergeHits(replies []wire.Decoder, k int) ([]flymem.Hit, error) {
+func mergeHits(replies []wire.Decoder, k int, room *allowance.Allowance) ([]flymem.Hit, error) {
 	cursors, total := make([]hitCursor, 0, 8), 0
 	for shard := range replies {
 		total += replies[shard].Count()
@@ -148,6 +152,9 @@ func mergeHits(replies []wire.Decoder, k int) ([]flymem.Hit, error) {
 		meta, err := unpackMeta(best.meta)
 		if err != nil || best.id == nil {
 			return nil, errMalformed
+		}
+		if err := room.SpendOn(meta); err != nil {
+			return nil, err
 		}
 		hits[i] = flymem.Hit{ID: string(best.id), Distance: best.distance, Meta: meta}
 		best.advance()

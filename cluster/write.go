@@ -2,9 +2,9 @@ package cluster
 
 import (
 	"context"
-	"errors"
 
 	"github.com/flymem/flymem"
+	"github.com/flymem/flymem/internal/filter"
 )
 
 // Put stores records, each in place of any other with its id, which it must have. They are on the
@@ -46,7 +46,7 @@ func (c *Client) Delete(ctx context.Context, ids ...string) (int, error) {
 // Unlike a Memory, a collection lets other writes come between choosing and removing them.
 func (c *Client) DeleteWhere(ctx context.Context, where string, params map[string]any) (int, error) {
 	if where == "" {
-		return 0, errors.New("where: the filter is empty")
+		return 0, filter.ErrEmpty
 	}
 	batch, err := c.Begin(ctx)
 	if err != nil {

@@ -16,9 +16,12 @@ type filter struct {
 // check refuses a filter on a field that no record has, which is most often a mistyped one. An empty
 // store cannot tell.
 func (s *server) check(ctx context.Context, f filter) error {
-	checker, ok := s.memory.(filterChecker)
-	if !ok || f.Where == "" {
+	if f.Where == "" {
 		return nil
+	}
+	checker, ok := s.memory.(filterChecker)
+	if err := s.refusePathTest(f); err != nil || !ok {
+		return err
 	}
 	err := checker.CheckWhere(ctx, f.Where, f.Params)
 	if errors.Is(err, flymem.ErrUnknownField) {

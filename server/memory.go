@@ -17,7 +17,8 @@ import (
 //   - Begin, to give numbers to records that are put without an id
 //   - CheckWhere, to refuse a filter on a field that no record has
 //
-// An error that has a method Temporary, which reports true, is answered with status 503.
+// A [flymem.FieldError] or a [flymem.RowError] is answered with status 422, and an error that has a
+// method Temporary, which reports true, with 503.
 type Memory interface {
 	Info() (flymem.Info, error)
 	Get(ctx context.Context, id string) (flymem.Record, error)

@@ -8,7 +8,6 @@ import (
 	"fmt"
 	"io"
 	"net/http"
-	"regexp"
 	"strconv"
 	"strings"
 	"syscall"
@@ -16,6 +15,7 @@ import (
 	"github.com/danielgtaylor/huma/v2"
 
 	"github.com/flymem/flymem"
+	"github.com/flymem/flymem/internal/allowance"
 )
 
 const (
@@ -51,20 +51,13 @@ func inField(path string, err error) error {
 
 func element(i int) string { return fmt.Sprintf("[%d]", i) }
 
-// refusedInput has a group for each field that a Memory may refuse. It goes by words, since the library's
-// errors for bad input have no types, and a Memory on another machine could not keep those.
-var refusedInput = regexp.MustCompile(`(?s)(?:^|: )(?:where: (?P<where>.*)|(?P<within>within is .*)|(?P<id>id has \d.*)|` +
-	`(?P<meta>metadata (?:field|takes) .*)|(?P<vector>(?:vector has \d|column \d+ is|all values are zero|no value is known).*))`)
-
-// blame returns the field that a Memory's error is about, or nil if the request is not at fault.
+// blame returns the field that an error is about, or nil if the request is not at fault.
 func blame(err error) *fieldError {
 	if field, ok := errors.AsType[*fieldError](err); ok {
 		return field
 	}
-	for i, cause := range refusedInput.FindStringSubmatch(err.Error()) {
-		if i > 0 && cause != "" {
-			return &fieldError{refusedInput.SubexpNames()[i], cause}
-		}
+	if bad, ok := errors.AsType[*flymem.FieldError](err); ok {
+		return &fieldError{bad.Field, strings.TrimPrefix(bad.Error(), bad.Field+": ")}
 	}
 	return nil
 }
@@ -90,12 +83,14 @@ func problemOf(err error) *huma.ErrorModel {
 	switch {
 	case errors.Is(err, flymem.ErrNotFound):
 		return refusal(http.StatusNotFound, "%v", err)
+	case errors.Is(err, allowance.ErrSpent):
+		return errLongAnswer
 	case errors.Is(err, flymem.ErrReadOnly):
 		return refusal(http.StatusForbidden, "the server is read-only")
 	case errors.Is(err, context.Canceled):
 		return refusal(statusGone, "the request was cancelled")
 	case errors.Is(err, context.DeadlineExceeded):
-		return refusal(http.StatusGatewayTimeout, "the request ran out of time; a write is done whole or not at all")
+		return refusal(http.StatusGatewayTimeout, "the request ran out of time; a write may or may not have been done")
 	case errors.Is(err, flymem.ErrClosed), errors.As(err, &passing) && passing.Temporary():
 		return refusal(http.StatusServiceUnavailable, "the store is not available; try again")
 	case errors.Is(err, syscall.ENOSPC):

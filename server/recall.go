@@ -1,6 +1,7 @@
 package server
 
 import (
+	"cmp"
 	"context"
 	"net/http"
 
@@ -59,7 +60,10 @@ func (s *server) recall(ctx context.Context, request *recallRequest, b []byte) (
 		return nil, err
 	}
 	recalled, err := s.memory.Recall(ctx, request.Vector, request.options())
-	return result.Answer(b, "0", recalled), err
+	if err = cmp.Or(err, s.hideInAnswers(recalled)); err != nil {
+		return nil, err
+	}
+	return result.Answer(b, "0", recalled), nil
 }
 
 func (s *server) recallBatch(ctx context.Context, request *recallBatchRequest, b []byte) ([]byte, error) {
@@ -67,5 +71,8 @@ func (s *server) recallBatch(ctx context.Context, request *recallBatchRequest, b
 		return nil, err
 	}
 	recalled, err := s.memory.RecallBatch(ctx, request.Vectors, request.options())
-	return appendResults(b, recalled, result.Answer), inRow("vectors", err)
+	if err = cmp.Or(inRow("vectors", err), s.hideInAnswers(recalled...)); err != nil {
+		return nil, err
+	}
+	return appendResults(b, recalled, result.Answer), nil
 }

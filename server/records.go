@@ -49,7 +49,9 @@ func (s *server) addRecords() {
 
 func (s *server) get(ctx context.Context, request *byID, b []byte) ([]byte, error) {
 	r, err := s.memory.Get(ctx, request.ID)
-	return encode.Record(b, r.ID, r.Vector, r.Meta), err
+	paths := screen{memory: s.memory}
+	paths.hide(r.Meta)
+	return encode.Record(b, r.ID, r.Vector, r.Meta), cmp.Or(err, paths.err)
 }
 
 func (s *server) list(ctx context.Context, request *listRequest, b []byte) ([]byte, error) {
@@ -57,7 +59,7 @@ func (s *server) list(ctx context.Context, request *listRequest, b []byte) ([]by
 		return nil, err
 	}
 	b = append(b, `{"records":[`...)
-	at := 0
+	at, paths := 0, screen{memory: s.memory}
 	for r, err := range s.memory.(lister).Records(ctx, flymem.RecordsOptions{Where: request.Where, Params: request.Params}) {
 		switch listed := at - request.Offset; {
 		case err != nil:
@@ -68,6 +70,9 @@ func (s *server) list(ctx context.Context, request *listRequest, b []byte) ([]by
 			b = append(b, ',')
 			fallthrough
 		case listed == 0:
+			if paths.hide(r.Meta); paths.err != nil {
+				return nil, paths.err
+			}
 			b = encode.Record(b, r.ID, r.Vector, r.Meta)
 		}
 		at++

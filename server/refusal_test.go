@@ -80,6 +80,13 @@ func TestErrorsNameTheField(t *testing.T) {
 	site.expect("GET /v1/info", "", `{"count":3,"dim":2,"metric":"cosine","read_only":false}`)
 }
 
+func TestARefusalIsKnownByItsTypeAndNotItsWords(t *testing.T) {
+	typed := fmt.Errorf("shard 2: %w", &flymem.FieldError{Field: "id", Err: errors.New("will not do")})
+	siteOf(t, failingMemory{err: typed}, server.Options{}).refuses("GET /v1/record?id=a", "", 422, "id: will not do")
+	worded := errors.New("open /private/where: vector has 2 dimensions")
+	siteOf(t, failingMemory{err: worded}, server.Options{}).refuses("GET /v1/record?id=a", "", 500, "the request failed")
+}
+
 func FuzzRequest(f *testing.F) {
 	for _, c := range badRequests {
 		f.Add(c.body)

@@ -11,6 +11,7 @@ import (
 	"github.com/danielgtaylor/huma/v2/adapters/humago"
 
 	"github.com/flymem/flymem"
+	"github.com/flymem/flymem/internal/allowance"
 )
 
 // An access says how an operation is let in. It is kept in the operation's Metadata.
@@ -91,7 +92,7 @@ func (s *server) admit(a access, c *call, r *http.Request, handle func(*call, *h
 	if err := c.enter(s.queue, r); err != nil {
 		return err
 	}
-	ctx, cancel := context.WithTimeout(r.Context(), s.options.Timeout)
+	ctx, cancel := context.WithTimeout(context.WithValue(r.Context(), allowance.Key{}, &allowance.Allowance{Limit: maxAnswer}), s.options.Timeout)
 	defer cancel()
 	if err := c.awaitTurn(ctx, a); err != nil {
 		return err

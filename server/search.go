@@ -72,6 +72,11 @@ func (s *server) prepare(ctx context.Context, o *searchOptions, queries int) (fl
 	} else if options.K > most {
 		return options, inField("k", fmt.Errorf("%d hits for each of %d queries are over the limit of %d in all", options.K, queries, maxHits))
 	}
+	if o.Within != nil && *o.Within < 0 {
+		if info, err := s.memory.Info(); err != nil || info.Metric != flymem.Dot {
+			return options, cmp.Or(err, inField("within", fmt.Errorf("within is %v, which is not a distance under %s", *o.Within, info.Metric)))
+		}
+	}
 	return options, s.check(ctx, o.filter)
 }
 
@@ -91,7 +96,10 @@ func (s *server) search(ctx context.Context, request *searchRequest, b []byte) (
 		return nil, err
 	}
 	found, err := s.memory.Search(ctx, request.Vector, options)
-	return result.Hits(b, "0", found), cmp.Or(err, request.tooMany(options.K, found))
+	if err = cmp.Or(err, request.tooMany(options.K, found), s.hideInHits(found)); err != nil {
+		return nil, err
+	}
+	return result.Hits(b, "0", found), nil
 }
 
 func (s *server) searchBatch(ctx context.Context, request *searchBatchRequest, b []byte) ([]byte, error) {
@@ -100,7 +108,10 @@ func (s *server) searchBatch(ctx context.Context, request *searchBatchRequest, b
 		return nil, err
 	}
 	found, err := s.memory.SearchBatch(ctx, request.Vectors, options)
-	return appendResults(b, found, result.Hits), cmp.Or(inRow("vectors", err), request.tooMany(options.K, found...))
+	if err = cmp.Or(inRow("vectors", err), request.tooMany(options.K, found...), s.hideInHits(found...)); err != nil {
+		return nil, err
+	}
+	return appendResults(b, found, result.Hits), nil
 }
 
 func (s *server) neighbours(ctx context.Context, request *neighboursRequest, b []byte) ([]byte, error) {
@@ -116,5 +127,8 @@ func (s *server) neighbours(ctx context.Context, request *neighboursRequest, b [
 	options.K++ // for the record itself
 	found, err := s.memory.Search(ctx, record.Vector, options)
 	found = slices.DeleteFunc(found, func(h flymem.Hit) bool { return h.ID == record.ID })
-	return result.Hits(b, record.ID, found[:min(k, len(found))]), cmp.Or(err, request.tooMany(k, found))
+	if err = cmp.Or(err, request.tooMany(k, found), s.hideInHits(found)); err != nil {
+		return nil, err
+	}
+	return result.Hits(b, record.ID, found[:min(k, len(found))]), nil
 }

@@ -16,6 +16,8 @@ import (
 	"time"
 
 	"github.com/danielgtaylor/huma/v2"
+
+	expression "github.com/flymem/flymem/internal/filter"
 )
 
 // Options say who may use a server, and for what. The zero value serves this machine alone.
@@ -43,6 +45,7 @@ type server struct {
 	api huma.API
 	mux *http.ServeMux
 
+	filters expression.Cache // for the fields that they name
 	queue   *queue
 	metrics *metrics
 	backup  sync.Mutex // held while a copy is on disk

@@ -95,6 +95,9 @@ func (s *server) addWrites() {
 }
 
 func (s *server) put(ctx context.Context, request *putRequest, _ []byte) (_ []byte, err error) {
+	if err := s.refusePaths(request.Records); err != nil {
+		return nil, err
+	}
 	answer := written{IDs: make([]string, len(request.Records))}
 	for i, record := range request.Records {
 		answer.IDs[i] = record.ID

@@ -11,8 +11,10 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"sync"
 
+	"github.com/flymem/flymem/internal/input"
 	"github.com/flymem/flymem/internal/store"
 )
 
@@ -38,6 +40,12 @@ type tableKey struct {
 
 func keyOf(part *store.Part) tableKey { return tableKey{part.Origin(), part.Len} }
 
+// ErrEmpty is for a call that must have a filter.
+var ErrEmpty = Refuse(errors.New("the filter is empty"))
+
+// Refuse returns the error for a fault in a filter or its parameters.
+func Refuse(cause error) error { return input.Errorf("where", "where: %w", cause) }
+
 // Apply returns the parts of a view with only the rows alive that satisfy where. In it, $name stands
 // for params[name].
 func (c *Cache) Apply(ctx context.Context, view *store.View, where string, params map[string]any) ([]*store.Part, error) {
@@ -54,8 +62,10 @@ func (c *Cache) Apply(ctx context.Context, view *store.View, where string, param
 			continue
 		}
 		s, err := c.table(view, part).selection(ctx, part, f)
-		if err != nil {
+		if errors.Is(err, store.ErrDamaged) || err != nil && ctx.Err() != nil {
 			return nil, fmt.Errorf("where: %w", err)
+		} else if err != nil {
+			return nil, Refuse(err)
 		}
 		narrowed := *part
 		narrowed.Dead, narrowed.Live = s.dead, s.live
@@ -75,7 +85,7 @@ func UnknownError(names []string) error {
 	if len(names) == 0 {
 		return nil
 	}
-	return fmt.Errorf("where: %w %q (text needs quotes around it)", ErrUnknownField, names[0])
+	return Refuse(fmt.Errorf("%w %q (text needs quotes around it)", ErrUnknownField, names[0]))
 }
 
 // Unknown returns the fields that where names and no record of the view has.
@@ -100,10 +110,16 @@ func (c *Cache) Unknown(ctx context.Context, view *store.View, where string, par
 	return names, nil
 }
 
+// Names reports whether where is a sound filter that names a field.
+func (c *Cache) Names(field, where string, params map[string]any) bool {
+	f, err := c.compile(where, params)
+	return err == nil && slices.Contains(f.fields, field)
+}
+
 func (c *Cache) compile(where string, params map[string]any) (*compiled, error) {
 	key, err := describe(where, params)
 	if err != nil {
-		return nil, fmt.Errorf("where: %w", err)
+		return nil, Refuse(err)
 	}
 	c.mu.Lock()
 	f := c.compiled[key]
@@ -112,7 +128,7 @@ func (c *Cache) compile(where string, params map[string]any) (*compiled, error) 
 		return f, nil
 	}
 	if f, err = compile(where, params); err != nil {
-		return nil, fmt.Errorf("where: %w", err)
+		return nil, Refuse(err)
 	}
 	c.mu.Lock()
 	defer c.mu.Unlock()

@@ -1,5 +1,5 @@
 // Package input holds what every package that takes rows agrees on: how long a row may be, and how
-// to say which one was refused.
+// to say which one was refused, and for what.
 package input
 
 import "fmt"
@@ -17,3 +17,20 @@ func (e *RowError) Error() string { return fmt.Sprintf("row %d: %v", e.Row, e.Er
 
 // Unwrap returns the cause.
 func (e *RowError) Unwrap() error { return e.Err }
+
+// FieldError says that the caller is at fault, and in which part of a record, a query or its options.
+type FieldError struct {
+	Field string // in lower case, such as vector, id, meta or where
+	Err   error
+}
+
+// Error is the cause's message, which stands alone.
+func (e *FieldError) Error() string { return e.Err.Error() }
+
+// Unwrap returns the cause.
+func (e *FieldError) Unwrap() error { return e.Err }
+
+// Errorf is fmt.Errorf for a *FieldError.
+func Errorf(field, format string, args ...any) error {
+	return &FieldError{field, fmt.Errorf(format, args...)}
+}

@@ -7,6 +7,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/flymem/flymem/internal/format"
+	"github.com/flymem/flymem/internal/input"
 )
 
 var (
@@ -54,9 +55,9 @@ func causeOf(err error) string { return strings.TrimPrefix(err.Error(), ErrDamag
 func CheckDim(length, dim int) error {
 	switch {
 	case dim != 0 && length != dim:
-		return fmt.Errorf("vector has %d dimensions, but the store has %d", length, dim)
+		return input.Errorf("vector", "vector has %d dimensions, but the store has %d", length, dim)
 	case length == 0 || length > MaxDim:
-		return fmt.Errorf("vector has %d dimensions, and must have 1 to %d", length, MaxDim)
+		return input.Errorf("vector", "vector has %d dimensions, and must have 1 to %d", length, MaxDim)
 	}
 	return nil
 }
@@ -65,9 +66,9 @@ func CheckDim(length, dim int) error {
 func CheckID(id string) error {
 	switch {
 	case len(id) > MaxIDSize:
-		return fmt.Errorf("id has %d bytes, and the limit is %d", len(id), MaxIDSize)
+		return input.Errorf("id", "id has %d bytes, and the limit is %d", len(id), MaxIDSize)
 	case !utf8.ValidString(id):
-		return fmt.Errorf("id %q is not valid UTF-8", id)
+		return input.Errorf("id", "id %q is not valid UTF-8", id)
 	}
 	return nil
 }

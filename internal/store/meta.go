@@ -11,6 +11,7 @@ import (
 	"time"
 	"unicode/utf8"
 
+	"github.com/flymem/flymem/internal/input"
 	"github.com/flymem/flymem/internal/wire"
 )
 
@@ -40,11 +41,11 @@ func EncodeMeta(buffer []byte, meta map[string]any) ([]byte, error) {
 			b, err = appendValue(b, meta[name])
 		}
 		if err != nil {
-			return nil, fmt.Errorf("metadata field %q: %w", name, err)
+			return nil, input.Errorf("meta", "metadata field %q: %w", name, err)
 		}
 	}
 	if len(b) > MaxMetaSize {
-		return nil, fmt.Errorf("metadata takes %d bytes, and the limit is %d", len(b), MaxMetaSize)
+		return nil, input.Errorf("meta", "metadata takes %d bytes, and the limit is %d", len(b), MaxMetaSize)
 	}
 	return b, nil
 }
