@@ -41,6 +41,7 @@ type probe struct {
 }
 
 func (b *builder) calibrate(ctx context.Context, sample []int, slots []uint32) error {
+	b.front = 2 // which any route needs
 	if len(sample) == 0 {
 		return nil
 	}
@@ -57,7 +58,6 @@ func (b *builder) calibrate(ctx context.Context, sample []int, slots []uint32) e
 	for w := range examiners {
 		examiners[w] = examiner{Index: b.Index, slots: slots}
 	}
-	b.front = 2 // which any route needs
 	b.front = examiners[0].sizeFront(probes[:min(len(rows), frontProbes)])
 	err = parallel.For(ctx, b.threads, 1+len(probes), 1, func(w, i, _ int) error {
 		if i == 0 {

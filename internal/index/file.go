@@ -7,6 +7,7 @@ import (
 
 	"github.com/flymem/flymem/internal/format"
 	"github.com/flymem/flymem/internal/kernel"
+	"github.com/flymem/flymem/internal/store"
 )
 
 // An index file is a file of package format: a JSON header, and then the arrays in the order that
@@ -58,6 +59,9 @@ func (Deriver) Write(to io.Writer, derived any) error {
 // Read loads the *Index of the given rows.
 func (Deriver) Read(from io.Reader, size int64, vectors []float32, dim int, metric string) (any, error) {
 	x, r := &Index{centres: &kernel.Matrix{Width: kernel.Pad(dim)}}, format.NewReader(from, size, fileKind, fileVersion)
+	if version := r.Version(); version > 0 && version < fileVersion {
+		return nil, store.ErrOutdated
+	}
 	h := header{Space: &x.space, Grid: &x.grid, Ladder: &x.ladder, Front: &x.front, Reach: &x.router.Reach}
 	r.JSON(&h)
 	x.centres.Values = format.ReadSlice[int8](r)
@@ -72,7 +76,7 @@ func (Deriver) Read(from io.Reader, size int64, vectors []float32, dim int, metr
 	if err := r.Close(); err != nil {
 		return nil, err
 	}
-	if r.Version() != fileVersion || h.Rows*dim != len(vectors) || x.space.Dim != dim || x.space.Metric != Metric(metric) {
+	if h.Rows*dim != len(vectors) || x.space.Dim != dim || x.space.Metric != Metric(metric) {
 		return nil, errors.New("the index is not for these rows")
 	}
 	x.rotation = newRotation(x.space.width())

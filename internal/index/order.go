@@ -22,7 +22,7 @@ func BatchOrder(ctx context.Context, parts []*store.Part, queries [][]float32, t
 		keys[i] = uint64(i)
 	}
 	var err error
-	x, _ := slices.MaxFunc(parts, func(a, b *store.Part) int { return a.Live - b.Live }).Derived.(*Index)
+	x, _ := slices.MaxFunc(parts, byLiveRows).Derived.(*Index)
 	if x != nil && len(x.blocks) > cachedCodes && len(queries) >= x.cells()/8 {
 		err = parallel.For(ctx, threads, len(queries), 256, func(_, lo, hi int) error {
 			var list kmeans.Shortlist

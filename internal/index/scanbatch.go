@@ -2,6 +2,7 @@ package index
 
 import (
 	"context"
+	"slices"
 
 	"github.com/flymem/flymem/internal/kernel"
 	"github.com/flymem/flymem/internal/parallel"
@@ -25,7 +26,7 @@ func scanBatch(ctx context.Context, parts []*store.Part, metric Metric, queries 
 ) error {
 	scanners := make([]scanner, parallel.Workers(threads))
 	for first := 0; first < len(queries); first += scanQueries {
-		b := newBatchScan(metric, queries[first:min(first+scanQueries, len(queries))], scanners)
+		b := newBatchScan(parts, metric, queries[first:min(first+scanQueries, len(queries))], scanners)
 		err := b.each(ctx, func(s *scanner, i int) error {
 			s.query.Set(metric, b.queries[i])
 			start(first+i, &s.query, &b.seekers[i].nearest)
@@ -57,17 +58,45 @@ type batchScan struct {
 	scanners []scanner
 }
 
-func newBatchScan(metric Metric, queries [][]float32, scanners []scanner) *batchScan {
-	var largest float32
-	for _, v := range queries {
-		largest = max(largest, kernel.MaxAbs(v))
-	}
-	b := &batchScan{space: newSpace(metric, queries, largest), queries: queries, seekers: make([]seeker, len(queries)), scanners: scanners}
+func newBatchScan(parts []*store.Part, metric Metric, queries [][]float32, scanners []scanner) *batchScan {
+	b := &batchScan{space: scanSpace(parts, metric, queries), queries: queries, seekers: make([]seeker, len(queries)), scanners: scanners}
 	b.rounded = kernel.NewMatrix(len(queries), b.space.width())
 	for w := range scanners {
 		scanners[w].batchScan, scanners[w].vector = b, raw.Resize(scanners[w].vector, b.space.width())
 	}
 	return b
+}
+
+// scanSpace returns the space in which the rows that matter lose least by rounding. Those lie round
+// the queries, except under Dot, where queries need not be anything like rows. A few wild vectors
+// have no say. Any space gives the same answers, but a poor one leaves every pair in doubt.
+func scanSpace(parts []*store.Part, metric Metric, queries [][]float32) space {
+	var sample [][]float32
+	if metric == Dot {
+		sample = spreadRows(slices.MaxFunc(parts, byLiveRows), 64)
+	}
+	if len(sample) == 0 {
+		sample = slices.Clone(queries)
+	}
+	sizes := make([]float32, len(sample))
+	for i, v := range sample {
+		sizes[i] = kernel.MaxAbs(v)
+	}
+	largest := min(16*float64(kernel.Kth(sizes, 1+3*len(sizes)/4)), float64(slices.Max(sizes)))
+	sample = slices.DeleteFunc(sample, func(v []float32) bool { return float64(kernel.MaxAbs(v)) > largest })
+	return newSpace(metric, sample, float32(largest))
+}
+
+func byLiveRows(a, b *store.Part) int { return a.Live - b.Live }
+
+// spreadRows returns about n sound, live vectors from all over a part.
+func spreadRows(part *store.Part, n int) (vectors [][]float32) {
+	for from := 0; from < part.Len; from += 1 + part.Len/n {
+		if rows, _ := part.AppendLive(nil, from, 1); len(rows) > 0 && part.Verify(int(rows[0])) == nil {
+			vectors = append(vectors, part.Vector(int(rows[0])))
+		}
+	}
+	return vectors
 }
 
 // each does some work for every query.

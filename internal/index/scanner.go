@@ -75,14 +75,18 @@ func (s *scanner) round(part *store.Part) error {
 	return nil
 }
 
-// floatRounding covers float32 arithmetic, as a share of the squared lengths.
-const floatRounding = 2e-5
+const (
+	// floatRounding covers float32 arithmetic, as a share of the squared lengths.
+	floatRounding = 2e-5
+	// offsetRounding covers what is lost under Dot when a gauge takes the mean out of a true distance.
+	offsetRounding = 1e-11
+)
 
 // errors returns how far rounding can have moved a query's score with a row: by some distance, and
 // then by some amount.
 func (s *scanner) errors(query int, length, moved float32) (distance, amount float32) {
 	if s.space.Metric == Dot {
-		return 0, moved + (s.rounded.Errors[query]+floatRounding)*length
+		return 0, moved + (s.rounded.Errors[query]+floatRounding)*length + offsetRounding
 	}
 	distance = s.rounded.Errors[query] + moved
 	if s.space.Metric == Cosine {

@@ -25,7 +25,7 @@ type seeker struct {
 func (s *seeker) add(row uint32, least, most float32) {
 	s.pool.Add(least, row)
 	ignored := float32(s.nearest.ignored*s.gauge.scale + s.gauge.offset)
-	if mayBeIgnored := least <= ignored && ignored <= most; !mayBeIgnored && s.nearest.k <= maxSeekerK {
+	if mayBeIgnored := least <= ignored && ignored <= most; !mayBeIgnored && s.nearest.k <= maxSeekerK && s.gauge.scale != 0 {
 		s.greatest = append(s.greatest, most)
 	}
 }
@@ -33,7 +33,7 @@ func (s *seeker) add(row uint32, least, most float32) {
 // review lowers the bound, once enough rows have come since the last time.
 func (s *seeker) review() {
 	k := s.nearest.k
-	if len(s.greatest) <= k+k/4 || s.gauge.scale == 0 {
+	if len(s.greatest) <= k+k/4 {
 		return
 	}
 	bound, kept := s.tighten(kernel.Kth(s.greatest, k)), 0

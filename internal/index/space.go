@@ -86,7 +86,7 @@ type gauge struct{ scale, offset float64 }
 // key rounds up, so that a bound stays a bound.
 func (g gauge) key(distance float64) float32 {
 	key := distance*g.scale + g.offset
-	return float32(key + 1e-6*math.Abs(key) + 1e-30)
+	return float32(max(key+1e-6*math.Abs(key)+1e-30, -maxKey))
 }
 
 // distanceGauge returns the gauge of any query under Cosine or, in other spaces, L2.

@@ -127,6 +127,9 @@ func (c *checker) segment(p *Part, metric string) error {
 	}
 	path := c.file(p.segment.token, derivedSuffix)
 	_, err := c.readDerived(c.deriver, p, metric)
+	if errors.Is(err, ErrOutdated) {
+		return nil
+	}
 	if _, statErr := c.fs.Stat(p.rows.path); errors.Is(statErr, fs.ErrNotExist) {
 		return nil // the writer has merged the segment away
 	}

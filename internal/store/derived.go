@@ -20,6 +20,9 @@ type Deriver interface {
 	Read(r io.Reader, size int64, vectors []float32, dim int, metric string) (any, error)
 }
 
+// ErrOutdated is what a Deriver's Read returns for what an earlier release wrote. It is no damage.
+var ErrOutdated = errors.New("derived by an earlier release")
+
 const tokenSize = 8
 
 func (s *Store) wantsDerived(p *Part) bool { return s.deriver != nil && s.deriver.Wanted(p.Len) }
