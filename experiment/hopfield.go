@@ -115,7 +115,7 @@ func capacities(ctx context.Context, options Options) (*Report, error) {
 		if err != nil {
 			return nil, err
 		}
-		name := fmt.Sprintf("%s, N = %d, load %v: %s", c.rule, c.units, c.load, []string{"stable", "restored"}[oneIf(c.noise > 0)])
+		name := fmt.Sprintf("%s, N = %d, load %v: %s", c.rule, c.units, c.load, map[bool]string{false: "stable", true: "restored"}[c.noise > 0])
 		report.Figures = append(report.Figures, shareFigure(name, c.published, curve[0].Exact))
 	}
 	curves, err := Capacity(ctx, CapacityOptions{

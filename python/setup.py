@@ -24,7 +24,7 @@ class BuildWithGo(build_ext):
         env = {name: f"{os.environ.get(name, '')} {value}" for name, value in flags.items()}
         subprocess.run(
             ["go", "build", "-buildmode=c-shared", "-tags=python", "-buildvcs=false"]
-            + ["-ldflags=-s", "-o", str(target), "./extension"],
+            + ["-trimpath", "-ldflags=-s", "-o", str(target), "./extension"],
             env={**os.environ, **env, "CGO_ENABLED": "1"},
             check=True,
         )

@@ -1,7 +1,7 @@
 package bridge
 
 import (
-	"github.com/flymem/flymem/experiment"
+	"github.com/flymem/flymem/experiment/capacity"
 	"github.com/flymem/flymem/hopfield"
 )
 
@@ -42,9 +42,9 @@ func init() {
 		"network.recall": recallPatterns,
 		"network.trace":  trace,
 		"capacity": func(c *call) ([]any, error) {
-			options := decoded[experiment.CapacityOptions](c)
+			options := decoded[capacity.Options](c)
 			options.Patterns = c.rows()
-			return asJSON(experiment.Capacity(c.ctx, options))
+			return asJSON(capacity.Sweep(c.ctx, options))
 		},
 	})
 }

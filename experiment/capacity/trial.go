@@ -1,4 +1,4 @@
-package experiment
+package capacity
 
 import (
 	"cmp"
@@ -22,17 +22,14 @@ type Estimate struct {
 	High float64 `json:"high"`
 }
 
-// at draws the half of the interval that fits on both sides.
-func (e Estimate) at(x float64) Point { return Point{x, e.Mean, min(e.Mean-e.Low, e.High-e.Mean)} }
-
-// capacityTrial is a point with the means of one network.
-type capacityTrial struct {
-	CapacityPoint
+// trial is a point with the means of one network.
+type trial struct {
+	Point
 	cues int
 }
 
 // tryNetwork trains one network, and returns a trial for each noise.
-func (o *CapacityOptions) tryNetwork(ctx context.Context, rule hopfield.Options, count, number int) ([]capacityTrial, error) {
+func (o *Options) tryNetwork(ctx context.Context, rule hopfield.Options, count, number int) ([]trial, error) {
 	network, err := hopfield.New(o.Units, rule)
 	if err != nil {
 		return nil, err
@@ -46,7 +43,7 @@ func (o *CapacityOptions) tryNetwork(ctx context.Context, rule hopfield.Options,
 		return nil, err
 	}
 	taken, patterns := network.Options(), network.Patterns() // now all written alike
-	point := CapacityPoint{
+	point := Point{
 		Rule: taken.Rule, States: taken.States, Units: o.Units, Patterns: count,
 		Load: float64(count) / float64(o.Units), Bytes: network.Bytes(), Theory: theoryLoad(taken, o.Units),
 	}
@@ -56,7 +53,7 @@ func (o *CapacityOptions) tryNetwork(ctx context.Context, rule hopfield.Options,
 	}
 	// Storkey's rule favours late patterns, so those tried are picked at random.
 	tried := random.Perm(count)[:min(count, o.Cues)]
-	var trials []capacityTrial
+	var trials []trial
 	for _, noise := range o.Noises {
 		cues := make([][]float32, len(tried))
 		for i, p := range tried {
@@ -66,17 +63,17 @@ func (o *CapacityOptions) tryNetwork(ctx context.Context, rule hopfield.Options,
 		if err != nil {
 			return nil, err
 		}
-		trial := capacityTrial{point, len(cues)}
-		trial.Noise = noise
-		trial.score(patterns, tried, cues, results)
-		trial.BitsPerWeight.Mean *= float64(count*o.Units) / weights
-		trials = append(trials, trial)
+		t := trial{point, len(cues)}
+		t.Noise = noise
+		t.score(patterns, tried, cues, results)
+		t.BitsPerWeight.Mean *= float64(count*o.Units) / weights
+		trials = append(trials, t)
 	}
 	return trials, nil
 }
 
 // draw returns random patterns, or a sample of the user's with their places.
-func (o *CapacityOptions) draw(random *rand.Rand, count int, sparse bool, winners int) (patterns [][]float32, places []int) {
+func (o *Options) draw(random *rand.Rand, count int, sparse bool, winners int) (patterns [][]float32, places []int) {
 	if len(o.Patterns) > 0 {
 		places = random.Perm(len(o.Patterns))[:count]
 		for _, place := range places {
@@ -101,7 +98,7 @@ func (o *CapacityOptions) draw(random *rand.Rand, count int, sparse bool, winner
 
 // score sets the means. It reads a unit as on in the upper half of its pattern's range, and leaves
 // in BitsPerWeight the bits for each unit.
-func (t *capacityTrial) score(patterns [][]float32, tried []int, cues [][]float32, results []hopfield.Result) {
+func (t *trial) score(patterns [][]float32, tried []int, cues [][]float32, results []hopfield.Result) {
 	var joint [4]float64 // of a unit in the pattern and in the answer
 	var exact, near, spurious, nearest, agreeing int
 	halves := make([]float64, len(patterns))
@@ -145,17 +142,17 @@ func oneIf(ok bool) int {
 // summarise joins the networks' trials at one noise. Cues in one network are not independent, so an
 // interval is Student's over the networks. For a share it also covers Wilson's over all the cues,
 // which stays open when every network agrees.
-func summarise(networks [][]capacityTrial, noise int) CapacityPoint {
-	estimates := func(p *CapacityPoint) []*Estimate {
+func summarise(networks [][]trial, noise int) Point {
+	estimates := func(p *Point) []*Estimate {
 		return []*Estimate{&p.Exact, &p.Close, &p.Spurious, &p.Nearest, &p.Overlap, &p.BitsPerWeight}
 	}
 	const shares, z = 4, 1.96 // the first four are shares
-	point, count := networks[0][noise].CapacityPoint, float64(len(networks))
+	point, count := networks[0][noise].Point, float64(len(networks))
 	cues, student := count*float64(networks[0][noise].cues), distuv.StudentsT{Sigma: 1, Nu: count - 1}.Quantile(0.975)
 	for i, e := range estimates(&point) {
 		means := make([]float64, len(networks))
 		for n, trials := range networks {
-			means[n] = estimates(&trials[noise].CapacityPoint)[i].Mean
+			means[n] = estimates(&trials[noise].Point)[i].Mean
 		}
 		mean, deviation := stat.MeanStdDev(means, nil)
 		margin := student * stat.StdErr(deviation, count)
