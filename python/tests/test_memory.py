@@ -85,6 +85,8 @@ def unaligned(rows):
         np.ma.array,
         pd.DataFrame,
         lambda x: pd.DataFrame(x).convert_dtypes(),
+        lambda x: pd.Series(list(x), index=list("abcdefghijklmnopqrst")),
+        lambda x: pd.Series(x.tolist()).to_numpy(),
         scipy.sparse.csc_matrix,
         unaligned,
     ],
@@ -93,6 +95,15 @@ def test_any_form_of_matrix_is_taken(form, random):
     rows = random.integers(0, 200, (20, 6))
     memory = flymem.Memory()
     assert_array_equal(memory.get(memory.put(form(rows))).vector, rows)
+
+
+def test_data_frames_are_matched_by_the_column_names_of_the_first(rows):
+    frame, memory = pd.DataFrame(rows[:, :3], columns=["a", "b", "c"]), flymem.Memory()
+    memory.put(frame[:200], standardise=True)
+    memory.put(frame[["b", "c", "a"]][200:])
+    assert memory.columns == ["a", "b", "c"]
+    assert_array_equal(memory.records().vector, frame)
+    assert not memory.search(frame[["c", "a", "b"]], 1)[1].any()
 
 
 def test_a_float32_array_is_not_copied(rows):
@@ -117,7 +128,7 @@ def test_metadata_keep_their_types():
     )
     kept = {"n": 2**62 + 1, "x": 1.0, "ok": True, "tags": ["a"], "when": when, "$time": "text"}
     memory = flymem.Memory()
-    memory.put([1, 2], "a", kept | {"none": None, "nan": np.nan, "small": np.int8(3)})
+    memory.put([1, 2], "a", kept | {"none": None, "nan": np.nan, "na": pd.NA, "small": np.int8(3)})
     found = memory.get("a").meta
     assert found == kept | {"small": 3}
     assert [type(found[name]) for name in kept] == [type(value) for value in kept.values()]
@@ -182,6 +193,9 @@ def test_standardised_columns_count_alike(rows):
         (lambda m, x: m.put([x[0], x[1] * np.nan]), ValueError, "row 1: column 0 is NaN"),
         (lambda m, x: m.put(np.full(24, 1e300)), ValueError, "column 0 is .Inf"),
         (lambda m, x: m.put(x, ["a"]), ValueError, "1 ids for 300 rows"),
+        (lambda m, x: m.put(x[:2], {"a", "b"}), TypeError, "no order"),
+        (lambda m, x: m.put(pd.DataFrame(x[:, 1:]).assign(id="007")), TypeError, "'007' at .0, 23"),
+        (lambda m, x: m.delete(pd.DataFrame({0: ["5"]})), ValueError, "shape"),
         (lambda m, x: m.put(x[0], ""), ValueError, "empty"),
         (lambda m, x: m.put(x[0], 1.5), TypeError, "1.5"),
         (lambda m, x: m.put(x[0], "\udc80"), ValueError, "surrogate"),

@@ -73,6 +73,11 @@ func put(c *call) ([]any, error) {
 			return nil, &flymem.RowError{Row: i, Err: err}
 		}
 	}
+	if columns := decoded[[]string](c); columns != nil {
+		if err := batch.SetLayout(flymem.Layout{Columns: columns}); err != nil {
+			return nil, err
+		}
+	}
 	written, err := batch.Commit()
 	if ids == nil {
 		ids = make([]string, len(written.Numbers))

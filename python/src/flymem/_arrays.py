@@ -35,6 +35,8 @@ def as_rows(values: ArrayLike) -> Floats:
 def _convert(values: Any) -> Any:
     if is_sparse(values):
         values = values.toarray()
+    elif _holds_vectors(values):
+        return _convert(list(values))
     elif hasattr(values, "isna"):  # pandas, whose NA is no number
         gaps = np.asarray(values.isna())
         values = np.where(gaps, np.nan, np.asarray(values)) if gaps.any() else values
@@ -48,9 +50,18 @@ def _convert(values: Any) -> Any:
         raise TypeError(f"got values of type {array.dtype}, want real numbers")
     if isinstance(values, np.ma.MaskedArray):
         array = np.where(np.ma.getmaskarray(values), np.float32("nan"), array)
+    if array.dtype.kind == "O" and str in map(type, array.flat):  # NumPy would parse "007"
+        place = next(at for at, value in np.ndenumerate(array) if type(value) is str)
+        raise TypeError(f"got the text {array[place]!r} at {list(place)}, want a real number")
     with np.errstate(over="ignore"):  # Go names the row and column of an infinity
         rows = np.asarray(array, np.float32, order="C")
     return rows if rows.flags.aligned else rows.copy()
+
+
+def _holds_vectors(values: Any) -> bool:
+    """Tells a column whose entries are vectors, as Parquet's embeddings are in pandas."""
+    first = next(iter(values), None) if getattr(values, "ndim", 0) == 1 else None
+    return type(first) in (list, tuple, np.ndarray)
 
 
 def as_vector(values: ArrayLike) -> Floats:
@@ -87,6 +98,10 @@ def is_one_id(ids: Ids) -> bool:
 
 def ids_json(ids: Ids, wanted: int | None = None) -> str:
     """Returns one id or many as a JSON list. An integer stands for its digits."""
+    if getattr(ids, "ndim", 1) > 1:  # a data frame would give its column names
+        raise ValueError(f"got ids of shape {np.shape(ids)}, want a list")  # type: ignore[arg-type]
+    if wanted is not None and wanted > 1 and isinstance(ids, set | frozenset):
+        raise TypeError("a set of ids has no order to pair them with the rows in; pass a list")
     items: Any = ids.tolist() if isinstance(ids, np.ndarray) else ids
     items = [items] if is_one_id(ids) else items
     names = [item if type(item) is str else _id(item) for item in items]

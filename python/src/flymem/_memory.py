@@ -135,7 +135,7 @@ class Memory:
 
     @property
     def columns(self) -> list[str]:
-        """The name of each value of a vector, if the command line read them from a table."""
+        """The name of each value of a vector, if the first ones came from a table."""
         return list(self._info()["Layout"]["Columns"] or [])
 
     def _rows(self, values: Any) -> Floats:
@@ -147,6 +147,14 @@ class Memory:
                 raise ValueError(f"the data lack the store's columns {missing}")
             values = values.take([places[name] for name in names], axis=values.ndim - 1)
         return as_rows(values)
+
+    def _new_columns(self, values: Any) -> str | None:
+        """Returns a data frame's column names as JSON, if the store is to keep them."""
+        names = list(values.columns) if hasattr(values, "axes") and values.ndim == 2 else []
+        usable = {name for name in names if isinstance(name, str) and name}
+        if not names or len(usable) < len(names) or not len(values) or len(self) or self.columns:
+            return None
+        return json.dumps(names)
 
     def put(
         self,
@@ -161,7 +169,8 @@ class Memory:
         All are stored or none, and are on disk when it returns.
 
         Args:
-            vectors: Finite values, which are kept as float32.
+            vectors: Finite values, which are kept as float32. An empty store keeps a data frame's
+                column names, and matches later frames by them.
             ids: One for each row; a record with the same id is replaced. An int stands for its
                 digits. By default rows get the store's next unused numbers, from "0".
             meta: A dict for each row, one for all, or a data frame, of strings, numbers, booleans,
@@ -181,6 +190,7 @@ class Memory:
             None if ids is None else ids_json(ids, many),
             None if each is None else metas_json(each, many),
             bool(standardise),
+            self._new_columns(vectors),
         )
         return texts(stored) if rows.ndim == 2 else str(texts(stored)[0])
 

@@ -34,6 +34,8 @@ def _plain(value: Any) -> object:
         return {"$time": value.isoformat()}
     if isinstance(value, list | tuple | set | frozenset):
         return [_plain(item) for item in value]
+    if type(value).__name__ == "NAType":  # pandas'
+        return None
     raise TypeError(f"a {type(value).__name__} is not a string, number, boolean, time or list")
 
 
