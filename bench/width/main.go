@@ -1,0 +1,142 @@
+// Command width is the Go side of width.py. It takes a folder of inputs and one for a store. For each
+// line of standard input, which names a job, it does the job and prints the seconds that took.
+package main
+
+import (
+	"bufio"
+	"context"
+	"encoding/json"
+	"fmt"
+	"log"
+	"os"
+	"path/filepath"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/flymem/flymem"
+	"github.com/flymem/flymem/experiment"
+	"github.com/flymem/flymem/fill"
+	"github.com/flymem/flymem/flyhash"
+	"github.com/flymem/flymem/hopfield"
+	"github.com/flymem/flymem/vecfile"
+)
+
+type (
+	inputs map[string][][]float32
+	jobs   map[string]func()
+)
+
+func must[T any](value T, err error) T {
+	if err != nil {
+		log.Fatal(err)
+	}
+	return value
+}
+
+func main() {
+	ctx, folder, in := context.Background(), os.Args[1], inputs{}
+	var options flymem.Options
+	must(0, json.Unmarshal(must(os.ReadFile(filepath.Join(folder, "case.json"))), &options))
+	for _, path := range must(filepath.Glob(filepath.Join(folder, "*.npy"))) {
+		in[strings.TrimSuffix(filepath.Base(path), ".npy")] = must(vecfile.ReadRows(path, vecfile.Options{}))
+	}
+	memory := must(flymem.Open(os.Args[2], options))
+	all := storeJobs(ctx, in, memory)
+	if in["patterns"] != nil {
+		all = modelJobs(ctx, in)
+	}
+	for lines := bufio.NewScanner(os.Stdin); lines.Scan(); {
+		start := time.Now()
+		all[lines.Text()]()
+		fmt.Println(time.Since(start).Seconds())
+	}
+	must(0, memory.Close())
+}
+
+func storeJobs(ctx context.Context, in inputs, memory *flymem.Memory) jobs {
+	records, doomed := make([]flymem.Record, len(in["rows"])), 0
+	for i, row := range in["rows"] {
+		records[i] = flymem.Record{Vector: row, Meta: map[string]any{"shelf": i % 20}}
+	}
+	return jobs{
+		"add": func() { must(0, memory.Put(ctx, records...)) },
+		"search": func() {
+			for _, query := range in["few"] {
+				must(memory.Search(ctx, query, flymem.SearchOptions{}))
+			}
+		},
+		"batch":  func() { must(memory.SearchBatch(ctx, in["queries"], flymem.SearchOptions{})) },
+		"exact":  func() { must(memory.SearchBatch(ctx, in["few"], flymem.SearchOptions{Exact: true})) },
+		"filter": func() { must(memory.SearchBatch(ctx, in["few"], flymem.SearchOptions{Where: "shelf == 3"})) },
+		"recall": func() { must(memory.RecallBatch(ctx, in["cues"], flymem.RecallOptions{})) },
+		"blend":  func() { must(memory.RecallBatch(ctx, in["strangers"], flymem.RecallOptions{Blend: true})) },
+		"get": func() {
+			for id := range 100 {
+				must(memory.Get(ctx, strconv.Itoa(id)))
+			}
+		},
+		"export": func() {
+			for record, err := range memory.Records(ctx, flymem.RecordsOptions{}) {
+				must(record, err)
+			}
+		},
+		"dupes": func() { must(memory.Dupes(ctx, flymem.DupesOptions{})) },
+		"delete": func() {
+			must(memory.Delete(ctx, strconv.Itoa(doomed)))
+			doomed++
+		},
+	}
+}
+
+func modelJobs(ctx context.Context, in inputs) jobs {
+	rows := in["rows"]
+	table, labels := make([][]float64, len(rows)), make([]string, len(rows))
+	for i := range rows {
+		labels[i] = fmt.Sprint(in["labelled"][i][0])
+		for _, v := range in["table"][i] {
+			table[i] = append(table[i], float64(v))
+		}
+	}
+	circuit := func() *flyhash.Circuit {
+		return must(flyhash.New(len(rows[0]), flyhash.Options{Cells: 4096, Winners: 64}))
+	}
+	hash := func() []flyhash.Tag { return must(circuit().HashBatch(ctx, rows, flyhash.HashOptions{})) }
+	var network *hopfield.Network
+	return jobs{
+		"fill": func() {
+			model := must(fill.Learn(ctx, table, fill.Options{}))
+			_, _, err := model.Fill(ctx, table)
+			must(0, err)
+			must(0, model.Close())
+		},
+		"hash": func() { hash() },
+		"unhash": func() {
+			inverse := must(circuit().Inverse(ctx))
+			for _, tag := range hash() {
+				must(inverse.Guess(tag))
+			}
+		},
+		"novelty": func() {
+			filter := must(flyhash.NewFilter(must(flyhash.NewFilterCircuit(flyhash.Responses, 0)), flyhash.FilterOptions{}))
+			must(filter.ObserveBatch(ctx, must(must(flyhash.NewReceptors(rows, 0)).Respond(ctx, rows, 0)), 0))
+		},
+		"classify": func() {
+			receptors := must(flyhash.NewReceptors(rows, 0))
+			classifier := must(flyhash.NewClassifier(must(flyhash.NewClassifierCircuit(flyhash.Responses, 0)), flyhash.ClassifierOptions{}))
+			must(0, classifier.Train(ctx, must(receptors.Respond(ctx, rows, 0)), labels, 0))
+			must(classifier.Predict(ctx, must(receptors.Respond(ctx, in["few"], 0)), 0))
+		},
+		"train": func() {
+			network = must(hopfield.New(len(rows[0]), hopfield.Options{}))
+			must(0, network.Store(ctx, in["patterns"]))
+		},
+		"restore": func() { must(network.RecallAll(ctx, in["noisy"], hopfield.RecallOptions{})) },
+		"capacity": func() {
+			must(experiment.Capacity(ctx, experiment.CapacityOptions{
+				Units: len(rows), Rules: []hopfield.Options{{Rule: hopfield.Hebb}},
+				Loads: []float64{0.05, 0.1, 0.15}, Noises: []float64{0.1}, Networks: 2,
+			}))
+		},
+	}
+}
