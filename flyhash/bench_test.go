@@ -41,3 +41,14 @@ func BenchmarkNew(b *testing.B) {
 		mustNew(b, 784, Options{Cells: 7840})
 	}
 }
+
+func BenchmarkGuess(b *testing.B) {
+	c, _ := New(512, Options{Cells: 4096, Winners: 64})
+	inverse, _ := c.Inverse(b.Context())
+	tag, _ := c.Hash(randomRows(1, 512)[0], HashOptions{})
+	for b.Loop() {
+		if _, err := inverse.Guess(tag); err != nil {
+			b.Fatal(err)
+		}
+	}
+}

@@ -7,6 +7,8 @@ import (
 	"gonum.org/v1/gonum/blas/blas64"
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/lapack/lapack64"
+
+	"github.com/flymem/flymem/internal/kernel"
 )
 
 // cellReader adds cells' rows of the matrix A to vectors. It is not safe for concurrent use.
@@ -112,6 +114,42 @@ func (f *factors) solve(b []float64) {
 	}
 	for i, to := range f.order {
 		b[to] = x[i]
+	}
+}
+
+// packed returns the upper triangle of U in float32, row after row, or nil below full rank.
+func (f *factors) packed() []float32 {
+	n := f.u.Cols
+	if f.u.Rows < n {
+		return nil
+	}
+	packed := make([]float32, 0, n*(n+1)/2)
+	for i := range n {
+		for _, v := range f.u.Data[i*n+i : (i+1)*n] {
+			packed = append(packed, float32(v))
+		}
+	}
+	return packed
+}
+
+// solveRoughly is solve in float32, from what packed returned. It suits a step whose error the
+// next one corrects. x is scratch space as long as b.
+func (f *factors) solveRoughly(packed []float32, b []float64, x []float32) {
+	for i, from := range f.order {
+		x[i] = float32(b[from])
+	}
+	n, at := len(x), 0
+	for i := range n {
+		x[i] /= packed[at]
+		kernel.AddMultiple(x[i+1:], packed[at+1:at+n-i], -x[i])
+		at += n - i
+	}
+	for i := n - 1; i >= 0; i-- {
+		at -= n - i
+		x[i] = (x[i] - kernel.Inner(x[i+1:], packed[at+1:at+n-i])) / packed[at]
+	}
+	for i, to := range f.order {
+		b[to] = float64(x[i])
 	}
 }
 

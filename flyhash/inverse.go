@@ -6,8 +6,11 @@ import (
 	"fmt"
 	"math"
 	"slices"
+	"sync"
 
 	"gonum.org/v1/gonum/floats"
+
+	"github.com/flymem/flymem/internal/parallel"
 )
 
 // Inverse maps expansions and tags back to rows. What centring took from a row
@@ -16,13 +19,14 @@ import (
 type Inverse struct {
 	circuit *Circuit
 	factors factors
+	packed  func() []float32 // of the factors, made for the first guess
 }
 
 // maxInverseInputs bounds AᵀA to 512 MiB.
 const maxInverseInputs = 1 << 13
 
 // Inverse factorises AᵀA, once, in float64. It takes 8 × inputs² bytes however
-// many cells there are, and refuses more than 8,192 inputs.
+// many cells there are, and a quarter more to guess. It refuses more than 8,192 inputs.
 func (c *Circuit) Inverse(ctx context.Context) (*Inverse, error) {
 	if !c.made() {
 		return nil, errUnwired
@@ -38,7 +42,7 @@ func (c *Circuit) Inverse(ctx context.Context) (*Inverse, error) {
 	if !ok {
 		return nil, errors.New("the circuit's matrix is too ill-conditioned to invert")
 	}
-	return &Inverse{c, factors}, nil
+	return &Inverse{c, factors, sync.OnceValue(factors.packed)}, nil
 }
 
 // Rank returns the rank of the circuit's matrix. If that is below the number of
@@ -54,17 +58,19 @@ func (v *Inverse) Solve(y []float32) ([]float32, error) {
 	if err := checkRow(y, v.circuit.options.Cells, math.MaxFloat32); err != nil {
 		return nil, fmt.Errorf("not an expansion of this circuit: %w", err)
 	}
-	return rounded(v.solve(y, v.circuit.newCellReader()), 1)
+	x := v.circuit.newCellReader().sum(y)
+	v.factors.solve(x)
+	return rounded(x, 1)
 }
 
-func (v *Inverse) solve(y []float32, reader *cellReader) []float64 {
-	x := make([]float64, v.circuit.inputs)
+// sum returns Aᵀy.
+func (r *cellReader) sum(y []float32) []float64 {
+	x := make([]float64, r.circuit.inputs)
 	for cell, sum := range y {
 		if sum != 0 {
-			reader.add(x, cell, float64(sum))
+			r.add(x, cell, float64(sum))
 		}
 	}
-	v.factors.solve(x)
 	return x
 }
 
@@ -108,6 +114,21 @@ func (v *Inverse) Guess(tag Tag) ([]float32, error) {
 		return rounded(x, 1/length)
 	}
 	return rounded(x, g.unit)
+}
+
+// GuessBatch is [Inverse.Guess] for many tags, on at most so many threads, or on all cores for 0.
+// A bad tag gives a [*RowError].
+func (v *Inverse) GuessBatch(ctx context.Context, tags []Tag, threads int) ([][]float32, error) {
+	rows := make([][]float32, len(tags))
+	if err := parallel.For(ctx, threads, len(tags), 1, func(_, i, _ int) (err error) {
+		if rows[i], err = v.Guess(tags[i]); err != nil {
+			return &RowError{Row: i, Err: err}
+		}
+		return nil
+	}); err != nil {
+		return nil, err
+	}
+	return rows, nil
 }
 
 // guess is the state of one call of Guess.
@@ -166,7 +187,12 @@ func (g *guess) measure(x []float64) {
 
 // correction returns the change to a centred row that best makes up the errors.
 func (g *guess) correction() []float64 {
-	x := g.solve(g.errors, g.reader)
+	x := g.reader.sum(g.errors)
+	if packed := g.packed(); packed != nil {
+		g.factors.solveRoughly(packed, x, g.w.rows[:len(x)])
+	} else {
+		g.factors.solve(x)
+	}
 	if g.circuit.centre == nil {
 		floats.AddConst(-meanOf(x), x)
 	}

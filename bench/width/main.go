@@ -111,12 +111,7 @@ func modelJobs(ctx context.Context, in inputs) jobs {
 			must(0, model.Close())
 		},
 		"hash": func() { hash() },
-		"unhash": func() {
-			inverse := must(circuit().Inverse(ctx))
-			for _, tag := range hash() {
-				must(inverse.Guess(tag))
-			}
-		},
+		"unhash": func() { must(must(circuit().Inverse(ctx)).GuessBatch(ctx, hash(), 0)) },
 		"novelty": func() {
 			filter := must(flyhash.NewFilter(must(flyhash.NewFilterCircuit(flyhash.Responses, 0)), flyhash.FilterOptions{}))
 			must(filter.ObserveBatch(ctx, must(must(flyhash.NewReceptors(rows, 0)).Respond(ctx, rows, 0)), 0))

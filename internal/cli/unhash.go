@@ -17,6 +17,7 @@ import (
 
 	"github.com/flymem/flymem"
 	"github.com/flymem/flymem/flyhash"
+	"github.com/flymem/flymem/internal/parallel"
 	"github.com/flymem/flymem/vecfile"
 )
 
@@ -54,21 +55,36 @@ func (a *app) unhash(ctx context.Context, path, circuitPath string, winners int)
 		a.complain(fmt.Sprintf("the circuit has rank %d for %d inputs, so each row is the minimum-norm answer", inverse.Rank(), circuit.Inputs()))
 	}
 	return a.writeRecords(ctx, a.writeOptions(), func(put func(flymem.Record) error) error {
-		return a.readTags(ctx, path, circuit.Options(), func(name string, tag flyhash.Tag) (err error) {
-			record := flymem.Record{ID: name}
-			if len(tag.Cells) == 0 {
-				record.Vector, err = inverse.Solve(tag.Values)
-			} else {
-				record.Vector, err = inverse.Guess(tag)
+		var records []flymem.Record
+		var tags []flyhash.Tag
+		restore := func() error {
+			err := parallel.For(ctx, a.threads, len(tags), 1, func(_, i, _ int) (err error) {
+				if len(tags[i].Cells) == 0 {
+					records[i].Vector, err = inverse.Solve(tags[i].Values)
+				} else {
+					records[i].Vector, err = inverse.Guess(tags[i])
+				}
+				if err != nil {
+					return fmt.Errorf("%s: tag %q: %w", path, records[i].ID, err)
+				}
+				return nil
+			})
+			for i := 0; i < len(records) && err == nil; i++ {
+				err = put(records[i])
 			}
-			if err != nil {
-				return fmt.Errorf("%s: tag %q: %w", path, name, err)
+			records, tags = records[:0], tags[:0]
+			return err
+		}
+		if err := a.readTags(ctx, path, circuit.Options(), func(name string, tag flyhash.Tag) error {
+			tag.Values = slices.Clone(tag.Values) // the reader uses its row again
+			if records, tags = append(records, flymem.Record{ID: name}), append(tags, tag); len(tags) < 4*parallel.Workers(a.threads) {
+				return nil
 			}
-			if err := ctx.Err(); err != nil {
-				return err
-			}
-			return put(record)
-		})
+			return restore()
+		}); err != nil {
+			return err
+		}
+		return restore()
 	})
 }
 
