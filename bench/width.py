@@ -75,10 +75,17 @@ def measure(group: Group, name: str, wanted: list[str], interfaces: list[str]) -
             case = write_case(Path(folder), dataset(name), rows, store=not group.rows)
             for side, interface in sides.items():
                 if its := [job for job in jobs if interface in group.interfaces(job)]:
-                    with tempfile.TemporaryDirectory(dir=folder) as work, side(case, Path(work)) as t:
+                    with (
+                        tempfile.TemporaryDirectory(dir=folder) as work,
+                        side(case, Path(work)) as t,
+                    ):
                         times |= {(job, name, rows, side): best(t, job) for job in its}
         for job in jobs:
-            each = (f"{key[3].__name__} {t * 1e3:.2f}" for key, t in times.items() if key[:3] == (job, name, rows))
+            each = (
+                f"{key[3].__name__} {t * 1e3:.2f}"
+                for key, t in times.items()
+                if key[:3] == (job, name, rows)
+            )
             print(f"{job}, {name}, {rows} rows, ms: {', '.join(each)}", file=sys.stderr)
     return times
 
@@ -86,13 +93,17 @@ def measure(group: Group, name: str, wanted: list[str], interfaces: list[str]) -
 def speed(times: Times, job: str, rows: dict[str, int], interface: str) -> str:
     """Returns how many times faster flymem is on its worst set, which is named if it is behind."""
     ours, theirs = INTERFACES[interface]
-    ratio, name = min((times[job, s, n, theirs] / times[job, s, n, ours], s) for s, n in rows.items())
+    ratio, name = min(
+        (times[job, s, n, theirs] / times[job, s, n, ours], s) for s, n in rows.items()
+    )
     if ratio < 1:
         return f"**{ratio:.2f}** {name[0]}"
     return f"{ratio:.{1 if ratio < 10 else 0}f}"
 
 
-def line(times: Times, group: Group, job: str, sets: list[str], interfaces: list[str]) -> Iterator[str]:
+def line(
+    times: Times, group: Group, job: str, sets: list[str], interfaces: list[str]
+) -> Iterator[str]:
     most = {name: group.most(name) for name in sets}
     has = [interface for interface in interfaces if interface in group.interfaces(job)]
     yield group.jobs[job]
@@ -101,7 +112,11 @@ def line(times: Times, group: Group, job: str, sets: list[str], interfaces: list
         sizes = (dict.fromkeys(sets, FEW), most) if interface in has else ()
         yield " / ".join(speed(times, job, rows, interface) for rows in sizes)
     sides = [INTERFACES[interface][0] for interface in has]
-    growth = (times[job, s, n, side] / times[job, s, n // 10, side] for s, n in most.items() for side in sides)
+    growth = (
+        times[job, s, n, side] / times[job, s, n // 10, side]
+        for s, n in most.items()
+        for side in sides
+    )
     yield f"{max(growth):.1f}"
 
 

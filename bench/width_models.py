@@ -25,7 +25,9 @@ def tags(rows: Array, weights: Array, winners: int) -> Array:
 
 def unhash(cells: Array, weights: Array) -> Array:
     """Takes 40 steps between the expansions that fit the tags and those that rows have."""
-    inverse = (np.linalg.inv((weights @ weights.T).astype(np.float64)).astype(np.float32) @ weights).T
+    inverse = (
+        np.linalg.inv((weights @ weights.T).astype(np.float64)).astype(np.float32) @ weights
+    ).T
     inverse -= inverse.mean(axis=1, keepdims=True)
     won = np.arange(len(cells))[:, None], cells
     ahead = rows = inverse[cells].sum(axis=1)
@@ -44,7 +46,9 @@ def detect(rows: Array, winners: int) -> Array:
     scaled = (rows - rows.mean(axis=0)) / ((rows.std(axis=0) + 1e-9) * rows.shape[1] ** 0.5)
     shape = rows.shape[1], RESPONSES // 2
     phases = scaled @ np.random.default_rng(0).standard_normal(shape, np.float32)
-    return tags(np.hstack([np.sin(phases), np.cos(phases)]), wire(RESPONSES, DETECTORS, 32), winners)
+    return tags(
+        np.hstack([np.sin(phases), np.cos(phases)]), wire(RESPONSES, DETECTORS, 32), winners
+    )
 
 
 def novelty(rows: Array) -> Array:

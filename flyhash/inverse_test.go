@@ -106,3 +106,29 @@ func TestInverseRefusesWhatIsNotItsCircuits(t *testing.T) {
 	_, err = mustNew(t, 8193, Options{Cells: 1}).Inverse(t.Context())
 	wantError(t, err, "at most 8192")
 }
+
+func TestRoughSolvingIsNearlyExact(t *testing.T) {
+	for name, c := range kinds(t) {
+		v, row := mustInvert(t, c), randomRows(1, c.Inputs())[0]
+		rough, exact := widen(row), widen(row)
+		v.factors.solveRoughly(v.packed(), rough, row)
+		v.factors.solve(exact)
+		if e := relativeError(scaled(rough, 1), exact); !(e < 1e-4) {
+			t.Errorf("%s: error %g", name, e)
+		}
+	}
+}
+
+func TestGuessBatchIsGuess(t *testing.T) {
+	c := mustNew(t, 20, Options{})
+	inverse, tags := mustInvert(t, c), mustHashBatch(t, c, randomRows(5, 20), false)
+	rows, err := inverse.GuessBatch(t.Context(), tags, 0)
+	must(t, err)
+	for i, tag := range tags {
+		if want, _ := inverse.Guess(tag); !slices.Equal(rows[i], want) {
+			t.Errorf("tag %d: got %v, want %v", i, rows[i], want)
+		}
+	}
+	_, err = inverse.GuessBatch(t.Context(), append(tags, Tag{}), 0)
+	wantError(t, err, "row 5")
+}
