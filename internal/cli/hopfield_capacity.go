@@ -58,6 +58,7 @@ share of units flipped. Ranges are 95% confidence intervals; --json gives all of
 	flags.StringSliceVar(&s.rules, "rule", []string{"hebb", "storkey", "projection"}, "measure these `RULES`")
 	flags.Float64SliceVar(&s.options.Loads, "load", nil, "try these `LOADS` (default: 0.05 to 1)")
 	flags.Float64SliceVar(&s.options.Noises, "noise", nil, "flip these `SHARES` of units (default: 0,0.1)")
+	flags.Lookup("load").DefValue, flags.Lookup("noise").DefValue = "", "" // or help shows "[]" too
 	flags.Var(checked(&s.options.Networks, parseCount), "networks", "train `N` networks at each load (default: 10)")
 	flags.Var(checked(&s.options.Cues, parseCount), "cues", "try at most `N` patterns in each (default: 50)")
 	flags.Uint64Var(&s.options.Seed, "seed", 0, "pick patterns and noise by the number `N`")
