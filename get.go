@@ -52,6 +52,8 @@ type RecordsOptions struct {
 	Params map[string]any
 	// NoVectors leaves the vectors out, and unread.
 	NoVectors bool
+	// Skip is how many of the chosen records to pass over, unread, as for a later page of a list.
+	Skip int
 }
 
 // Records yields a copy of each record, oldest first, as they all were when the loop began.
@@ -68,12 +70,18 @@ func (m *Memory) Records(ctx context.Context, options RecordsOptions) iter.Seq2[
 		if err != nil {
 			yield(Record{}, err)
 		}
-		scales, read := scalesOf(view), recordAt
+		scales, read, skip := scalesOf(view), recordAt, max(options.Skip, 0)
 		if options.NoVectors {
 			read = descriptionAt
 		}
 		for _, part := range parts {
-			for row := range part.LiveRows(0) {
+			if skip >= part.Live {
+				skip -= part.Live
+				continue
+			}
+			first := part.NthLive(skip)
+			skip = 0
+			for row := range part.LiveRows(first) {
 				record, err := read(part, row, scales)
 				if err = cmp.Or(err, ctx.Err()); !yield(record, err) || err != nil {
 					return

@@ -31,8 +31,13 @@ func (c *Client) Records(ctx context.Context, options flymem.RecordsOptions) ite
 			yield(flymem.Record{}, err)
 			return
 		}
+		skip := options.Skip
 		for shard := range c.shards {
 			for record, err := range c.askForFrames(ctx, shard, r) {
+				if skip > 0 && err == nil {
+					skip--
+					continue
+				}
 				if record.Vector = slices.Clone(record.Vector); !yield(record, err) || err != nil {
 					return
 				}

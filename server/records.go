@@ -59,23 +59,21 @@ func (s *server) list(ctx context.Context, request *listRequest, b []byte) ([]by
 		return nil, err
 	}
 	b = append(b, `{"records":[`...)
-	at, paths := 0, screen{memory: s.memory}
-	for r, err := range s.memory.(lister).Records(ctx, flymem.RecordsOptions{Where: request.Where, Params: request.Params}) {
-		switch listed := at - request.Offset; {
+	listed, paths := 0, screen{memory: s.memory}
+	for r, err := range s.memory.(lister).Records(ctx, flymem.RecordsOptions{Where: request.Where, Params: request.Params, Skip: request.Offset}) {
+		switch {
 		case err != nil:
 			return nil, err
 		case listed == cmp.Or(request.Limit, defaultPage) || len(b) > maxAnswer/2:
-			return append(strconv.AppendInt(append(b, `],"next":`...), int64(at), 10), '}'), nil
+			return append(strconv.AppendInt(append(b, `],"next":`...), int64(request.Offset+listed), 10), '}'), nil
 		case listed > 0:
 			b = append(b, ',')
-			fallthrough
-		case listed == 0:
-			if paths.hide(r.Meta); paths.err != nil {
-				return nil, paths.err
-			}
-			b = encode.Record(b, r.ID, r.Vector, r.Meta)
 		}
-		at++
+		if paths.hide(r.Meta); paths.err != nil {
+			return nil, paths.err
+		}
+		b = encode.Record(b, r.ID, r.Vector, r.Meta)
+		listed++
 	}
 	return append(b, "]}"...), nil
 }

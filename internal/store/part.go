@@ -189,6 +189,22 @@ func (p *Part) LiveRows(from int) iter.Seq[int] {
 	}
 }
 
+// NthLive returns the live row that has n others before it. n is below Live.
+func (p *Part) NthLive(n int) int {
+	word := 0
+	for ; word < len(p.Dead) && n >= bits.OnesCount64(^p.Dead[word]); word++ {
+		n -= bits.OnesCount64(^p.Dead[word])
+	}
+	if word == len(p.Dead) {
+		return 64*word + n
+	}
+	row := p.nextLive(64 * word)
+	for range n {
+		row = p.nextLive(row + 1)
+	}
+	return row
+}
+
 // AppendLive appends live rows, from the given one on, until rows holds n. It returns where to go on.
 func (p *Part) AppendLive(rows []uint32, from, n int) ([]uint32, int) {
 	for from = p.nextLive(from); from < p.Len && len(rows) < n; from = p.nextLive(from + 1) {
