@@ -1,5 +1,6 @@
 """A baseline as a command: width_script.py JOB CASE WORK writes its result in WORK."""
 
+import os
 import sys
 from pathlib import Path
 
@@ -24,7 +25,10 @@ def main(job: str, case: Case, work: Path) -> None:
         jobs = store_jobs(case, store) | model_jobs(case)
         jobs["search"] = lambda: store.search(case["query"])
         jobs["get"], jobs["export"] = lambda: store.rows[:100], lambda: store.rows
-        np.save(work / "out.npy", jobs[job]())
+        with (work / "out.npy").open("wb") as file:
+            np.save(file, jobs[job]())
+            file.flush()
+            os.fsync(file.fileno())  # as flymem does
 
 
 if __name__ == "__main__":

@@ -19,7 +19,7 @@ TABLE_COLUMNS = 24
 
 
 def layer(rows: Matrix, outputs: int) -> Matrix:
-    """Returns a random linear layer's outputs, each with mean 0, and with a variance of 1 in all."""
+    """Returns a random linear layer's outputs, centred, and with a variance of 1 in all."""
     weights = np.random.default_rng(outputs).standard_normal((rows.shape[1], outputs), np.float32)
     sums = rows @ weights
     sums -= sums.mean(axis=0)
