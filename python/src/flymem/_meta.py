@@ -10,6 +10,7 @@ import numpy as np
 
 Meta = dict[str, Any]
 Fields = Mapping[str, object]
+_AS_IS = frozenset({str, int, bool})  # the types that need no check or conversion
 
 
 def _plain(value: Any) -> object:
@@ -58,7 +59,12 @@ def params_json(params: Fields) -> str:
 
 
 def metas_json(metas: Iterable[Fields | None], wanted: int) -> str:
-    plain = [_fields(meta, f"row {row}") for row, meta in enumerate(metas)]
+    plain = [
+        meta
+        if type(meta) is dict and _AS_IS.issuperset(map(type, meta.values()))
+        else _fields(meta, f"row {row}")
+        for row, meta in enumerate(metas)
+    ]
     if len(plain) != wanted:
         raise ValueError(f"got {len(plain)} dicts of metadata for {wanted} rows")
     return json.dumps(plain, ensure_ascii=False)
@@ -69,7 +75,7 @@ def metas(result: str | None, count: int) -> list[Meta]:
     if result is None:
         return [{} for _ in range(count)]
     found: list[Meta] = json.loads(result)
-    for meta in found:
+    for meta in found if '"$time"' in result else ():
         for name, value in meta.items():
             if type(value) is dict:
                 meta[name] = datetime.datetime.fromisoformat(value["$time"])
