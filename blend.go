@@ -8,6 +8,7 @@ import (
 
 	"github.com/flymem/flymem/hopfield"
 	"github.com/flymem/flymem/internal/index"
+	"github.com/flymem/flymem/internal/kernel"
 	"github.com/flymem/flymem/internal/seam"
 )
 
@@ -29,14 +30,13 @@ func blend(answer Answer, metric Metric, cue []float32, found []index.Neighbour,
 	for beta*(found[len(found)-1].Distance-found[0].Distance) > negligible {
 		found = found[:len(found)-1]
 	}
-	patterns, similarities := patternsOf(metric, cue, found)
+	known := knownIn(cue)
+	patterns, similarities := patternsOf(metric, cue, known, found)
 	if err := hopfield.Update(answer.Vector, patterns, similarities, beta); err != nil {
 		return err
 	}
-	for j, value := range cue {
-		if !isUnknown(value) {
-			answer.Vector[j] = value
-		}
+	for _, j := range known {
+		answer.Vector[j] = cue[j]
 	}
 	return nil
 }
@@ -49,29 +49,44 @@ func betaFor(found []index.Neighbour, width float64) float64 {
 }
 
 // patternsOf returns the rows found for a cue as a Hopfield update takes them.
-func patternsOf(metric Metric, cue []float32, found []index.Neighbour) (patterns [][]float32, similarities []float64) {
+func patternsOf(metric Metric, cue []float32, known []int, found []index.Neighbour) (patterns [][]float32, similarities []float64) {
 	patterns, similarities = make([][]float32, len(found)), make([]float64, len(found))
+	length := lengthOver(known, cue)
 	for i, n := range found {
 		if patterns[i], similarities[i] = n.Part.Vector(n.Row), -n.Distance; metric == Cosine {
-			patterns[i] = resized(patterns[i], cue)
+			patterns[i] = resized(patterns[i], known, length)
 		}
 	}
 	return patterns, similarities
 }
 
-// resized returns row scaled to the length of a cue over its known entries, since under Cosine a
-// row's own length means nothing.
-func resized(row, cue []float32) []float32 {
-	var want, have float64
+// knownIn returns the places of a cue's known entries.
+func knownIn(cue []float32) []int {
+	known, count := make([]int, len(cue)), 0
 	for j, value := range cue {
-		if !isUnknown(value) {
-			want, have = want+float64(value)*float64(value), have+float64(row[j])*float64(row[j])
+		if known[count] = j; !isUnknown(value) {
+			count++
 		}
 	}
+	return known[:count]
+}
+
+func lengthOver(known []int, vector []float32) float64 {
+	var squares float64
+	for _, j := range known {
+		squares += float64(vector[j]) * float64(vector[j])
+	}
+	return math.Sqrt(squares)
+}
+
+// resized returns row scaled to a length over a cue's known entries, or as near as float32 allows,
+// since under Cosine a row's own length means nothing.
+func resized(row []float32, known []int, length float64) []float32 {
 	scaled := make([]float32, len(row))
-	if factor := math.Sqrt(want / have); have > 0 {
+	if have := lengthOver(known, row); have > 0 {
+		factor := min(length/have, math.MaxFloat32/float64(kernel.MaxAbs(row)))
 		for j, value := range row {
-			scaled[j] = float32(min(max(float64(value)*factor, -math.MaxFloat32), math.MaxFloat32))
+			scaled[j] = float32(float64(value) * factor)
 		}
 	}
 	return scaled
@@ -124,7 +139,7 @@ func (m *Memory) measureWidth(ctx context.Context, near seam.Near, sample [][]fl
 // addErrors adds to each trial width's total its share of the squared errors that the widths make in
 // some hidden columns of a row. Every row weighs the same, so that a wild one cannot decide.
 func addErrors(totals []float64, metric Metric, row, cue []float32, columns []int, found []index.Neighbour) error {
-	patterns, similarities := patternsOf(metric, cue, found)
+	patterns, similarities := patternsOf(metric, cue, knownIn(cue), found)
 	for i, whole := range patterns {
 		patterns[i] = make([]float32, len(columns))
 		for c, j := range columns {
