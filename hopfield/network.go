@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"math"
 	"slices"
-	"strconv"
 	"sync"
 	"sync/atomic"
 
@@ -19,17 +18,6 @@ import (
 type Network struct {
 	changing sync.Mutex
 	current  atomic.Pointer[memory]
-}
-
-// contents is what a network has been told.
-type contents struct {
-	units   int
-	options Options
-	ids     []string
-	next    int         // no lower number is free as an id
-	off     float32     // how the patterns last wrote off
-	bits    []bitset    // the patterns, if they are binary
-	reals   [][]float32 // or if not
 }
 
 // memory is contents and what was learned from them. It never changes.
@@ -77,26 +65,6 @@ func newNetwork(units int, options Options, fixed model) (*Network, error) {
 	return n, nil
 }
 
-func wrap(err error) error {
-	if err == nil {
-		return nil
-	}
-	return fmt.Errorf("hopfield: %w", err)
-}
-
-// InputError says which of the patterns or cues of a call was refused.
-type InputError struct {
-	Kind  string // "pattern" or "cue"
-	Index int
-	Err   error
-}
-
-func (e *InputError) Error() string {
-	return fmt.Sprintf("hopfield: %s %d: %v", e.Kind, e.Index, e.Err)
-}
-
-func (e *InputError) Unwrap() error { return e.Err }
-
 // Units returns the length of a pattern.
 func (n *Network) Units() int { return n.current.Load().units }
 
@@ -115,128 +83,6 @@ func (n *Network) Bytes() int {
 	return kernel.Pad(m.units)/8*len(m.bits) + m.table.bytes() + m.model.bytes()
 }
 
-// Store adds patterns: all of them, or on an error none. ids has one id for each, or none; a
-// pattern without one gets the next unused number, from "0". A pattern replaces any of the same id.
-//
-// Each call learns from all the patterns afresh, so storing in parts gives the same network as
-// storing at once, only more slowly.
-func (n *Network) Store(ctx context.Context, patterns [][]float32, ids ...string) error {
-	if len(ids) != 0 && len(ids) != len(patterns) {
-		return fmt.Errorf("hopfield: %d ids for %d patterns", len(ids), len(patterns))
-	}
-	return n.change(ctx, func(c *contents) error {
-		used, scratch := make(map[string]bool, len(c.ids)+len(ids)), newBitset(c.units)
-		for _, id := range slices.Concat(c.ids, ids) {
-			used[id] = true
-		}
-		c.ids = slices.Grow(c.ids, len(patterns))
-		for i, pattern := range patterns {
-			if err := c.add(pattern, scratch); err != nil {
-				return &InputError{"pattern", i, err}
-			}
-			if len(ids) > 0 && ids[i] != "" {
-				c.ids = append(c.ids, ids[i])
-				continue
-			}
-			for used[strconv.Itoa(c.next)] {
-				c.next++
-			}
-			c.ids = append(c.ids, strconv.Itoa(c.next))
-			c.next++
-		}
-		if len(ids) == 0 {
-			return nil
-		}
-		last := make(map[string]int, len(c.ids))
-		for p, id := range c.ids {
-			last[id] = p
-		}
-		c.keep(func(p int, id string) bool { return last[id] == p })
-		return nil
-	})
-}
-
-// Remove forgets patterns, leaving the network that the others alone would give.
-func (n *Network) Remove(ctx context.Context, ids ...string) error {
-	return n.change(ctx, func(c *contents) error {
-		found := make(map[string]bool, len(ids))
-		for _, id := range ids {
-			found[id] = false
-		}
-		c.keep(func(_ int, id string) bool {
-			_, listed := found[id]
-			found[id] = true
-			return !listed
-		})
-		if i := slices.IndexFunc(ids, func(id string) bool { return !found[id] }); i >= 0 {
-			return fmt.Errorf("hopfield: no pattern has the id %q", ids[i])
-		}
-		return nil
-	})
-}
-
-func (n *Network) change(ctx context.Context, edit func(*contents) error) error {
-	n.changing.Lock()
-	defer n.changing.Unlock()
-	old := n.current.Load()
-	c := old.contents
-	c.ids, c.bits, c.reals = slices.Clone(c.ids), slices.Clone(c.bits), slices.Clone(c.reals)
-	if err := edit(&c); err != nil {
-		return err
-	}
-	if c.options.Rule == Given {
-		return n.learn(ctx, c, old.model)
-	}
-	return n.learn(ctx, c, nil)
-}
-
-// add appends a pattern, but not its id. One of real values is not copied until it is learned.
-func (c *contents) add(pattern []float32, scratch bitset) error {
-	if err := c.checkLength(pattern); err != nil {
-		return err
-	}
-	var whole bool
-	if c.options.Rule.Real() {
-		c.reals, whole = append(c.reals, pattern), finite(kernel.SumSquares(pattern))
-	} else {
-		on := newBitset(c.units)
-		off, unknown, err := pack(on, scratch, pattern, c.off)
-		if err != nil {
-			return err
-		}
-		c.bits, c.off, whole = append(c.bits, on), off, unknown == 0
-	}
-	if !whole {
-		unit := slices.IndexFunc(pattern, func(v float32) bool { return !finite(float64(v)) })
-		return fmt.Errorf("unit %d is %v, and a pattern must be known in full", unit, pattern[unit])
-	}
-	return nil
-}
-
-func (c *contents) checkLength(values []float32) error {
-	if len(values) != c.units {
-		return fmt.Errorf("has %d units, want %d", len(values), c.units)
-	}
-	return nil
-}
-
-// keep drops the patterns that are not wanted.
-func (c *contents) keep(wanted func(p int, id string) bool) {
-	all := *c
-	c.ids, c.bits, c.reals = nil, nil, nil
-	for p, id := range all.ids {
-		if !wanted(p, id) {
-			continue
-		}
-		c.ids = append(c.ids, id)
-		if c.options.Rule.Real() {
-			c.reals = append(c.reals, all.reals[p])
-		} else {
-			c.bits = append(c.bits, all.bits[p])
-		}
-	}
-}
-
 // Patterns returns the patterns, in the order of [Network.IDs].
 func (n *Network) Patterns() [][]float32 {
 	m := n.current.Load()
@@ -245,13 +91,6 @@ func (n *Network) Patterns() [][]float32 {
 		patterns[p] = m.pattern(p)
 	}
 	return patterns
-}
-
-func (c *contents) pattern(p int) []float32 {
-	if c.options.Rule.Real() {
-		return slices.Clone(c.reals[p])
-	}
-	return c.bits[p].values(c.units, c.off)
 }
 
 // Weights returns the weights and thresholds, as [NewFromWeights] takes them. The dense and modern

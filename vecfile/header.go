@@ -6,6 +6,8 @@ import (
 	"fmt"
 	"slices"
 	"strconv"
+
+	"github.com/flymem/flymem/internal/decode"
 )
 
 func filled(cells [][]byte) (n int) {
@@ -167,4 +169,65 @@ func decimalMark(rows []sampleRow, columns []int, delimiter byte) (byte, error) 
 		return ',', nil
 	}
 	return '.', nil
+}
+
+// readHeader names the columns, and returns the rows below any title and header.
+func (t *table) readHeader(rows []sampleRow, setting string, atEnd bool) (_ []sampleRow, notes []string, err error) {
+	for i, row := range rows {
+		if len(row.cells) > maxColumns {
+			return nil, nil, lineError{row.line, errManyColumns}
+		}
+		if names, ok := bytes.CutPrefix(row.text, []byte("# ")); ok && len(row.cells) > 1 && !holdsNumbers(row.cells) { // as numpy.savetxt writes a header
+			if cells := t.split(names); len(cells) == len(rows[len(rows)/2].cells) {
+				rows[i].cells = cells
+			}
+		}
+	}
+	width := usualWidth(rows)
+	for top := rows[0]; t.isTitle(rows, width) && (setting != "no" || len(rows[0].cells) != width); {
+		rows, notes = rows[1:], []string{"skipped the title " + quote(string(bytes.TrimRight(top.text, string(t.delimiter))))}
+	}
+	header := setting == "yes"
+	if setting == "" {
+		if header, err = hasHeader(rows, width, atEnd); err != nil {
+			return nil, nil, err
+		}
+	}
+	names := rows[0].cells
+	if !header {
+		for i := range width {
+			t.columns = append(t.columns, column{name: strconv.Itoa(i)})
+		}
+		return rows, notes, nil
+	}
+	if len(rows) == 1 {
+		return nil, nil, fmt.Errorf("%w of numbers below line %d", errNeedMore, rows[0].line)
+	}
+	if len(names) == width-1 { // R leaves its row names out of the header
+		if names = append(names, nil); len(rows[1].cells[len(rows[1].cells)-1]) > 0 {
+			names = slices.Insert(names[:width-1], 0, nil)
+			notes = append(notes, "took the first column for row names, as the header is one short")
+		}
+	}
+	for _, cell := range names {
+		if t.spaced() {
+			cell = bytes.Trim(cell, `"`)
+		}
+		name, err := decode.Text(unguard(cell))
+		if err != nil {
+			return nil, nil, lineError{rows[0].line, err}
+		}
+		t.columns = append(t.columns, column{name: name})
+	}
+	if t.columns[0].name == "" && slices.Contains(t.columns, column{name: "Unnamed: 0"}) { // pandas saved its index twice
+		t.columns[0].name = "Unnamed: 0.new"
+	}
+	if len(rows) > 2 && namesAgain(rows[1].cells, rows[2].cells) {
+		notes = append(notes, fmt.Sprintf("skipped a second header on line %d", rows[1].line))
+		rows = slices.Delete(rows, 1, 2)
+	}
+	if setting == "" && holdsNumbers(names) {
+		notes = append(notes, fmt.Sprintf("took line %d for a header (--header no reads it as a row)", rows[0].line))
+	}
+	return rows[1:], notes, nil
 }

@@ -177,3 +177,33 @@ func (s *scanner) batch(pieces []piece, next cutter, most int) ([]piece, error) 
 		}
 	}
 }
+
+// findLines sets how a table's lines end, and refuses a first one that is far too long.
+func (s *scanner) findLines() error {
+	s.newline = '\n'
+	if bytes.IndexByte(s.data, '\n') < 0 && bytes.IndexByte(s.data[:max(0, len(s.data)-1)], '\r') >= 0 {
+		s.newline = '\r'
+	}
+	if at := tooManyNumbers(s.data[:min(len(s.data), maxRecord/4)]); at >= 0 {
+		return lineError{s.line + bytes.Count(s.data[:at], []byte{s.newline}), errManyColumns}
+	}
+	return nil
+}
+
+// skipTo drops the records above a line.
+func (s *scanner) skipTo(line int, next cutter) error {
+	for s.line < line {
+		_, _, used, err := next(s.data, s.atEnd())
+		if used == 0 && err == nil {
+			if s.atEnd() {
+				return errTruncated
+			}
+			err = s.extend()
+		}
+		if err != nil {
+			return err
+		}
+		s.skip(used)
+	}
+	return nil
+}
