@@ -30,6 +30,7 @@ const (
 
 var tierNames = []string{"generic", "neon", "avx2", "avx512"}
 
+// String returns the name that FLYMEM_CPU takes.
 func (t Tier) String() string { return tierNames[t] }
 
 var (
