@@ -130,9 +130,12 @@ func (t *table) overlaps(dst []float32, state bitset) {
 
 // across returns a unit's bit in each pattern, in the memory of buffer.
 func (t *table) across(buffer bitset, unit int) bitset {
-	buffer = buffer[:0]
-	for w := range t.byUnit.Words() {
-		buffer = append(buffer, t.byUnit.Run(unit, w)[0])
+	return appendString(buffer[:0], t.byUnit, unit)
+}
+
+func appendString(buffer bitset, panel kernel.BitPanel, i int) bitset {
+	for w := range panel.Words() {
+		buffer = append(buffer, panel.Run(i, w)[0])
 	}
 	return buffer
 }

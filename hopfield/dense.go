@@ -79,34 +79,48 @@ func (m *dense) refresh(d *descent) {
 	overlaps := m.measure(d)
 	top, factor := m.scale(overlaps)
 	var losses float64
+	var last int // of the patterns that pull
 	d.pulling = 0
+	clear(d.set)
+	clear(d.unset)
 	for p, z := range overlaps {
 		if m.nearestOnly && z < top {
-			d.set[p], d.unset[p] = 0, 0
 			continue
 		}
 		here := m.height(z, top)
 		loss, gain := factor*(here-m.height(z-2, top)), factor*(m.height(z+2, top)-here)
 		d.set[p], d.unset[p] = float32(loss), float32(-gain)
 		if losses += math.Abs(loss); gain != 0 {
-			d.pulling++
+			d.pulling, last = d.pulling+1, p
 		}
 	}
 	d.slack = float32(denseSlack * losses)
 	if d.spare == nil {
 		d.spare = make([]float32, len(d.fields))
 	}
-	m.byUnit.SumPicked(d.fields, d.unset, d.set, d.tables) // right for the units that are on
-	m.byUnit.SumPicked(d.spare, d.set, d.unset, d.tables)  // and, negated, for those that are off
+	// The fields are right for the units that are on, and the spare ones, negated, for those that are off.
+	if m.alone(d) {
+		d.column = appendString(d.column[:0], m.byPattern, last)
+		clear(d.fields)
+		clear(d.spare)
+		kernel.AddByBit(d.fields, d.column, d.unset[last], d.set[last])
+		kernel.AddByBit(d.spare, d.column, d.set[last], d.unset[last])
+	} else {
+		m.byUnit.SumPicked(d.fields, d.unset, d.set, d.tables)
+		m.byUnit.SumPicked(d.spare, d.set, d.unset, d.tables)
+	}
 	kernel.NegateWhereUnset(d.fields, d.spare, d.state)
 }
 
-// flip leaves the fields while one pattern alone pulls under an exponential. A step towards it only
+// alone reports whether just one pattern pulls, under an exponential.
+func (m *dense) alone(d *descent) bool { return m.degree == 0 && d.pulling == 1 }
+
+// flip leaves the fields while one pattern pulls alone. A step towards it only
 // widens its lead, so they keep their signs, and nothing reads their sizes.
 func (m *dense) flip(d *descent, units ...int) {
 	d.flipBits(units)
 	against := func(unit int) bool { return d.state.has(unit) != (d.fields[unit] > 0) }
-	if m.degree != 0 || d.pulling != 1 || slices.ContainsFunc(units, against) {
+	if !m.alone(d) || slices.ContainsFunc(units, against) {
 		m.refresh(d)
 	}
 }

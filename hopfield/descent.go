@@ -128,6 +128,9 @@ func (d *descent) run(ctx context.Context) (Status, error) {
 	}
 	d.rush(limit)
 	for count := d.findUnstable(); count > 0; count = d.findUnstable() {
+		if !together && d.steps+count <= limit && d.slide() {
+			continue
+		}
 		unit := -1
 		switch {
 		case together:
@@ -152,10 +155,7 @@ func (d *descent) run(ctx context.Context) (Status, error) {
 			return Limit, nil
 		}
 		if d.flips = append(d.flips[:0], unit); together {
-			d.flips = d.flips[:0]
-			for unit := range d.unstable.all() {
-				d.flips = append(d.flips, unit)
-			}
+			d.flips = slices.AppendSeq(d.flips[:0], d.unstable.all())
 		}
 		d.model.flip(d, d.flips...)
 		d.steps++
@@ -165,6 +165,18 @@ func (d *descent) run(ctx context.Context) (Status, error) {
 		}
 	}
 	return "", nil
+}
+
+// slide flips all the unstable units, if one pattern pulls alone and nobody watches. Every order of
+// single flips would end in the same state, after as many steps.
+func (d *descent) slide() bool {
+	if m, ok := d.model.(*dense); !ok || !m.alone(d) || d.how.Watch != nil || d.how.Tie != TieStay {
+		return false
+	}
+	d.flips = slices.AppendSeq(d.flips[:0], d.unstable.all())
+	d.model.flip(d, d.flips...)
+	d.steps += len(d.flips)
+	return true
 }
 
 // sweepOrder returns the units in the order of a sweep, if the updates come in sweeps.
@@ -240,10 +252,10 @@ func (d *descent) result(unrest Status) Result {
 	}
 	d.table.overlaps(d.overlaps, d.state)
 	overlaps, whole := d.overlaps[:d.table.count], float32(d.units)
-	nearest := 0
+	nearest, top := 0, -infinity
 	for p, z := range overlaps {
-		if z > overlaps[nearest] {
-			nearest = p
+		if z > top {
+			nearest, top = p, z
 		}
 	}
 	r.Nearest, r.Overlap = d.ids[nearest], float64(overlaps[nearest])/float64(d.units)
