@@ -223,3 +223,22 @@ func TestRecallAgreesWithAScanWhereDetailIsUneven(t *testing.T) {
 		}
 	}
 }
+
+// Under Cosine, a large count among the unknown entries files a row far from those like its known part.
+func TestRecallOfSparseCountsAgreesWithAScan(t *testing.T) {
+	rows := dataKinds["sparse counts"](9000)
+	m := filled(t, flymem.Cosine, rows)
+	var cues [][]float32
+	for i, row := range rows[:400] {
+		cues = append(cues, damaged(i, row, 0.3, func(j int) bool { return j%2 == i%2 }))
+	}
+	exact, differ := must(m.RecallBatch(t.Context(), cues, flymem.RecallOptions{Exact: true})), 0
+	for i, answer := range must(m.RecallBatch(t.Context(), cues, flymem.RecallOptions{})) {
+		if answer.Distance != exact[i].Distance {
+			differ++
+		}
+	}
+	if differ > len(cues)/100 {
+		t.Errorf("%d of %d answers differ", differ, len(cues))
+	}
+}

@@ -13,9 +13,12 @@ import (
 type cueQuery struct {
 	gauge  gauge
 	cosine bool
-	grid   gridQuery
-	codes  cueCodes
-	known  []float32 // 1 in the known columns
+	// lumpy means that, under Cosine, a few entries make up most of the cue's length. An unknown one
+	// may then make up most of its row's, and the row's cell and code say little of the rest.
+	lumpy bool
+	grid  gridQuery
+	codes cueCodes
+	known []float32 // 1 in the known columns
 	// The stencil is zero in the other columns. Under Cosine its query is the cue at unit length.
 	// Otherwise that is the cue less the grid's middle, and the stencil reads a row less the cue.
 	stencil  kernel.Stencil
@@ -24,6 +27,9 @@ type cueQuery struct {
 	deferred          kernel.List // slots whose rows are yet to be scored
 	squares, residual []float32
 }
+
+// fewEntries is the spread below which a cue is lumpy.
+const fewEntries = 10
 
 // set prepares c for q. It fails for a cue too far from the rows to have keys.
 func (c *cueQuery) set(x *Index, q *Query) bool {
@@ -51,6 +57,7 @@ func (c *cueQuery) set(x *Index, q *Query) bool {
 		kernel.Affine(s.Middle, s.Query, -1, zeros, c.known)
 		c.rounding = 1e-30
 	}
+	c.lumpy = c.cosine && q.knownShare() < 1 && c.spreadOf(x, s.Query) < fewEntries
 	c.codes.reset(x, c, q.knownShare())
 	return kernel.SumSquares(s.Query) < tooLarge
 }
@@ -101,12 +108,18 @@ func (c *cueQuery) limit(distance float64) float32 {
 }
 
 // spreadOver returns the number of entries over which the difference between the cue and a row is
-// spread. For Gaussian noise that is about all that are known.
+// spread.
 func (c *cueQuery) spreadOver(x *Index, row []float32) float64 {
 	r := c.residual
 	c.place(r, x, row)
 	kernel.Affine(r, r, 1, c.stencil.Query, x.space.ones)
-	v, factor := unit(r, r)
+	return c.spreadOf(x, r)
+}
+
+// spreadOf returns the number of entries over which v is spread. For Gaussian noise that is about all.
+func (c *cueQuery) spreadOf(x *Index, v []float32) float64 {
+	r := c.residual
+	v, factor := unit(r, v)
 	kernel.Affine(r, v, factor, x.space.zeros, x.space.ones)
 	kernel.Multiply(r, r)
 	return 3/kernel.SumSquares(r) - 2

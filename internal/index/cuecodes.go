@@ -78,7 +78,7 @@ func (c *cueCodes) aim(x *Index, q *cueQuery, cell uint32, best float32) (base, 
 	clear(c.centre)
 	kernel.AddScaled(c.centre, x.gridded[int(cell)*width:][:width], 1)
 	// Under Dot the codes lack |r|², and wild rows can pull a centre off the grid.
-	if x.space.Metric == Dot || len(x.grid.Wild) > 0 && kernel.MaxAbs(c.centre) >= math.MaxInt8 {
+	if x.space.Metric == Dot || q.lumpy || len(x.grid.Wild) > 0 && kernel.MaxAbs(c.centre) >= math.MaxInt8 {
 		return 0, 0, 0, false
 	}
 	kernel.Multiply(c.centre, x.grid.Steps)

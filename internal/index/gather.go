@@ -103,7 +103,7 @@ func (s *Searcher) decisive(x *Index, first float32) bool {
 	}
 	best, next := n.found[0], s.waiting.Keys[kernel.ArgMin(s.waiting.Keys)]
 	evidence := min(float64(next/(first+10*s.cue.rounding)), mostLead) * n.distance(watched-1) / best.Distance
-	if best.Distance == 0 || evidence < enough {
+	if best.Distance == 0 || evidence < enough || s.cue.lumpy {
 		return best.Distance == 0
 	}
 	entries := min(s.cue.spreadOver(x, best.Part.Vector(best.Row)), float64(s.Query.count))
