@@ -31,6 +31,7 @@ def test_results_follow_the_shape_of_the_queries(memory, rows):
     assert [part.shape for part in memory.search(rows[:1], 3)] == [(1, 3), (1, 3)]
     assert memory.search(rows[:2], 10**12)[0].shape == (2, 300)
     assert len(memory.search([])[0]) == 0
+    assert memory.recall(rows[:0]).vector.shape == (0, 24)
     assert flymem.Memory().search(rows[:2])[0].shape == (2, 0)
 
 
@@ -213,6 +214,7 @@ def test_standardised_columns_count_alike(rows):
         (lambda m, x: m.put(x, standardise=True), ValueError, "scale"),
         (lambda m, x: flymem.Memory(""), ValueError, "path is empty"),
         (lambda m, x: flymem.Memory(metric=2), TypeError, "metric: got number, want string"),
+        (lambda m, x: [1, 2] in m, TypeError, "an id is"),
         (lambda m, x: m.get("none"), KeyError, "none"),
         (lambda m, x: m.delete(), TypeError, "ids or where"),
         (lambda m, x: pickle.dumps(m), TypeError, "cannot be pickled"),

@@ -60,8 +60,7 @@ def _convert(values: Any) -> Any:
 
 def _holds_vectors(values: Any) -> bool:
     """Tells a column whose entries are vectors, as Parquet's embeddings are in pandas."""
-    first = next(iter(values), None) if getattr(values, "ndim", 0) == 1 else None
-    return type(first) in (list, tuple, np.ndarray)
+    return getattr(values, "ndim", 0) == 1 and np.ndim(next(iter(values), 0)) == 1
 
 
 def as_vector(values: ArrayLike) -> Floats:

@@ -118,7 +118,7 @@ class Memory:
 
     def __contains__(self, id: str | int) -> bool:
         try:
-            self.get(id)
+            call("memory.get", self._object, ids_json([id]), brief=True)
         except KeyError:
             return False
         return True
@@ -355,7 +355,7 @@ class Memory:
         ids, meta = texts(ids), metas(meta, len(status))
         rivals = groups(texts(rival_ids).tolist(), lengths)
         if rows.ndim == 2:
-            return Answer(status, ids, vectors, distances, margins, meta, rivals)
+            return Answer(status, ids, vectors.reshape(rows.shape), distances, margins, meta, rivals)
         distance, margin = distances.item(), margins.item()
         return Answer(status.item(), ids.item(), vectors[0], distance, margin, meta[0], rivals[0])
 
