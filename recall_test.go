@@ -232,13 +232,32 @@ func TestRecallOfSparseCountsAgreesWithAScan(t *testing.T) {
 	for i, row := range rows[:400] {
 		cues = append(cues, damaged(i, row, 0.3, func(j int) bool { return j%2 == i%2 }))
 	}
-	exact, differ := must(m.RecallBatch(t.Context(), cues, flymem.RecallOptions{Exact: true})), 0
-	for i, answer := range must(m.RecallBatch(t.Context(), cues, flymem.RecallOptions{})) {
-		if answer.Distance != exact[i].Distance {
-			differ++
-		}
-	}
-	if differ > len(cues)/100 {
+	if differ := disagreements(t, m, cues); differ > len(cues)/100 {
 		t.Errorf("%d of %d answers differ", differ, len(cues))
 	}
+}
+
+// The outliers are too many to be left off the index's grid, which is then too coarse for the rest.
+func TestRecallAmongRowsThatOutliersDwarf(t *testing.T) {
+	for _, dim := range []int{3, 6, 32} {
+		rows := mapped(clusters(1, 6000, dim, 1, 0), func(i, _ int, v float32) float32 { return v * []float32{1e6, 1}[min(i%100, 1)] })
+		var cues [][]float32
+		for i, row := range rows[:100] {
+			cues = append(cues, damaged(i, row, 0.3, func(j int) bool { return (i+j)%3 > 0 }))
+		}
+		if differ := disagreements(t, filled(t, flymem.L2, rows), cues); differ > 1 {
+			t.Errorf("%d dimensions: %d of 100 answers differ from those of a scan", dim, differ)
+		}
+	}
+}
+
+// disagreements counts the cues whose nearest row is not as near as a scan's.
+func disagreements(t *testing.T, m *flymem.Memory, cues [][]float32) (count int) {
+	exact := must(m.RecallBatch(t.Context(), cues, flymem.RecallOptions{Exact: true}))
+	for i, answer := range must(m.RecallBatch(t.Context(), cues, flymem.RecallOptions{})) {
+		if answer.Distance != exact[i].Distance {
+			count++
+		}
+	}
+	return count
 }

@@ -77,8 +77,10 @@ func (c *cueCodes) aim(x *Index, q *cueQuery, cell uint32, best float32) (base, 
 	width, zeros, ones := x.space.width(), x.space.zeros, x.space.ones
 	clear(c.centre)
 	kernel.AddScaled(c.centre, x.gridded[int(cell)*width:][:width], 1)
-	// Under Dot the codes lack |r|², and wild rows can pull a centre off the grid.
-	if x.space.Metric == Dot || q.lumpy || len(x.grid.Wild) > 0 && kernel.MaxAbs(c.centre) >= math.MaxInt8 {
+	// Under Dot the codes lack |r|². The grid must hold the centre, which wild rows can pull off it,
+	// and more closely than the cell's rows lie to it.
+	misplaced := x.spreads[cell] < 16*x.grid.blur || len(x.grid.Wild) > 0 && kernel.MaxAbs(c.centre) >= math.MaxInt8
+	if x.space.Metric == Dot || q.lumpy || misplaced {
 		return 0, 0, 0, false
 	}
 	kernel.Multiply(c.centre, x.grid.Steps)
