@@ -355,7 +355,9 @@ class Memory:
         ids, meta = texts(ids), metas(meta, len(status))
         rivals = groups(texts(rival_ids).tolist(), lengths)
         if rows.ndim == 2:
-            return Answer(status, ids, vectors.reshape(rows.shape), distances, margins, meta, rivals)
+            return Answer(
+                status, ids, vectors.reshape(rows.shape), distances, margins, meta, rivals
+            )
         distance, margin = distances.item(), margins.item()
         return Answer(status.item(), ids.item(), vectors[0], distance, margin, meta[0], rivals[0])
 
