@@ -22,7 +22,7 @@ type AddOptions struct {
 	// Width and Height are those of a new store's colour thumbnails. By default they are 32, but
 	// pictures that are all of one size, and fit in a vector, keep their pixels.
 	Width, Height int
-	// Prune deletes the records whose files are gone from the folders.
+	// Prune deletes the records whose files are gone from the folders, or have been moved into them.
 	Prune bool
 	// Threads bounds the cores that read pictures. Zero means all.
 	Threads int
@@ -37,7 +37,7 @@ type Report struct {
 	Sources []Source
 	// Skipped are the files in folders that could not be stored.
 	Skipped []Skipped
-	// Gone are the ids of the records whose files are no longer in the folders.
+	// Gone are the ids of the records that Prune deletes.
 	Gone []string
 }
 

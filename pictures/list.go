@@ -85,12 +85,13 @@ func isLink(path string) bool {
 }
 
 // compare leaves out the files that are stored as they are now, and finds the records whose files are
-// gone from folders. A file that is stored under another id keeps that id.
+// gone from folders, or have been moved into them. A file that is stored under another id keeps that id.
 func (a *adding) compare(ctx context.Context, files []*candidate, folders []string) (changed []*candidate, _ error) {
 	byFile, ids, same := map[string]*candidate{}, map[string]bool{}, map[*candidate]bool{}
+	present := map[stamp]bool{}
 	for _, c := range files {
 		if c.err == nil {
-			byFile[c.file], ids[c.id] = c, true
+			byFile[c.file], ids[c.id], present[c.anywhere()] = c, true, true
 		}
 	}
 	for record, err := range a.memory.Records(ctx, flymem.RecordsOptions{NoVectors: true}) {
@@ -102,7 +103,7 @@ func (a *adding) compare(ctx context.Context, files []*candidate, folders []stri
 		case !ok:
 		case c != nil && (c.id == record.ID || !ids[record.ID]):
 			c.id, same[c] = record.ID, c.stamp == was
-		case !ids[record.ID] && within(folders, was.file):
+		case !ids[record.ID] && (within(folders, was.file) || present[was.anywhere()]):
 			if _, err := os.Stat(was.file); errors.Is(err, fs.ErrNotExist) {
 				a.Gone = append(a.Gone, record.ID)
 			}

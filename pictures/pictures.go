@@ -13,6 +13,7 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
+	"iter"
 	"math"
 	"os"
 	"path/filepath"
@@ -58,6 +59,9 @@ func stampIn(meta map[string]any) (_ stamp, ok bool) {
 func (s stamp) meta(f picture.File) map[string]any {
 	return map[string]any{"width": f.Width, "height": f.Height, "file": s.file, "bytes": s.bytes, "modified": time.Unix(0, s.modified).UTC()}
 }
+
+// anywhere is what a move keeps of a stamp.
+func (s stamp) anywhere() stamp { return stamp{file: filepath.Base(s.file), bytes: s.bytes} }
 
 // find returns where a record's file is: where it was, or else at its id, as when the folder has been
 // moved. A move may not have kept the time.
@@ -128,7 +132,8 @@ func Recall(ctx context.Context, memory Reader, path, mask string) (flymem.Answe
 }
 
 // WriteOriginal writes the picture that a record was made from as a PNG, upright and at its full
-// size. It fails with ErrGone unless the file still shows what the record does.
+// size. If its file no longer shows what the record does, another record's may, as when a folder has
+// been renamed and added again. Otherwise it fails with ErrGone.
 func WriteOriginal(ctx context.Context, out io.Writer, memory Reader, id string) error {
 	info, err := memory.Info()
 	if err != nil {
@@ -143,7 +148,10 @@ func WriteOriginal(ctx context.Context, out io.Writer, memory Reader, id string)
 	if !ok || shape.Check() != nil {
 		return fmt.Errorf("%q was not added from a picture's file", id)
 	}
-	for _, path := range []string{s.file, filepath.FromSlash(id)} {
+	for path, err := range places(ctx, memory, id, s) {
+		if err != nil {
+			return err
+		}
 		shows := false
 		err := picture.Use(ctx, path, func(f picture.File) error {
 			if vector, err := f.Vector(shape, true); err != nil || !alike(vector, record.Vector) {
@@ -157,6 +165,20 @@ func WriteOriginal(ctx context.Context, out io.Writer, memory Reader, id string)
 		}
 	}
 	return fmt.Errorf("%q: %w", id, ErrGone)
+}
+
+// places yields the paths at which a record's file may be, the likeliest first.
+func places(ctx context.Context, memory Reader, id string, s stamp) iter.Seq2[string, error] {
+	return func(yield func(string, error) bool) {
+		if !yield(s.file, nil) || !yield(filepath.FromSlash(id), nil) {
+			return
+		}
+		for record, err := range memory.Records(ctx, flymem.RecordsOptions{NoVectors: true}) {
+			if other, _ := stampIn(record.Meta); (err != nil || other.bytes == s.bytes) && !yield(other.file, err) {
+				return
+			}
+		}
+	}
 }
 
 // alike allows for rounding, which differs between processors.

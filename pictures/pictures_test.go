@@ -9,6 +9,7 @@ import (
 	"image/draw"
 	"image/jpeg"
 	"image/png"
+	"io"
 	"math/rand/v2"
 	"os"
 	"path/filepath"
@@ -194,4 +195,34 @@ func TestWriteOriginal(t *testing.T) {
 			t.Errorf("%s: got %v", id, err)
 		}
 	}
+}
+
+func TestARenamedFolderIsAddedAgain(t *testing.T) {
+	memory := album(t, 2)
+	add(t, memory, "p")
+	must(0, os.Rename("p", "q"))
+	want(t, "gone", add(t, memory, "q").Gone, "[p/0.jpg p/1.jpg]")
+	want(t, "copies", groups(t, memory), "[]")
+	want(t, "the old record's original", pictures.WriteOriginal(t.Context(), io.Discard, memory, "p/1.jpg"), "<nil>")
+	must(pictures.Add(t.Context(), memory, []string{"q"}, pictures.AddOptions{Prune: true}))
+	want(t, "pruned", must(memory.Info()).Count, "2")
+}
+
+func TestGradients(t *testing.T) {
+	memory := album(t, 0)
+	gradient := func(width int, gain, offset float64) *image.RGBA {
+		m := image.NewRGBA(image.Rect(0, 0, width, width))
+		for y := range width {
+			level := func(top float64) uint8 { return uint8(gain*(top+40*float64(y)/float64(width)) + offset) }
+			paint(m, image.Rect(0, y, width, y+1), color.RGBA{level(60), level(110), level(170), 255})
+		}
+		return m
+	}
+	save("p/sky.jpg", gradient(320, 1, 0))
+	save("p/lower.jpg", gradient(320, 1, 12))
+	save("p/bird.jpg", paint(gradient(320, 1, 0), image.Rect(100, 100, 104, 104), color.Black))
+	save("p/small.jpg", gradient(160, 1, 0))
+	save("p/light.jpg", gradient(240, 1.08, 0))
+	add(t, memory, "p")
+	want(t, "copies", groups(t, memory), "[[p/sky.jpg p/light.jpg p/small.jpg]]")
 }

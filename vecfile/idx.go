@@ -18,6 +18,7 @@ func openIDX(src *source) (decoder, error) {
 		return nil, err
 	}
 	h := arrayHeader{format: "IDX", number: numbers[idxTypes[magic[2]]], bigEndian: true, shape: make([]int, magic[3])}
+	ofBytes := idxTypes[magic[2]] == "u1"
 	lengths, err := src.take(4 * len(h.shape))
 	if err != nil {
 		return nil, err
@@ -25,5 +26,12 @@ func openIDX(src *source) (decoder, error) {
 	for axis := range h.shape {
 		h.shape[axis] = int(binary.BigEndian.Uint32(lengths[4*axis:]))
 	}
-	return openArray(src, h)
+	a, err := openArrayIn(src, h, src.expect)
+	if err != nil {
+		return nil, err
+	}
+	if len(h.shape) == 3 && ofBytes {
+		a.Grid = Picture{Width: h.shape[2], Height: h.shape[1], Channels: 1}
+	}
+	return a, nil
 }

@@ -84,6 +84,7 @@ type Layout struct {
 	ID        string   // the column that names the rows, if any
 	Meta      []string // the columns kept as metadata
 	Picture   Picture  // zero unless the rows are pictures
+	Grid      Picture  // the shape of the rows of an IDX file that has two axes of bytes in each, as MNIST does
 	Notes     []string // short phrases on anything else about how the file is read
 }
 

@@ -113,7 +113,7 @@ func (a *app) commitFiles(ctx context.Context, memory backend, paths []string) (
 // keepLayout takes the column names or picture shape of the first file that has any.
 func (a *app) keepLayout(c *chunk) {
 	if !hasLayout(a.layout) {
-		a.layout = flymem.Layout{Columns: c.layout.Columns, Picture: flymem.Picture(c.layout.Picture)}
+		a.layout = flymem.Layout{Columns: c.layout.Columns, Picture: flymem.Picture(cmp.Or(c.layout.Picture, c.layout.Grid))}
 	}
 }
 

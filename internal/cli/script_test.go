@@ -79,9 +79,9 @@ func npyCommand(ts *testscript.TestScript, _ bool, args []string) {
 	writeFile(ts, args[0], content)
 }
 
-// idx FILE ROW... writes the bytes of each word as a row.
+// idx FILE ROW... writes the bytes of each word as a picture of one line.
 func idxCommand(ts *testscript.TestScript, _ bool, args []string) {
-	header := []byte{0, 0, 8, 2, 0, 0, 0, byte(len(args) - 1), 0, 0, 0, byte(len(args[1]))}
+	header := []byte{0, 0, 8, 3, 0, 0, 0, byte(len(args) - 1), 0, 0, 0, 1, 0, 0, 0, byte(len(args[1]))}
 	writeFile(ts, args[0], append(header, strings.Join(args[1:], "")...))
 }
 

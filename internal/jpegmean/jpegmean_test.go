@@ -106,6 +106,21 @@ func TestTruncationIsAnError(t *testing.T) {
 	}
 }
 
+func TestDamageNeverPanics(t *testing.T) {
+	random := rand.New(rand.NewPCG(1, 1))
+	for name, content := range otherCodings(t) {
+		for at := range min(len(content), 1000) {
+			for _, value := range []byte{0, 0xff, byte(random.Uint32())} {
+				damaged := bytes.Clone(content)
+				damaged[at] = value
+				if means, err := Means(damaged, 2, 2); err == nil && len(means) != 12 {
+					t.Fatalf("%s with byte %d set to %d gave %d levels", name, at, value, len(means))
+				}
+			}
+		}
+	}
+}
+
 func FuzzMeans(f *testing.F) {
 	f.Add(encoded(20, 20, true))
 	for _, content := range otherCodings(f) {

@@ -17,6 +17,10 @@ const (
 	mostGain  = 1.25
 	// Detail of less than a level may be rounding.
 	leastDetail = 1
+	// A picture whose luma has a smaller deviation is blank.
+	leastSlope = 2
+	// A glance at one value in so many, which falls into step with no line or channel, tells most pictures apart.
+	glanceStep = 29
 	// Heavy compression puts colours off by coarseColour levels. That is forgiven where there is
 	// richTexture to go by instead.
 	coarseColour, richTexture = 3, 4
@@ -84,10 +88,12 @@ type tone struct {
 func (t tone) of(level float32) float32 { return min(t.gain*level+t.offset, 255) }
 
 // fitTone leaves out the values that are NaN in b.
-func fitTone(a, b []float32) tone {
+func fitTone(a, b []float32) tone { return fitToneEvery(1, a, b) }
+
+func fitToneEvery(step int, a, b []float32) tone {
 	var n, sumA, sumB, sumAA, sumAB, sumBB float64
-	for i, level := range a {
-		if x, y := float64(level), float64(b[i]); x < nearWhite && y < nearWhite {
+	for i := 0; i < len(a); i += step {
+		if x, y := float64(a[i]), float64(b[i]); x < nearWhite && y < nearWhite {
 			n, sumA, sumB, sumAA, sumAB, sumBB = n+1, sumA+x, sumB+y, sumAA+x*x, sumAB+x*y, sumBB+y*y
 		}
 	}
@@ -142,13 +148,19 @@ func (s Shape) compareDetail(a, b []float32, parts int) (mismatch, detail float6
 }
 
 // IsCopy reports whether b is a, but for resizing, compression and a change of brightness or contrast.
-// The smaller of their files has the given number of pixels. Pictures that show no detail, such as a
-// plain gradient, are copies only if they are equal.
+// The smaller of their files has the given number of pixels, which is 0 if they come from none. Blank
+// pictures are copies only if they are equal.
 func IsCopy(a, b Picture, pixels int64) bool {
-	// Resampling moves an edge by up to a pixel of the file, which is this share of one of ours.
-	pixel := math.Sqrt(float64(a.Width*a.Height) / float64(max(pixels, int64(a.Width*a.Height))))
+	var pixel float64 // resampling moves an edge by up to a pixel of the file, which is this share of one of ours
+	if own := int64(a.Width * a.Height); pixels > 0 {
+		pixel = math.Sqrt(float64(own) / float64(max(pixels, own)))
+	}
+	noiseIn := func(t tone) float64 { return 0.6 + pixel*(4+0.2*t.spread) } // JPEG keeps colour at half the resolution
+	if t := fitToneEvery(glanceStep, a.values, b.values); !t.fits(2 * (noiseIn(t) + coarseColour)) {
+		return false
+	}
 	t := fitTone(a.values, b.values)
-	noise := 0.6 + pixel*(4+0.2*t.spread) // JPEG keeps colour at half the resolution
+	noise := noiseIn(t)
 	if !t.fits(noise + coarseColour) {
 		return false
 	}
@@ -156,14 +168,14 @@ func IsCopy(a, b Picture, pixels int64) bool {
 		a, b, t = b, a, fitTone(b.values, a.values)
 	}
 	lumaA, lumaB := a.toned(t).luma(), b.luma()
-	if _, detail := a.compareDetail(a.luma(), lumaB, 8); detail < leastDetail {
-		return equal(a.values, b.values)
+	fine, detail := a.compareDetail(lumaA, lumaB, 8)
+	if detail < leastDetail {
+		return equal(a.values, b.values) || sameGradient(t, lumaA, lumaB)
 	}
 	_, texture := a.compareDetail(lumaA, lumaB, min(a.Width, a.Height))
 	if texture >= richTexture {
 		noise += coarseColour
 	}
-	fine, _ := a.compareDetail(lumaA, lumaB, 8)
 	if broad, _ := a.compareDetail(lumaA, lumaB, 4); fine > 0.5 || broad > 0.25 || !t.fits(noise) {
 		return false
 	}
@@ -178,6 +190,19 @@ func IsCopy(a, b Picture, pixels int64) bool {
 	}
 	// Compression keeps luma far better than colour.
 	return math.Sqrt(squares/float64(len(lumaA))) <= 1+0.04*t.spread+0.2*math.Abs(t.shift)+pixel*min(1+0.3*texture, 7)
+}
+
+// sameGradient judges pictures that have no detail to tell them by, given their tone and their luma
+// in it. An offset would take one stretch of a clear sky to the next, so only a gain is forgiven, and
+// no more than rounding may be left.
+func sameGradient(t tone, a, b []float32) bool {
+	luma := fitTone(a, b)
+	for i, level := range a {
+		if abs(level-b[i]) > 2 {
+			return false
+		}
+	}
+	return abs(t.offset) <= 1.5 && t.misfit <= 1.25 && luma.spread >= leastSlope && luma.misfit <= 0.1*luma.spread
 }
 
 func equal(a, b []float32) bool {
