@@ -31,11 +31,18 @@ type column struct {
 	levels         []float64   // the valid values in ascending order, if they can be listed
 	codes          [][]float32 // the units of each level of a Category
 	commonest      float64
+
+	// A column with a long tail, such as incomes, has a knee. If it is bent, its unit stands for about
+	// the logarithm of the values above that.
+	knee                 float64
+	bent                 bool
+	bentMean, bentSpread float64
 }
 
 const (
 	maxCodeUnits = 32 // categories beyond this many share units
 	maxSteps     = 12 // an Integer column that repeats at most this many values keeps to them
+	longTail     = 2  // a column has a long tail if its mean is this many times its median
 )
 
 var unknown = float32(math.NaN())
@@ -88,23 +95,57 @@ func (c *column) learnNumbers(values []float64) int {
 	if c.commonest = c.least; c.least == c.most {
 		return 0
 	}
-	// Sums are taken in units of the largest value, so that they cannot overflow.
-	size, n := max(-c.least, c.most), float64(len(values))
-	var mean, squares float64
-	for _, v := range values {
-		mean += v / size / n
-	}
-	for _, v := range values {
-		squares += (v/size - mean) * (v/size - mean)
-	}
-	c.mean, c.spread = mean*size, max(math.Sqrt(squares/n)*size, math.SmallestNonzeroFloat64)
+	c.mean, c.spread = moments(values, max(-c.least, c.most))
 	if c.kind == Integer {
 		if counts := countLevels(values, maxSteps); len(counts) <= min(maxSteps, len(values)/5) {
 			c.levels = slices.Sorted(maps.Keys(counts))
 		}
 	}
 	c.commonest = c.decode([]float32{0}, false)
+	positive := slices.DeleteFunc(sample, func(v float64) bool { return v <= 0 })
+	if n := len(positive); c.least >= 0 && n >= 10 && c.mean > longTail*positive[n/2] {
+		c.knee = max(positive[n/20], c.most/1e30)
+		for i, v := range values {
+			values[i] = c.bend(v)
+		}
+		c.bentMean, c.bentSpread = moments(values, c.bend(c.most))
+	}
 	return 1
+}
+
+// moments takes its sums in units of size, the largest value's, so that they cannot overflow.
+func moments(values []float64, size float64) (mean, spread float64) {
+	var squares float64
+	n := float64(len(values))
+	for _, v := range values {
+		mean += v / size / n
+	}
+	for _, v := range values {
+		squares += (v/size - mean) * (v/size - mean)
+	}
+	return mean * size, max(math.Sqrt(squares/n)*size, math.SmallestNonzeroFloat64)
+}
+
+func (c *column) bend(value float64) float64 { return math.Asinh(value / c.knee) }
+
+// bent returns the coding with its long tails bent, and whether it has any.
+func (c *coding) bent() (_ coding, differs bool) {
+	other := *c
+	other.columns = slices.Clone(c.columns)
+	for j := range other.columns {
+		if col := &other.columns[j]; col.knee > 0 {
+			col.bent, differs = true, true
+		}
+	}
+	return other, differs
+}
+
+// standard returns the unit of a number.
+func (c *column) standard(value float64) float64 {
+	if c.bent {
+		return (c.bend(value) - c.bentMean) / c.bentSpread
+	}
+	return value/c.spread - c.mean/c.spread
 }
 
 // countLevels counts each value, but stops once it has seen more than limit different ones.
@@ -161,7 +202,7 @@ func (c *coding) encode(state []float32, row []float64) {
 		switch {
 		case col.lo == col.hi:
 		case col.kind != Category && value >= col.floor && value <= col.ceiling:
-			state[col.lo] = float32(min(max(value/col.spread-col.mean/col.spread, -1e6), 1e6))
+			state[col.lo] = float32(min(max(col.standard(value), -1e6), 1e6))
 		default:
 			if level, ok := slices.BinarySearch(col.levels, value); ok && col.kind == Category {
 				copy(state[col.lo:], col.codes[level])
@@ -196,6 +237,9 @@ func (c *column) decode(units []float32, exact bool) float64 {
 		return c.levels[best]
 	}
 	value := c.mean + c.spread*float64(units[0])
+	if c.bent {
+		value = c.knee * math.Sinh(c.bentMean+c.bentSpread*float64(units[0]))
+	}
 	if !exact || math.IsInf(value, 0) || value < 0 && c.least >= 0 {
 		value = min(max(value, c.least), c.most)
 	}

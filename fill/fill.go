@@ -105,7 +105,16 @@ func Learn(ctx context.Context, rows [][]float64, options Options) (*Model, erro
 		return nil, err
 	}
 	m := &Model{options: options, coding: coding}
-	if err := m.learn(ctx, rows); err != nil {
+	err = m.learn(ctx, rows)
+	// Sums show in the values themselves, and ratios in their logarithms.
+	if bent, differs := coding.bent(); differs && err == nil {
+		other := &Model{options: options, coding: bent}
+		if err = other.learn(ctx, rows); err == nil && slipScore(other.plans) < slipScore(m.plans) {
+			m, other = other, m
+		}
+		err = errors.Join(err, other.Close())
+	}
+	if err != nil {
 		return nil, errors.Join(err, m.Close())
 	}
 	return m, nil

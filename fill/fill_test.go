@@ -151,12 +151,12 @@ func TestUnexplainedGapsStay(t *testing.T) {
 	})
 	torn := tear(truth, 2, 3)
 	torn[0], torn[1] = []float64{gap, gap, 5, 7, gap}, []float64{gap, gap, gap, gap, gap}
-	filled, reports := run(t, learn(t, torn, fill.Options{}), torn)
-	if reports[2].Explained || reports[2].Filled > 0 || reports[0].Left != 2 || reports[4].Left != 400 || rmse(filled, torn, truth, 3) != 0 {
+	_, reports := run(t, learn(t, torn, fill.Options{}), torn)
+	if reports[2].Explained || reports[2].Filled > 0 || reports[0].Left != 2 || reports[4].Left != 400 || reports[3].Filled > 0 {
 		t.Errorf("the reports are %+v", reports)
 	}
-	filled, reports = run(t, learn(t, torn, fill.Options{All: true}), torn)
-	if reports[0].Left+reports[2].Left > 0 || reports[4].Left != 400 || math.Abs(filled[1][2]-5) > 0.2 {
+	filled, reports := run(t, learn(t, torn, fill.Options{All: true}), torn)
+	if reports[0].Left+reports[2].Left > 0 || reports[4].Left != 400 || math.Abs(filled[1][2]-5) > 0.2 || rmse(filled, torn, truth, 3) != 0 {
 		t.Errorf("with All, an empty row is %v, and the reports are %+v", filled[1], reports)
 	}
 }
@@ -171,6 +171,33 @@ func TestALargeTableFollowsAWaveAndLeavesNoise(t *testing.T) {
 	filled, reports := run(t, learn(t, torn, fill.Options{Kinds: kinds}), torn)
 	if got := rmse(filled, torn, truth, 1); !(got < 0.1) || reports[2].Explained {
 		t.Errorf("the wave's error is %v, and the report on noise %+v", got, reports[2])
+	}
+}
+
+func TestLongTails(t *testing.T) {
+	size := func(r *rand.Rand) float64 { return math.Exp(2 * r.NormFloat64()) }
+	for name, c := range map[string]struct {
+		row  func(*rand.Rand) []float64
+		most float64
+	}{
+		"ratio": {func(r *rand.Rand) []float64 {
+			x := size(r)
+			return []float64{x * math.Exp(0.1*r.NormFloat64()), 30 * x}
+		}, 0.12},
+		"sum": {func(r *rand.Rand) []float64 { a, b := size(r), size(r); return []float64{a, b, a + b} }, 0.02},
+	} {
+		truth := table(600, c.row)
+		torn := tear(truth, 0)
+		filled, _ := run(t, learn(t, torn, fill.Options{}), torn)
+		var ratios []float64
+		for i, row := range filled {
+			if math.IsNaN(torn[i][0]) {
+				ratios = append(ratios, math.Abs(row[0]/truth[i][0]-1))
+			}
+		}
+		if slices.Sort(ratios); !(ratios[len(ratios)/2] < c.most) {
+			t.Errorf("%s: half of the cells are off by %.0f%% or more", name, 100*ratios[len(ratios)/2])
+		}
 	}
 }
 

@@ -24,6 +24,7 @@ type plan struct {
 	mix      mix
 	loss     float64 // the share of the variance that the mix leaves
 	sureLoss float64 // the same, over the cells that the mix is chosen by
+	slip     float64 // its mean slip, as a share of the baseline's
 	linear   bool    // the network alone does about as well
 	exact    bool    // the column all but follows from the others
 }
@@ -45,9 +46,9 @@ func (p *plan) blends() bool { return slices.Max(p.mix[bySharpBlend:]) > 0 }
 const fewestCells = 3
 
 func newPlan(col *column, outcomes []*outcome) plan {
-	p := plan{Report: Report{Error: math.NaN(), Baseline: math.NaN()}, mix: mix{byMean: 1}, loss: 1, sureLoss: 1}
+	p := plan{Report: Report{Error: math.NaN(), Baseline: math.NaN()}, mix: mix{byMean: 1}, loss: 1, sureLoss: 1, slip: 1}
 	if col.lo == col.hi && col.known >= fewestCells {
-		p.Report = Report{Explained: true}
+		p.Report = Report{} // but not Explained: in a column of ticks, a blank is no tick
 	}
 	errs := errorProducts(outcomes, func(*outcome) float64 { return 1 })
 	total := errs[byMean][byMean]
@@ -61,10 +62,15 @@ func newPlan(col *column, outcomes []*outcome) plan {
 	p.linear, p.exact = errs[byNetwork][byNetwork]/total < p.loss+0.02 && p.loss < 0.8, p.sureLoss < 0.0025
 
 	var units []float32
-	var wrong, baseline float64
+	var wrong, baseline, slips, baseSlips float64
 	for _, o := range outcomes {
 		units = p.mix.apply(units, &o.guesses)
-		wrong, baseline = wrong+col.miss(col.decode(units, p.exact), o.value), baseline+col.miss(col.commonest, o.value)
+		guess := col.decode(units, p.exact)
+		wrong, baseline = wrong+col.miss(guess, o.value), baseline+col.miss(col.commonest, o.value)
+		slips, baseSlips = slips+col.slip(guess, o.value), baseSlips+col.slip(col.commonest, o.value)
+	}
+	if baseSlips > 0 {
+		p.slip = slips / baseSlips
 	}
 	n := float64(len(outcomes))
 	if p.Error, p.Baseline = wrong/n, baseline/n; col.kind != Category {
@@ -88,6 +94,23 @@ func (c *column) miss(guess, value float64) float64 {
 	}
 	z := guess/c.spread - value/c.spread
 	return z * z
+}
+
+// slip is the size of a guess's error, which in a column with a long tail is a ratio. Unlike a miss,
+// it is not decided by the few largest values.
+func (c *column) slip(guess, value float64) float64 {
+	if c.knee > 0 {
+		return math.Abs(c.bend(guess) - c.bend(value))
+	}
+	return math.Sqrt(c.miss(guess, value))
+}
+
+// slipScore is like score, but compares plans that were made under different codings.
+func slipScore(plans []plan) (sum float64) {
+	for _, p := range plans {
+		sum += math.Log(p.slip + slightLoss)
+	}
+	return sum
 }
 
 // products holds, for each two ways, the weighted sum of the products of their errors.

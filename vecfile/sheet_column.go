@@ -93,14 +93,8 @@ func (s *Sheet) readColumn(j int, kind string, named bool) error {
 	numeric := t.columnKind() == numberColumn && len(strays) <= mostStrays && (t[codeCell] == 0 || named || t.sum(pointCell, commaCell) > 0)
 	switch {
 	case kind == UnusedColumn:
-	case t[timeCell] > 0 && t[timeCell] == t.known():
+	case s.readTimes(j):
 		c.Kind = TimeColumn
-		for i := range s.rows {
-			if _, cell := s.typed(i, j); !s.isGap(cell) {
-				instant, _ := parseTime(cell)
-				s.Values[i][j] = float64(instant.Unix())
-			}
-		}
 	case numeric && kind != KeyColumn && (t[textCell] <= max(1, t.numbers()/50) || !s.fewLevels(j)):
 		return s.readNumbers(j)
 	default:

@@ -65,6 +65,22 @@ func TestSheetChangesNothingButGaps(t *testing.T) {
 	}
 }
 
+func TestSheetReadsTimesAsSpreadsheetsWriteThem(t *testing.T) {
+	const hour, day = 3600, 86400
+	for cells, step := range map[string]float64{
+		"2024-03-01|2024-03-02T00:00:00Z": day, "01.03.2024|02.03.2024": day, "1/3/2024|2/3/2024": day, "3/1/24|3/2/24": day,
+		"1-Mar-24|2-Mar-24": day, "3/1/2024 12:00 PM|3/1/2024 1:00 PM": hour, "2024-03-01 09:00|2024-03-01 10:00": hour, "9:30|10:30": hour,
+	} {
+		sheet, err := vecfile.ReadSheet(t.Context(), "in.csv", strings.NewReader("a,b\n"+strings.Replace(cells, "|", ",1\n,2\n", 1)+",3\n"), vecfile.Options{})
+		if err != nil {
+			t.Fatalf("%s: %v", cells, err)
+		}
+		if c := sheet.Columns[0]; c.Kind != vecfile.TimeColumn || c.Gaps != 1 || sheet.Values[2][0]-sheet.Values[0][0] != step {
+			t.Errorf("%s: a %s column of %v", cells, c.Kind, sheet.Values)
+		}
+	}
+}
+
 func TestSheetKeepsUTF16AndTakesTheOutputsDelimiter(t *testing.T) {
 	wide := func(text string) string { return "\xff\xfe" + strings.Join(strings.Split(text, ""), "\x00") + "\x00" }
 	got, _, err := refilled(t, wide("a\tb\n1\tx,y\n\tz\n2\tw\n"), "out.csv")

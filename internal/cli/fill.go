@@ -133,7 +133,9 @@ func whyLeft(column vecfile.SheetColumn, r fill.Report) string {
 	case !column.Fillable():
 		return "never made up"
 	case math.IsNaN(r.Error):
-		return "too few known cells"
+		return "too little to go by"
+	case r.Baseline == 0 && !r.Explained:
+		return "it never varies"
 	case !r.Explained:
 		return "no other column explains it"
 	}
