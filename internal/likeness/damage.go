@@ -71,7 +71,7 @@ type Fit struct {
 // Fit finds the part of the cue that agrees with a stored vector, and judges it as IsCopy would.
 func (c *Cue) Fit(vector []float32) Fit {
 	stored := New(c.shape, vector)
-	f, t := Fit{intact: make([]float32, len(c.values))}, tone{gain: 1}
+	f, t := Fit{intact: make([]float32, len(c.values))}, asItIs
 	offs := make([]float32, c.Width*c.Height)
 	// Each round fits the tone to the pixels that the last one fitted best.
 	for range 4 {
@@ -92,7 +92,7 @@ func (c *Cue) Fit(vector []float32) Fit {
 			f.Loss += float64(min(off, fineCap)) / float64(len(sorted))
 		}
 	}
-	luma, intact := stored.luma(), Picture{Shape: c.Shape, values: f.intact}.luma()
+	luma, intact := stored.luma(asItIs), Picture{Shape: c.Shape, values: f.intact}.luma(asItIs)
 	mismatch, detail := c.compareDetail(luma, intact, 8)
 	finest, texture := c.compareDetail(luma, intact, min(c.Width, c.Height))
 	f.Same = t.fits(1.25) && detail >= leastDetail/2. && mismatch <= 0.05+0.25*max(1-t.misfit, 0) ||
@@ -100,7 +100,7 @@ func (c *Cue) Fit(vector []float32) Fit {
 	// Any two pictures agree on a white background, so the intact part must hold its share of the detail.
 	_, whole := c.compareDetail(luma, luma, 8)
 	f.Close = t.fits(cueNoise) && math.Abs(t.shift) <= 1.5 && detail >= whole/4 && (mismatch <= 0.3 || detail <= richTexture)
-	mismatch, _ = c.compareDetail(luma, c.luma(), 8)
+	mismatch, _ = c.compareDetail(luma, c.luma(asItIs), 8)
 	f.Alike = mismatch <= 0.5
 	return f
 }

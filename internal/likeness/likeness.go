@@ -5,7 +5,12 @@
 // offset, and then what is left is judged, in colour and in detail.
 package likeness
 
-import "math"
+import (
+	"math"
+	"slices"
+
+	"github.com/flymem/flymem/internal/kernel"
+)
 
 const (
 	// side is the most pixels across at which pictures are compared, give or take a factor of two.
@@ -43,36 +48,54 @@ func New(shape Shape, vector []float32) Picture {
 	if pool == 1 {
 		return p
 	}
-	p.values = make([]float32, p.Width*p.Height*p.Channels)
-	counts := make([]float32, len(p.values))
-	for y := range p.Height * pool {
-		for x := range p.Width * pool {
-			from, to := (y*shape.Width+x)*p.Channels, (y/pool*p.Width+x/pool)*p.Channels
-			for c, v := range vector[from : from+p.Channels] {
-				if known(v) {
-					p.values[to+c], counts[to+c] = p.values[to+c]+v, counts[to+c]+1
+	p.values = make([]float32, 0, p.Width*p.Height*p.Channels)
+	stride := shape.Width * p.Channels
+	sums := make([]float32, stride)
+	for lines := range slices.Chunk(vector[:p.Height*pool*stride], pool*stride) {
+		clear(sums)
+		for line := range slices.Chunk(lines, stride) {
+			kernel.AddMultiple(sums, line, 1/float32(pool*pool))
+		}
+		for x := range p.Width {
+			for c := range p.Channels {
+				var mean float32
+				first := x*pool*p.Channels + c
+				for i := range pool {
+					mean += sums[first+i*p.Channels]
 				}
+				if !known(mean) {
+					mean = p.meanOfKnown(lines[first:], stride)
+				}
+				p.values = append(p.values, mean)
 			}
 		}
 	}
-	for i, count := range counts {
-		p.values[i] /= count
-	}
 	return p
+}
+
+// meanOfKnown pools the square whose corner starts values.
+func (p Picture) meanOfKnown(values []float32, stride int) float32 {
+	var sum, count float32
+	for i := range p.pool * p.pool {
+		if v := values[i/p.pool*stride+i%p.pool*p.Channels]; known(v) {
+			sum, count = sum+v, count+1
+		}
+	}
+	return sum / count
 }
 
 func known(v float32) bool { return !math.IsNaN(float64(v)) }
 
 func abs(v float32) float32 { return float32(math.Abs(float64(v))) }
 
-// luma returns the brightness of each pixel.
-func (p Picture) luma() []float32 {
+// luma returns the brightness of each pixel in a tone.
+func (p Picture) luma(t tone) []float32 {
 	luma := make([]float32, p.Width*p.Height)
 	for i := range luma {
 		if v := p.values[i*p.Channels:]; p.Channels >= 3 {
-			luma[i] = 0.299*v[0] + 0.587*v[1] + 0.114*v[2]
+			luma[i] = 0.299*t.of(v[0]) + 0.587*t.of(v[1]) + 0.114*t.of(v[2])
 		} else {
-			luma[i] = v[0]
+			luma[i] = t.of(v[0])
 		}
 	}
 	return luma
@@ -85,7 +108,20 @@ type tone struct {
 	shift, spread, misfit float64
 }
 
-func (t tone) of(level float32) float32 { return min(t.gain*level+t.offset, 255) }
+var asItIs = tone{gain: 1}
+
+func (t tone) of(level float32) float32 {
+	if level = t.gain*level + t.offset; level > 255 { // min is slower, for its care over NaN
+		return 255
+	}
+	return level
+}
+
+// reversed is the line back, which fits about as well.
+func (t tone) reversed() tone {
+	gain := float64(t.gain)
+	return tone{1 / t.gain, -t.offset / t.gain, -t.shift, t.spread * gain, t.misfit / gain}
+}
 
 // fitTone leaves out the values that are NaN in b.
 func fitTone(a, b []float32) tone { return fitToneEvery(1, a, b) }
@@ -98,7 +134,7 @@ func fitToneEvery(step int, a, b []float32) tone {
 		}
 	}
 	if n == 0 {
-		return tone{gain: 1}
+		return asItIs
 	}
 	meanA, meanB := sumA/n, sumB/n
 	aa, ab, bb := max(sumAA/n-meanA*meanA, 0), sumAB/n-meanA*meanB, sumBB/n-meanB*meanB
@@ -110,41 +146,33 @@ func fitToneEvery(step int, a, b []float32) tone {
 // fits allows for so many levels of noise, and for errors that grow with the contrast.
 func (t tone) fits(noise float64) bool { return t.misfit <= noise+0.1*t.spread+0.03*math.Abs(t.shift) }
 
-// toned returns the picture in another tone.
-func (p Picture) toned(t tone) Picture {
-	values := make([]float32, len(p.values))
-	for i, level := range p.values {
-		values[i] = t.of(level)
-	}
-	p.values = values
-	return p
-}
-
 // compareDetail correlates the second differences of two pictures' luma, over one of so many parts of
 // a side, where b is known. Unlike levels or slopes, those of unrelated pictures have little in common.
 // It returns 1 − the correlation, and the lesser of their deviations.
 func (s Shape) compareDetail(a, b []float32, parts int) (mismatch, detail float64) {
-	var n, aa, ab, bb float64
-	add := func(i, step int) {
-		if x, y := a[i-step]+a[i+step]-2*a[i], b[i-step]+b[i+step]-2*b[i]; known(y) {
-			n, aa, ab, bb = n+1, aa+float64(x*x), ab+float64(x*y), bb+float64(y*y)
-		}
-	}
+	var sums bends
 	across, down := s.Width/parts, s.Height/parts
-	for y := range s.Height {
-		for x := range s.Width {
-			if x >= across && x < s.Width-across {
-				add(y*s.Width+x, across)
-			}
-			if y >= down && y < s.Height-down {
-				add(y*s.Width+x, down*s.Width)
-			}
-		}
+	for line := 0; line < len(a); line += s.Width {
+		sums.add(a[line:line+s.Width], b[line:line+s.Width], across)
 	}
-	if aa*bb == 0 {
+	if sums.add(a, b, down*s.Width); sums.aa*sums.bb == 0 {
 		return 1, 0
 	}
-	return 1 - ab/math.Sqrt(aa*bb), math.Sqrt(min(aa, bb) / n)
+	return 1 - sums.ab/math.Sqrt(sums.aa*sums.bb), math.Sqrt(min(sums.aa, sums.bb) / sums.n)
+}
+
+// bends sums the products of second differences.
+type bends struct{ n, aa, ab, bb float64 }
+
+func (s *bends) add(a, b []float32, step int) {
+	var n, aa, ab, bb float32
+	b = b[:len(a)]
+	for i := step; i < len(a)-step; i++ {
+		if x, y := a[i-step]+a[i+step]-2*a[i], b[i-step]+b[i+step]-2*b[i]; known(y) {
+			n, aa, ab, bb = n+1, aa+x*x, ab+x*y, bb+y*y
+		}
+	}
+	*s = bends{s.n + float64(n), s.aa + float64(aa), s.ab + float64(ab), s.bb + float64(bb)}
 }
 
 // IsCopy reports whether b is a, but for resizing, compression and a change of brightness or contrast.
@@ -165,18 +193,21 @@ func IsCopy(a, b Picture, pixels int64) bool {
 		return false
 	}
 	if t.shift < 0 { // only the brighter one can have been clipped
-		a, b, t = b, a, fitTone(b.values, a.values)
+		a, b, t = b, a, t.reversed()
 	}
-	lumaA, lumaB := a.toned(t).luma(), b.luma()
+	lumaA, lumaB := a.luma(t), b.luma(asItIs)
 	fine, detail := a.compareDetail(lumaA, lumaB, 8)
 	if detail < leastDetail {
 		return equal(a.values, b.values) || sameGradient(t, lumaA, lumaB)
+	}
+	if fine > 0.5 {
+		return false
 	}
 	_, texture := a.compareDetail(lumaA, lumaB, min(a.Width, a.Height))
 	if texture >= richTexture {
 		noise += coarseColour
 	}
-	if broad, _ := a.compareDetail(lumaA, lumaB, 4); fine > 0.5 || broad > 0.25 || !t.fits(noise) {
+	if broad, _ := a.compareDetail(lumaA, lumaB, 4); broad > 0.25 || !t.fits(noise) {
 		return false
 	}
 	// No one place may have changed, as between the shots of a burst or two screenshots of one window.
@@ -202,7 +233,7 @@ func sameGradient(t tone, a, b []float32) bool {
 			return false
 		}
 	}
-	return abs(t.offset) <= 1.5 && t.misfit <= 1.25 && luma.spread >= leastSlope && luma.misfit <= 0.1*luma.spread
+	return abs(t.offset) <= 1 && t.misfit <= 1.25 && luma.spread >= leastSlope && luma.misfit <= 0.1*luma.spread
 }
 
 func equal(a, b []float32) bool {
