@@ -233,7 +233,7 @@ func sameGradient(t tone, a, b []float32) bool {
 			return false
 		}
 	}
-	return abs(t.offset) <= 1 && t.misfit <= 1.25 && luma.spread >= leastSlope && luma.misfit <= 0.1*luma.spread
+	return abs(t.offset) <= 1+float32(t.shift)/10 && t.misfit <= 1.25 && luma.spread >= leastSlope && luma.misfit <= 0.1*luma.spread
 }
 
 func equal(a, b []float32) bool {
