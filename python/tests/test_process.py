@@ -124,7 +124,7 @@ def test_calls_leave_memory_level(script):
     # A leak of one result or argument a call would take over 30 MB.
     growth = script("""
         import resource, sys
-        rows, memory = np.eye(256, dtype=np.float32), flymem.Memory()
+        rows, memory = np.random.default_rng(0).random((100, 256), np.float32), flymem.Memory()
         memory.put(rows)
         def peak_after(rounds):
             for _ in range(rounds):
