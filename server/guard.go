@@ -15,7 +15,7 @@ import (
 
 // ServeHTTP routes a request, unless another site could have had a browser send it.
 func (s *server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
-	w.Header()["X-Content-Type-Options"] = []string{"nosniff"}
+	w.Header()["X-Content-Type-Options"] = noSniff
 	if err := s.guard(r); err != nil {
 		s.metrics.foreign.Inc()
 		s.reply(w, r, nil, err)

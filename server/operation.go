@@ -11,6 +11,9 @@ import (
 
 const jsonType = "application/json"
 
+// The values of headers that most answers have.
+var inJSON, noStore, noSniff = []string{jsonType}, []string{"no-store"}, []string{"nosniff"}
+
 var errLongAnswer = refusal(http.StatusUnprocessableEntity, "the answer is over the limit of %d MiB; ask for less at a time", maxAnswer>>20)
 
 // operate registers an operation whose request is an In. It appends its answer, which Out describes,
@@ -25,7 +28,7 @@ func operate[In, Out any](s *server, op huma.Operation, answer func(ctx context.
 		buffer := buffers.Get().(*[]byte)
 		err := f.readRequest(&request, r.URL.RawQuery, c.body)
 		if err == nil {
-			b, err = answer(r.Context(), &request, *buffer)
+			b, err = answer(&c.ctx, &request, *buffer)
 		}
 		s.reply(c, r, b, err)
 		recycle(buffer, b)
@@ -51,7 +54,7 @@ func (s *server) reply(w http.ResponseWriter, r *http.Request, b []byte, err err
 		s.fail(w, r, err)
 		return
 	}
-	w.Header()["Content-Type"] = []string{jsonType}
+	w.Header()["Content-Type"] = inJSON
 	w.Header()["Content-Length"] = []string{strconv.Itoa(len(b) + 1)}
 	_, _ = w.Write(append(b, '\n')) // it fails only if the client has gone
 }

@@ -95,6 +95,12 @@ func (t *ticket) enter(q *queue, r *http.Request) error {
 
 func (t *ticket) awaitTurn(ctx context.Context, a access) error {
 	select {
+	case t.queue.turns[a] <- struct{}{}: // with no call of Done, which would set a timer
+		t.turn = t.queue.turns[a]
+		return nil
+	default:
+	}
+	select {
 	case t.queue.turns[a] <- struct{}{}:
 		t.turn = t.queue.turns[a]
 		return nil

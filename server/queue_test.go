@@ -83,6 +83,29 @@ func TestARequestRunsOutOfTime(t *testing.T) {
 	})
 }
 
+// pollingMemory asks its context whether to go on, as a search does, and never waits for it.
+type pollingMemory struct{ server.Memory }
+
+func (pollingMemory) Get(ctx context.Context, _ string) (flymem.Record, error) {
+	for ctx.Err() == nil {
+		time.Sleep(time.Second)
+	}
+	<-ctx.Done()
+	return flymem.Record{}, ctx.Err()
+}
+
+func TestWorkThatNeverWaitsIsStoppedToo(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		site := siteOf(t, pollingMemory{}, server.Options{})
+		site.refuses("GET /v1/record?id=a", "", 504, "the request ran out of time")
+		ctx, hangUp := context.WithCancel(t.Context())
+		time.AfterFunc(2*time.Second, hangUp)
+		if w := site.serve(requestOf("GET /v1/record?id=a", nil).WithContext(ctx)); w.Code != 499 {
+			t.Errorf("a client that hung up got %d", w.Code)
+		}
+	})
+}
+
 func TestServeFinishesWhatIsUnderWay(t *testing.T) {
 	memory, listener := newStalledMemory(), sure(server.Listen("127.0.0.1:0", server.Options{}))
 	ctx, stop := context.WithCancel(t.Context())

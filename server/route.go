@@ -2,7 +2,6 @@ package server
 
 import (
 	"bytes"
-	"context"
 	"io"
 	"net/http"
 	"time"
@@ -11,7 +10,6 @@ import (
 	"github.com/danielgtaylor/huma/v2/adapters/humago"
 
 	"github.com/flymem/flymem"
-	"github.com/flymem/flymem/internal/allowance"
 )
 
 // An access says how an operation is let in. It is kept in the operation's Metadata.
@@ -33,6 +31,7 @@ type router struct{ *server }
 
 func (r router) Handle(op *huma.Operation, handler func(huma.Context)) {
 	r.route(op, func(c *call, request *http.Request) {
+		request = request.WithContext(&c.ctx)
 		request.Body = io.NopCloser(bytes.NewReader(c.body))
 		handler(humago.NewContext(op, request, c))
 	})
@@ -42,6 +41,7 @@ func (r router) Handle(op *huma.Operation, handler func(huma.Context)) {
 type call struct {
 	http.ResponseWriter
 	ticket
+	ctx    callContext // of an operation that goes through the queue
 	status int
 }
 
@@ -68,7 +68,7 @@ func (s *server) route(op *huma.Operation, handle func(*call, *http.Request)) {
 	observe := s.metrics.observer(op.OperationID)
 	s.mux.HandleFunc(op.Method+" "+op.Path, func(w http.ResponseWriter, r *http.Request) {
 		c, start := &call{ResponseWriter: w}, time.Now()
-		w.Header()["Cache-Control"] = []string{"no-store"}
+		w.Header()["Cache-Control"] = noStore
 		if err := s.admit(a, c, r, handle); err != nil {
 			s.reply(c, r, nil, err)
 		}
@@ -92,11 +92,11 @@ func (s *server) admit(a access, c *call, r *http.Request, handle func(*call, *h
 	if err := c.enter(s.queue, r); err != nil {
 		return err
 	}
-	ctx, cancel := context.WithTimeout(context.WithValue(r.Context(), allowance.Key{}, &allowance.Allowance{Limit: maxAnswer}), s.options.Timeout)
-	defer cancel()
-	if err := c.awaitTurn(ctx, a); err != nil {
+	c.ctx.parent, c.ctx.deadline, c.ctx.room.Limit = r.Context(), time.Now().Add(s.options.Timeout), maxAnswer
+	defer c.ctx.release()
+	if err := c.awaitTurn(&c.ctx, a); err != nil {
 		return err
 	}
-	handle(c, r.WithContext(ctx))
+	handle(c, r)
 	return nil
 }

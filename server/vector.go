@@ -51,9 +51,12 @@ func parseNumbers(list []byte) ([]float32, error) {
 		return nil, errLongVector
 	}
 	values := make([]float32, 0, most)
-	for i := 1; ; i++ {
-		count, next := decode.Fractions(values[len(values):most], list, i)
-		if values, i = values[:len(values)+count], decode.SkipSpace(list, next); list[i] == ']' {
+	for i, stops := 1, 0; ; i++ {
+		if stops < 4+len(values)/32 { // or else this is no list of fractions, and each try is time lost
+			count, next := decode.Fractions(values[len(values):most], list, i)
+			values, i, stops = values[:len(values)+count], next, stops+1
+		}
+		if i = decode.SkipSpace(list, i); list[i] == ']' {
 			break
 		}
 		value, end, ok := decode.Decimal(list, i, '.')
