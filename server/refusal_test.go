@@ -13,6 +13,7 @@ import (
 	"testing"
 
 	"github.com/flymem/flymem"
+	"github.com/flymem/flymem/internal/allowance"
 	"github.com/flymem/flymem/server"
 )
 
@@ -136,6 +137,30 @@ func TestLimits(t *testing.T) {
 	unannounced := io.MultiReader(io.LimitReader(spaces{}, 1<<20), strings.NewReader(`{"vector":[1,1]}`))
 	if w := site.serve(requestOf("POST /v1/search", unannounced)); w.Code != http.StatusOK {
 		t.Error(w.Body)
+	}
+}
+
+// spendthrift stands for a Memory whose results hold 1 MiB of metadata each.
+type spendthrift struct {
+	server.Memory
+	built *int
+}
+
+func (m spendthrift) RecallBatch(ctx context.Context, cues [][]float32, _ flymem.RecallOptions) ([]flymem.Answer, error) {
+	for range cues {
+		if err := allowance.Of(ctx).Spend(1 << 20); err != nil {
+			return nil, err
+		}
+		*m.built++
+	}
+	return nil, nil
+}
+
+func TestALongAnswerIsGivenUpAsItGrows(t *testing.T) {
+	memory := spendthrift{built: new(0)}
+	w := siteOf(t, memory, server.Options{}).call("POST /v1/recall/batch", inNPY(slices.Repeat([][]float32{{1, 1}}, 10_000)...))
+	if w.Code != 422 || !strings.Contains(w.Body.String(), "over the limit of 256 MiB") || *memory.built != 256 {
+		t.Errorf("after %d MiB: %d %s", *memory.built, w.Code, w.Body)
 	}
 }
 
