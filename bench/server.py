@@ -14,11 +14,12 @@ import numpy as np
 import server_checks
 from common import CACHE, print_table
 from datasets import Matrix, prepare
-from server_process import packed, serving, started
+from server_process import Client, packed, serving, started
 
 ACCURACY = 0.95
 ROUNDS = 3
-SECONDS = 1.5
+SECONDS = 1.2
+CLIENTS = {"client": "Go's http.Client", "bare": "bare connections"}
 
 
 def as_json(field: str, vectors: str) -> bytes:
@@ -78,17 +79,20 @@ def rates(store: Path, queries: Matrix) -> None:
     np.save(folder / "queries.npy", queries)
     singles, batches, batch = [], [], 1000
     with serving(store) as server, started(CACHE / "server", "empty") as empty:
+        # A first pass has the rows mapped and checked, as the library's are before it is timed.
+        Client(server).ask("/v1/search/batch", {"vectors": [packed(query) for query in queries]})
         for encoding in ENCODINGS:
             options = f"?accuracy={ACCURACY}" if encoding == "npy" else ""
             bodies = write_bodies(folder, encoding, queries, 1)
-            ours: list[object] = ["load", f"{server.url}/v1/search{options}", bodies, 16]
-            singles.append(compare([encoding], ours, ["load", empty.url, bodies, 16], 1))
+            for client, name in CLIENTS.items():
+                ours: list[object] = [client, f"{server.url}/v1/search{options}", bodies, 16]
+                singles.append(compare([encoding, name], ours, [client, empty.url, bodies, 16], 1))
             bodies = write_bodies(folder, encoding, queries, batch)
-            ours = ["load", f"{server.url}/v1/search/batch{options}", bodies, 2]
+            ours = ["client", f"{server.url}/v1/search/batch{options}", bodies, 2]
             peer: list[object] = ["library", store, folder / "queries.npy", batch]
             batches.append(compare([encoding], ours, peer, batch))
     print(f"Single searches a second from 16 clients, at accuracy {ACCURACY}:\n")
-    print_table(["Body", "flymem serve", "Empty Go handler", "Share"], singles)
+    print_table(["Body", "Client", "flymem serve", "Empty Go handler", "Share"], singles)
     print(f"\nQueries a second in batches of {batch:,} from 2 clients:\n")
     print_table(["Body", "flymem serve", "Library", "Share"], batches)
 

@@ -6,6 +6,7 @@ import subprocess
 import sys
 import threading
 import time
+import urllib.request
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
@@ -19,6 +20,13 @@ from server_process import Client, Server, packed, serving
 
 CLIENTS = 64
 IDS_EACH = 100
+# What a soak watches, and by how much the floor of each may rise.
+HOLDINGS = {
+    "MiB of heap": 12,
+    "MiB resident, without mapped files": 32,
+    "goroutines": CLIENTS,
+    "open files": 8,
+}
 
 
 def require(holds: bool, claim: str) -> None:
@@ -63,21 +71,48 @@ def mixed_calls(server: Server, number: int, queries: Matrix, until: float) -> C
     return calls
 
 
+def holdings(server: Server) -> list[float]:
+    """Returns what a server holds, in the order of HOLDINGS."""
+    with urllib.request.urlopen(f"{server.url}/metrics") as response:
+        lines = response.read().decode().splitlines()
+    metrics = dict(line.rsplit(" ", 1) for line in lines if not line.startswith("#"))
+    return [
+        float(metrics["go_memstats_heap_alloc_bytes"]) / 2**20,
+        server.status_kib("RssAnon") / 1024,
+        float(metrics["go_goroutines"]),
+        float(metrics["process_open_fds"]),
+    ]
+
+
+def require_level(samples: list[list[float]]) -> None:
+    """Compares the floor of the last third of a run with that of the middle third.
+
+    Garbage, and rows that wait in the log, come and go, but a leak raises the floor. The first
+    third is left out, since the store grows until each client has written all its ids.
+    """
+    thirds = np.array_split(np.array(samples), 3)
+    floors = np.array([np.percentile(third, 5, axis=0) for third in thirds]).T
+    rows = [
+        [name, *(f"{floor:.0f}" for floor in floors[i]), f"{slack}", f"{peak:.0f}"]
+        for i, ((name, slack), peak) in enumerate(
+            zip(HOLDINGS.items(), np.max(samples, axis=0), strict=True)
+        )
+    ]
+    print_table(["Held", "Floor, first third", "Second", "Last", "Rise allowed", "Peak"], rows)
+    for (name, slack), (_, middle, last) in zip(HOLDINGS.items(), floors, strict=True):
+        require(last <= middle + slack, f"{name} stay level")
+
+
 def soak(store: Path, queries: Matrix, seconds: float) -> None:
     with serving(store) as server, ThreadPoolExecutor(CLIENTS) as pool:
-        until, sizes = time.monotonic() + seconds, []
+        until, samples = time.monotonic() + seconds, []
         clients = [pool.submit(mixed_calls, server, n, queries, until) for n in range(CLIENTS)]
         while time.monotonic() < until:
-            sizes.append(server.status_kib("RssAnon") / 1024)
-            time.sleep(seconds / 300)
+            samples.append(holdings(server))
+            time.sleep(seconds / 600)
         calls = sum((client.result() for client in clients), Counter[str]())
     print(f"{CLIENTS} clients for {seconds:g} s, with no error: {dict(calls.most_common())}\n")
-    fifths = np.array_split(np.array(sizes), 5)
-    print_table(
-        ["Fifth of the run", "Median MiB resident, without mapped files", "Most"],
-        [[str(i + 1), f"{np.median(f):.0f}", f"{f.max():.0f}"] for i, f in enumerate(fifths)],
-    )
-    require(np.median(fifths[-1]) < 1.2 * np.median(fifths[1]), "memory stays level")
+    require_level(samples)
 
 
 def overload(store: Path, queries: Matrix) -> None:

@@ -1,12 +1,12 @@
 // Command server is the Go side of server.py. Its first argument is one of:
 //
 //	empty                                  serve a handler that only reads the body, and print its URL
-//	load URL BODIES CLIENTS SECONDS        post the files in the folder BODIES in turn, and print requests a second
+//	client URL BODIES CLIENTS SECONDS      post the files in the folder BODIES in turn, and print requests a second
+//	bare URL BODIES CLIENTS SECONDS        the same, with ready-made requests written to bare connections
 //	library STORE QUERIES BATCH SECONDS    search the rows of QUERIES in batches, and print queries a second
 package main
 
 import (
-	"bufio"
 	"context"
 	"errors"
 	"fmt"
@@ -14,15 +14,10 @@ import (
 	"log"
 	"net"
 	"net/http"
-	"net/url"
 	"os"
-	"path/filepath"
 	"slices"
 	"strconv"
-	"sync/atomic"
 	"time"
-
-	"golang.org/x/sync/errgroup"
 
 	"github.com/flymem/flymem"
 	"github.com/flymem/flymem/vecfile"
@@ -39,7 +34,9 @@ func main() {
 	if err = errors.Join(err, lengthErr); err != nil {
 		log.Fatal(err)
 	}
-	measure := map[string]func(string, string, int, time.Duration) (float64, error){"load": load, "library": library}
+	measure := map[string]func(string, string, int, time.Duration) (float64, error){
+		"client": loadBy(ordinaryClient), "bare": loadBy(bareClient), "library": library,
+	}
 	rate, err := measure[os.Args[1]](os.Args[2], os.Args[3], n, length)
 	if err != nil {
 		log.Fatal(err)
@@ -56,61 +53,6 @@ func serveEmpty() error {
 	return http.Serve(listener, http.HandlerFunc(func(_ http.ResponseWriter, r *http.Request) {
 		_, _ = io.Copy(io.Discard, r.Body) // the client reports a failure
 	}))
-}
-
-// load writes ready-made requests to bare connections. An http.Client would take most of the time of
-// an empty handler's requests, and so flatter any other.
-func load(target, folder string, clients int, length time.Duration) (float64, error) {
-	u, err := url.Parse(target)
-	if err != nil {
-		return 0, err
-	}
-	files, err := os.ReadDir(folder)
-	if err != nil {
-		return 0, err
-	}
-	requests := make([][]byte, len(files))
-	for i, file := range files {
-		body, err := os.ReadFile(filepath.Join(folder, file.Name()))
-		if err != nil {
-			return 0, err
-		}
-		requests[i] = fmt.Appendf(nil, "POST %s HTTP/1.1\r\nHost: %s\r\nContent-Length: %d\r\n\r\n%s", u.RequestURI(), u.Host, len(body), body)
-	}
-	var (
-		sent  atomic.Int64
-		group errgroup.Group
-		start = time.Now()
-	)
-	for range clients {
-		group.Go(func() error {
-			connection, err := net.Dial("tcp", u.Host)
-			if err != nil {
-				return err
-			}
-			for answers := bufio.NewReader(connection); err == nil && time.Since(start) < length; {
-				err = exchange(connection, answers, requests[int(sent.Add(1))%len(requests)])
-			}
-			return errors.Join(err, connection.Close())
-		})
-	}
-	err = group.Wait()
-	return float64(sent.Load()) / time.Since(start).Seconds(), err
-}
-
-func exchange(connection net.Conn, answers *bufio.Reader, request []byte) error {
-	if _, err := connection.Write(request); err != nil {
-		return err
-	}
-	answer, err := http.ReadResponse(answers, nil)
-	if err != nil {
-		return err
-	}
-	if answer.StatusCode != http.StatusOK {
-		return errors.New(answer.Status)
-	}
-	_, err = io.Copy(io.Discard, answer.Body)
-	return err
 }
 
 func library(store, path string, batch int, length time.Duration) (float64, error) {
