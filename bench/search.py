@@ -65,7 +65,7 @@ def run_flymem(data: Dataset, tasks: list[Task]) -> Result:
 
 
 def run_set(data: Dataset, kinds: list[type[Peer]], quick: bool, reuse: bool) -> dict[str, Result]:
-    tasks = [MAIN] if quick else [MAIN, Task("queries", 300, 100)]
+    tasks = [MAIN] if quick else [MAIN, Task("queries", 250, 100)]
     if not quick and (data.folder / "headwords.npy").exists():
         tasks.append(Task("headwords", 1000, 10))
     results = {FLYMEM: run_flymem(data, tasks)}

@@ -17,7 +17,7 @@ from peers import Ladder, Peer, Setting
 from truth import Rows, Truth
 
 GOALS = (0.95, 0.99)
-REPEATS, REPEAT_SECONDS = 5, 0.4  # a setting is run until either is reached; the best run counts
+REPEATS, REPEAT_SECONDS = 5, 0.25  # a setting is run until either is reached; the best run counts
 
 
 class Task(NamedTuple):
@@ -68,18 +68,19 @@ def rate_at(curve: Curve, accuracy: float) -> float:
 def measure(search: Search, setting: Setting, truth: Truth) -> Point:
     found, seconds = search(setting)
     accuracy, times = truth.accuracy(found), [seconds]
-    while accuracy > 0.88 and len(times) < REPEATS and sum(times) < REPEAT_SECONDS:
+    while accuracy > 0.9 and len(times) < REPEATS and sum(times) < REPEAT_SECONDS:
         times.append(search(setting)[1])
     return Point(setting, accuracy, len(found) / min(times))
 
 
 def climb(search: Search, ladder: Ladder, truth: Truth, slowest: float) -> Curve:
-    """Measures settings until one is accurate enough, or no faster than the slowest rate."""
+    """Measures settings until one is accurate enough, gains nothing, or is down to some rate."""
     curve: Curve = []
     steps = iter(ladder)
     for setting in steps:
         curve.append(measure(search, setting, truth))
-        if curve[-1].accuracy >= GOALS[-1] or curve[-1].rate <= slowest:
+        stalled = len(curve) > 4 and 1 - curve[-1].accuracy > 0.9 * (1 - curve[-3].accuracy)
+        if curve[-1].accuracy >= GOALS[-1] or curve[-1].rate <= slowest or stalled:
             break
         if curve[-1].accuracy < 0.8:
             next(steps, None)
