@@ -56,10 +56,10 @@ GROUPS = [
 ]
 
 
-def best(time: Timer, job: str) -> float:
+def best(time: Timer, job: str, interface: str) -> float:
     """Returns the least of up to five times. A job that is long, or adds rows, is done once."""
-    times = [time(job)]
-    while job != "add" and len(times) < 5 and sum(times) < (0.25 if len(times) == 1 else 0.05):
+    times, long = [time(job)], 0.05 if interface == "Command" else 0.4
+    while job != "add" and len(times) < 5 and sum(times) < (long if len(times) == 1 else 0.05):
         times.append(time(job))
     return min(times)
 
@@ -79,7 +79,7 @@ def measure(group: Group, name: str, wanted: list[str], interfaces: list[str]) -
                         tempfile.TemporaryDirectory(dir=folder) as work,
                         side(case, Path(work)) as t,
                     ):
-                        times |= {(job, name, rows, side): best(t, job) for job in its}
+                        times |= {(job, name, rows, side): best(t, job, interface) for job in its}
         for job in jobs:
             each = (
                 f"{key[3].__name__} {t * 1e3:.2f}"
