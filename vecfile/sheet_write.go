@@ -12,9 +12,6 @@ import (
 	"strings"
 
 	"golang.org/x/text/transform"
-
-	saved "github.com/flymem/flymem/internal/format"
-	"github.com/flymem/flymem/internal/vfs"
 )
 
 // CheckSheetPath refuses a name whose extension promises a format other than a text table.
@@ -41,21 +38,13 @@ func (s *Sheet) WriteFile(ctx context.Context, path string, filled [][]float64) 
 	case extension == ".csv" && (s.delimiter == '\t' || s.spaced()):
 		text = s.redelimit(text, ',')
 	}
-	target, perm, err := saved.Target(path)
-	if err == nil {
-		err = saved.Replace(vfs.OS, target, perm, func(file io.Writer) error {
-			out, err := compressTo(file, path)
-			if err != nil {
-				return err
-			}
-			_, err = io.Copy(out, io.MultiReader(bytes.NewReader(s.marker), transform.NewReader(bytes.NewReader(text), s.encoding.NewEncoder())))
-			return cmp.Or(err, out.Close(), ctx.Err())
-		})
-	}
-	if err != nil {
-		return errorAt(path, NoRow, err)
-	}
-	return nil
+	return replace(ctx, path, func(out io.Writer, _ string) error {
+		encoded := transform.NewReader(bytes.NewReader(text), s.encoding.NewEncoder())
+		if _, err := io.Copy(out, io.MultiReader(bytes.NewReader(s.marker), encoded)); err != nil {
+			return errorAt(path, NoRow, err)
+		}
+		return nil
+	})
 }
 
 func (s *Sheet) render(filled [][]float64) ([]byte, error) {

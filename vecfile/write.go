@@ -1,7 +1,6 @@
 package vecfile
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -9,12 +8,6 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
-
-	"github.com/klauspost/compress/gzip"
-	"github.com/klauspost/compress/zstd"
-
-	saved "github.com/flymem/flymem/internal/format"
-	"github.com/flymem/flymem/internal/vfs"
 )
 
 // WriteOptions describe the rows of a file that is to be written.
@@ -84,43 +77,19 @@ func WriteFile(ctx context.Context, path string, options WriteOptions, fill func
 	if w.format, err = OutputFormat(path); err != nil {
 		return nil, errorAt(path, NoRow, err)
 	}
-	target, perm, err := saved.Target(path)
-	if err != nil {
-		return nil, errorAt(path, NoRow, err)
-	}
-	err = saved.Replace(vfs.OS, target, perm, func(file io.Writer) error {
-		out, err := compressTo(file, path)
-		if err != nil {
-			return err
-		}
-		rows := &spool{dir: filepath.Dir(target), options: options}
+	err = replace(ctx, path, func(out io.Writer, dir string) (err error) {
+		rows := &spool{dir: dir, options: options}
 		defer rows.close()
 		w.sink = newRowSink(w.format, out, rows)
 		if err := fill(w); err != nil {
-			_ = out.Close() // which ends a compressor's goroutines
 			return err
 		}
-		leftOut, err = w.sink.finish(ctx)
-		if err = cmp.Or(err, out.Close()); err != nil {
+		if leftOut, err = w.sink.finish(ctx); err != nil {
 			return errorAt(path, NoRow, err)
 		}
-		return ctx.Err()
+		return nil
 	})
 	return append(leftOut, w.leftOut...), err
-}
-
-type uncompressed struct{ io.Writer }
-
-func (uncompressed) Close() error { return nil }
-
-func compressTo(file io.Writer, path string) (io.WriteCloser, error) {
-	switch _, compression := splitCompression(path); compression {
-	case ".gz":
-		return gzip.NewWriterLevel(file, gzip.BestSpeed)
-	case ".zst":
-		return zstd.NewWriter(file, zstd.WithEncoderLevel(zstd.SpeedFastest), zstd.WithZeroFrames(true))
-	}
-	return uncompressed{file}, nil
 }
 
 func newRowSink(format string, out io.Writer, rows *spool) rowSink {
