@@ -146,15 +146,16 @@ class Store:
         if not self.indexed:
             yield np.arange(len(self.rows))
             return
-        from faiss.contrib.inspect_tools import get_invlist
+        import faiss
 
-        for cell in range(self.index.nlist):
-            yield get_invlist(self.index.invlists, cell)[0]
+        lists = self.index.invlists
+        for cell in filter(lists.list_size, range(self.index.nlist)):
+            yield faiss.rev_swig_ptr(lists.get_ids(cell), lists.list_size(cell))
 
     def dupes(self) -> Array:
         """Looks within each cell alone, for rows nearer than a quarter of the usual spacing."""
         nearest, squares = np.arange(len(self.rows)), np.full(len(self.rows), np.inf)
-        for cell in filter(len, self._cells()):
+        for cell in self._cells():
             rows = self.rows[cell]
             scores = self.halves[cell] - rows @ rows.T
             np.fill_diagonal(scores, np.inf)

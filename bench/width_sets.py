@@ -46,7 +46,7 @@ def counts(count: int) -> Matrix:
     random, zipf = np.random.default_rng(0), 1 / np.arange(1, 1001)
     topics = random.permuted(np.tile(zipf / zipf.sum(), (50, 1)), axis=1)
     shares = random.dirichlet(np.full(50, 0.05), count) @ topics
-    return random.poisson(shares * random.lognormal(4, 0.5, (count, 1))).astype(np.float32)
+    return np.asarray(random.poisson(shares * random.lognormal(4, 0.5, (count, 1))), np.float32)
 
 
 SETS: dict[str, tuple[str, Callable[[int], Matrix], int]] = {

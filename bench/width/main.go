@@ -110,7 +110,7 @@ func modelJobs(ctx context.Context, in inputs) jobs {
 			must(0, err)
 			must(0, model.Close())
 		},
-		"hash": func() { hash() },
+		"hash":   func() { hash() },
 		"unhash": func() { must(must(circuit().Inverse(ctx)).GuessBatch(ctx, hash(), 0)) },
 		"novelty": func() {
 			filter := must(flyhash.NewFilter(must(flyhash.NewFilterCircuit(flyhash.Responses, 0)), flyhash.FilterOptions{}))
