@@ -86,12 +86,13 @@ def search(rig: Rig, data: Dataset) -> None:
 
 
 def importing(rig: Rig, data: Dataset) -> None:
-    turns = []
+    turns, file = [], data.folder / "rows.npy"
+    size = file.stat().st_size
     for turn in range(3):
-        seconds, size = load(rig, f"import{turn}", data), log_bytes(rig)
+        seconds = load(rig, f"import{turn}", data)
         rig.create(f"bare{turn}")
         servers = ",".join(f"nats://{host}" for host in rig.hosts.split(","))
-        [bare] = rig.run("cluster", "publish", servers, rig.collection, str(size))
+        [bare] = rig.run("cluster", "publish", servers, rig.collection, file)
         turns.append([bare["seconds"], seconds["stored"], seconds["searchable"]])
     rates = [size / 1e6 / statistics.median(column) for column in zip(*turns, strict=True)]
     names = ["published, with no workers", "imported, until acknowledged", "until searchable"]

@@ -68,7 +68,8 @@ func importRows(args []string) {
 	say(map[string]any{"stored": stored.Seconds(), "searchable": time.Since(start).Seconds(), "count": count})
 }
 
-// publish SERVERS COLLECTION BYTES: the time to publish so many bytes to a collection's logs, with NATS's client alone.
+// publish SERVERS COLLECTION FILE: the time to publish a file to a collection's logs, with NATS's client alone.
+// It must hold the real rows, since NATS compresses what it replicates.
 func publish(args []string) {
 	js := must(jetstream.New(must(nats.Connect(args[0], user))))
 	var subjects []string
@@ -77,15 +78,15 @@ func publish(args []string) {
 		subjects = append(subjects, info.Config.Subjects[0])
 	}
 	check(logs.Err())
-	message := make([]byte, 512<<10)
+	messages := slices.Collect(slices.Chunk(must(os.ReadFile(args[2])), 512<<10))
 	var group errgroup.Group
 	group.SetLimit(16)
 	start := time.Now()
-	for i, left := 0, must(strconv.Atoi(args[2])); left > 0; i, left = i+1, left-len(message) {
+	for i, message := range messages {
 		group.Go(func() error {
 			patient, cancel := context.WithTimeout(ctx, time.Minute)
 			defer cancel()
-			_, err := js.Publish(patient, subjects[i%len(subjects)], message[:min(left, len(message))])
+			_, err := js.Publish(patient, subjects[i%len(subjects)], message)
 			return err
 		})
 	}
