@@ -31,6 +31,9 @@ func parseAddress(text string) (address, error) {
 	}
 	scheme, rest, _ := strings.Cut(text, "://")
 	scheme = strings.ToLower(scheme) + "://"
+	// NATS's own tools list servers as whole URLs, each with the same credentials.
+	first, _, _ := strings.Cut(rest, ","+scheme)
+	rest = strings.ReplaceAll(rest, ","+scheme+first[:strings.LastIndex(first, "@")+1], ",")
 	credentials := rest[:strings.LastIndex(rest, "@")+1]
 	hosts, name, _ := strings.Cut(strings.TrimSuffix(rest[len(credentials):], "/"), "/")
 	if name == "" {

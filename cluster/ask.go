@@ -4,6 +4,8 @@ import (
 	"context"
 	"errors"
 	"iter"
+	"slices"
+	"time"
 
 	"github.com/flymem/flymem"
 )
@@ -37,11 +39,11 @@ func (c *Client) ask(ctx context.Context, shard int, r request) ([]byte, error) 
 	if err != nil {
 		return nil, err
 	}
-	return c.askUntilAnswered(ctx, shard, message)
+	return c.askWith(ctx, c.patience, shard, message)
 }
 
-func (c *Client) askUntilAnswered(ctx context.Context, shard int, message []byte) (whole []byte, err error) {
-	err = retry(ctx, c.patience, func() error {
+func (c *Client) askWith(ctx context.Context, patience time.Duration, shard int, message []byte) (whole []byte, err error) {
+	err = retry(ctx, patience, func() error {
 		return c.askOnce(shard, message, func(reply *replyReader) (err error) {
 			whole, err = reply.all(ctx)
 			return err
@@ -65,22 +67,54 @@ func (c *Client) askAll(ctx context.Context, r request) ([][]byte, error) {
 		defer readers[shard].close()
 	}
 	unsent := fromNATS(c.conn.PublishRequest(c.subject("ask", "all"), inbox, message))
-	replies := make([][]byte, c.shards)
+	replies, missing := make([][]byte, c.shards), make([]error, c.shards)
+	partial := c.partial != nil && r.standIn != nil
 	err = c.eachShard(ctx, func(ctx context.Context, shard int) (err error) {
-		if err = unsent; err == nil {
-			replies[shard], err = readers[shard].all(ctx)
+		if partial && c.leftOut[shard].Load() { // it is not waited for again
+			readers[shard].close()
+			replies[shard], err = c.askWith(ctx, 0, shard, message)
+		} else {
+			replies[shard], err = c.awaitReply(ctx, shard, readers[shard], unsent, message)
 		}
-		if !isTemporary(err) {
-			return blameShard(shard, err)
+		if partial && isTemporary(err) {
+			replies[shard], missing[shard] = r.standIn, err
+			return nil
 		}
-		readers[shard].close()
-		replies[shard], err = c.askUntilAnswered(ctx, shard, message)
 		return err
 	})
+	if err == nil && partial {
+		err = c.leaveOut(missing)
+	}
 	if err != nil {
 		return nil, err
 	}
 	return replies, nil
+}
+
+// awaitReply reads a shard's reply to a request for all of them, or else asks that shard again.
+func (c *Client) awaitReply(ctx context.Context, shard int, reader *replyReader, unsent error, message []byte) (whole []byte, err error) {
+	if err = unsent; err == nil {
+		whole, err = reader.all(ctx)
+	}
+	if !isTemporary(err) {
+		return whole, blameShard(shard, err)
+	}
+	reader.close()
+	return c.askWith(ctx, c.patience, shard, message)
+}
+
+// leaveOut reports the shards that have an error, and fails if they all have.
+func (c *Client) leaveOut(missing []error) error {
+	if !slices.Contains(missing, nil) {
+		return missing[0]
+	}
+	for shard, err := range missing {
+		c.leftOut[shard].Store(err != nil)
+		if bad, ok := errors.AsType[*ShardError](err); ok {
+			c.partial(bad)
+		}
+	}
+	return nil
 }
 
 // askForFrames yields the records that a shard replies with, each in memory that the next reuses.

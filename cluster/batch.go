@@ -35,7 +35,7 @@ type Batch struct {
 	client *Client
 	ctx    context.Context
 	id     batchID
-	began  time.Time
+	began  time.Time // by the wall clock, which goes on while the machine sleeps, as the log's does
 	shares []share
 	err    error // once set, the batch can do no more
 
@@ -68,7 +68,7 @@ func (c *Client) Begin(ctx context.Context) (*Batch, error) {
 	if err != nil {
 		return nil, err
 	}
-	b := &Batch{client: c, ctx: ctx, id: c.nextBatch(), began: time.Now(), shares: make([]share, c.shards), draft: draft, base: base, pieceSize: c.pieceSize()}
+	b := &Batch{client: c, ctx: ctx, id: c.nextBatch(), began: time.Now().Round(0), shares: make([]share, c.shards), draft: draft, base: base, pieceSize: c.pieceSize()}
 	ctx, b.stopSending = context.WithCancel(ctx)
 	b.sending, b.sendingCtx = errgroup.WithContext(ctx)
 	b.sending.SetLimit(piecesInFlight)

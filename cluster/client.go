@@ -17,10 +17,14 @@ import (
 //
 // Its reads reflect its own writes, and all that were acknowledged to anyone before it connected.
 // Those of others follow within moments, or for certain after [Client.Await]. A read that needs
-// a shard which is out of reach fails with a [*ShardError]: an answer is never partial.
+// a shard which is out of reach fails with a [*ShardError]: an answer is never partial,
+// unless Options.Partial asks for that.
 type Client struct {
 	*collection
 	seen []atomic.Uint64 // the entry of each log that a worker must have applied to answer
+
+	partial func(*ShardError)
+	leftOut []atomic.Bool // the shard was left out of the last answer that could be partial
 
 	mu         sync.Mutex
 	likenesses []*likeness // of the settings as they have changed, which is twice at most
@@ -35,7 +39,7 @@ func Connect(ctx context.Context, address string, options Options) (*Client, err
 	if err != nil {
 		return nil, err
 	}
-	c := &Client{collection: opened, seen: make([]atomic.Uint64, s.Shards)}
+	c := &Client{collection: opened, seen: make([]atomic.Uint64, s.Shards), partial: options.Partial, leftOut: make([]atomic.Bool, s.Shards)}
 	err = c.eachShard(ctx, func(ctx context.Context, shard int) error {
 		log, err := c.stream(ctx, c.logName(shard))
 		if err == nil {
@@ -115,7 +119,7 @@ func (c *Client) Info() (flymem.Info, error) {
 	if err != nil {
 		return flymem.Info{}, err
 	}
-	all, err := c.size(ctx)
+	all, err := c.size(ctx, []byte("{}"))
 	if err != nil {
 		return flymem.Info{}, err
 	}
@@ -125,8 +129,8 @@ func (c *Client) Info() (flymem.Info, error) {
 }
 
 // size adds up those of the shards.
-func (c *Client) size(ctx context.Context) (all size, err error) {
-	sizes, err := askAllFor[size](ctx, c, request{Op: opSize})
+func (c *Client) size(ctx context.Context, standIn []byte) (all size, err error) {
+	sizes, err := askAllFor[size](ctx, c, request{Op: opSize, standIn: standIn})
 	for _, one := range sizes {
 		all.Count, all.Changes = all.Count+one.Count, all.Changes+one.Changes
 	}

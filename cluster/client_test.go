@@ -197,6 +197,12 @@ func TestCreate(t *testing.T) {
 	}
 }
 
+func TestServersMayBeWholeURLs(t *testing.T) {
+	for whole, short := range map[string]string{"nats://a:1,nats://b:2/c": "nats://a:1,b:2/c", "tls://u:p@a,tls://u:p@b/c": "tls://u:p@a,b/c"} {
+		same(t, whole, must(parseAddress(whole)), must(parseAddress(short)))
+	}
+}
+
 func TestErrorsHoldNoCredentials(t *testing.T) {
 	t.Parallel()
 	hosts := startServers(t, 1).hosts

@@ -28,6 +28,11 @@ type Options struct {
 	// Patience is how long a call goes on trying while NATS or a shard is out of reach.
 	// It is DefaultPatience unless set. A worker never gives up.
 	Patience time.Duration
+	// Partial, if set, asks for partial answers: a client's Search, SearchBatch, CheckWhere and Info
+	// leave out a shard that is out of reach, and call it with the cause, perhaps from several
+	// goroutines at once. They still fail if no shard answers. Recall never does without a shard,
+	// since its statuses speak of all the records.
+	Partial func(*ShardError)
 }
 
 // collection is a connection to NATS, and the names of one collection's things there.

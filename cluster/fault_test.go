@@ -3,6 +3,7 @@ package cluster
 import (
 	"context"
 	"errors"
+	"slices"
 	"strconv"
 	"strings"
 	"sync/atomic"
@@ -100,4 +101,33 @@ func TestShardWithNoWorkerIsNamed(t *testing.T) {
 	if bad, ok := errors.AsType[*ShardError](err); hits != nil || !ok || bad.Shard != 1 || !bad.Temporary() || !errors.Is(err, ErrNoWorker) {
 		t.Errorf("got %v, %v", hits, err)
 	}
+}
+
+func TestPartialAnswersSayWhatTheyLack(t *testing.T) {
+	t.Parallel()
+	ctx, records := t.Context(), sampleRecords(1, 20, 2)
+	address, writer := startServers(t, 1).create("c", Spec{Shards: 2})
+	check(t, writer.Put(ctx, records...))
+	stop := startWorker(t, address, 0, t.TempDir())
+	var missing []int
+	c := must(Connect(ctx, address, Options{Patience: time.Millisecond, Partial: func(e *ShardError) { missing = append(missing, e.Shard) }}))
+	t.Cleanup(func() { check(t, c.Close()) })
+	held := len(slices.DeleteFunc(slices.Clone(records), func(r flymem.Record) bool { return c.shardOf(r.ID) != 0 }))
+	all := flymem.SearchOptions{K: len(records)}
+
+	found := must(c.SearchBatch(ctx, vectorsOf(records[:2]), all))
+	same(t, "hits and count", []int{len(found[0]), len(found[1]), must(c.Info()).Count}, []int{held, held, held})
+	check(t, c.CheckWhere(ctx, "elsewhere == 1", nil))
+	same(t, "shards left out", missing, []int{1, 1, 1})
+	_, err := c.Recall(ctx, records[0].Vector, flymem.RecallOptions{})
+	refused(t, err, "shard 1")
+
+	stop()
+	_, err = c.Search(ctx, records[0].Vector, all)
+	refused(t, err, "shard 0")
+
+	missing = nil
+	startWorkers(t, address, 2)
+	same(t, "hits once all are back", len(must(c.Search(ctx, records[0].Vector, all))), len(records))
+	same(t, "shards left out", missing, []int(nil))
 }

@@ -53,6 +53,7 @@ func (c *Client) CheckWhere(ctx context.Context, where string, params map[string
 	if err != nil || where == "" {
 		return err
 	}
+	r.standIn = []byte("[]") // a shard that is left out may have any field
 	lists, err := askAllFor[[]string](ctx, c, r)
 	if err != nil {
 		return err

@@ -117,7 +117,7 @@ type measurement struct {
 }
 
 func (c *Client) measurement(ctx context.Context, blends bool) (*measurement, error) {
-	now, err := c.size(ctx)
+	now, err := c.size(ctx, nil)
 	if err != nil {
 		return nil, err
 	}

@@ -49,6 +49,7 @@ type request struct {
 	Allowance int64            `json:"allowance,omitempty"` // the most bytes of metadata to answer with, if there is a limit
 
 	vectors [][]float32
+	standIn []byte // if the answer may be partial, what passes for the reply of a shard that is left out
 }
 
 func (r *request) encode() ([]byte, error) {

@@ -1,6 +1,7 @@
 package cluster
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"errors"
@@ -78,6 +79,9 @@ func (c *Client) askInChunks(ctx context.Context, r request, vectors [][]float32
 	return parallel.For(ctx, requestsInFlight, len(vectors), step, func(_, lo, hi int) error {
 		chunk := r
 		chunk.vectors = vectors[lo:hi]
+		if r.Op == opSearch {
+			chunk.standIn = bytes.Repeat(noHits, hi-lo)
+		}
 		replies, err := c.askAll(ctx, chunk)
 		if bad, ok := errors.AsType[*flymem.RowError](err); ok {
 			bad.Row += lo
@@ -115,6 +119,8 @@ func appendHits(b []byte, hits []flymem.Hit, scratch *[2][]byte) (_ []byte, err 
 	*scratch = [2][]byte{all, meta}
 	return wire.AppendText(wire.AppendCount(b, len(hits)), all), nil
 }
+
+var noHits, _ = appendHits(nil, nil, new([2][]byte))
 
 // hitCursor is the nearest hit of a shard that has not been taken.
 type hitCursor struct {

@@ -64,7 +64,7 @@ func (c *Client) workerStatus(ctx context.Context, shard int, s *ShardStatus) er
 	if err != nil {
 		return err
 	}
-	reply, err := c.askUntilAnswered(ctx, shard, message)
+	reply, err := c.askWith(ctx, c.patience, shard, message)
 	if err != nil {
 		return err
 	}

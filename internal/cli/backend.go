@@ -46,7 +46,11 @@ func (a *app) open(ctx context.Context, name string, options flymem.Options) (ba
 	if options.Threads = a.threads; !cluster.IsAddress(name) {
 		return flymem.Open(name, options)
 	}
-	client, err := connect(ctx, name)
+	var partial func(*cluster.ShardError)
+	if a.partial {
+		partial = a.warnOfMissingShards()
+	}
+	client, err := connect(ctx, name, partial)
 	if err != nil || options.Metric == "" {
 		return client, err
 	}
@@ -65,7 +69,7 @@ func stat(ctx context.Context, name string) (flymem.Info, error) {
 	if !cluster.IsAddress(name) {
 		return flymem.Stat(name)
 	}
-	client, err := connect(ctx, name)
+	client, err := connect(ctx, name, nil)
 	if err != nil {
 		return flymem.Info{}, err
 	}

@@ -39,6 +39,7 @@ type app struct {
 	scale    string              // of add
 	pictures pictures.AddOptions // from pictureFlags
 	output   string              // from outputFlag
+	partial  bool                // from partialFlag
 	layout   flymem.Layout       // of the store in use
 
 	started bool // the arguments were accepted, so an error is not one of usage

@@ -103,7 +103,7 @@ disk. The command fails if any shard has no worker, or could lose writes.`,
 		Example: "  flymem cluster status nats://127.0.0.1:4301/notes",
 		Args:    operands,
 		RunE: a.run(func(ctx context.Context, args []string) error {
-			client, err := connect(ctx, args[0])
+			client, err := connect(ctx, args[0], nil)
 			if err != nil {
 				return err
 			}
@@ -147,7 +147,7 @@ else trims a log, so run this from time to time.`,
 		Example: "  flymem cluster snapshot nats://127.0.0.1:4301/notes",
 		Args:    operands,
 		RunE: a.run(func(ctx context.Context, args []string) error {
-			client, err := connect(ctx, args[0])
+			client, err := connect(ctx, args[0], nil)
 			if err != nil {
 				return err
 			}

@@ -32,18 +32,22 @@ func startSecureNATS(t *testing.T) string {
 	web := httptest.NewTLSServer(nil) // for its certificate
 	web.Close()
 	succeed(t, os.WriteFile("ca.pem", pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: web.Certificate().Raw}), 0o600))
-	server := must(natsd.NewServer(&natsd.Options{
-		Host: "127.0.0.1", Port: natsd.RANDOM_PORT, NoSigs: true, JetStream: true, StoreDir: t.TempDir(),
-		Username: "zoe", Password: "secret", TLSConfig: web.TLS, TLSTimeout: 30,
-	}))
+	t.Setenv("NATS_CA", "ca.pem")
+	t.Setenv("NATS_USER", "zoe")
+	t.Setenv("NATS_PASSWORD", "secret")
+	return startNATS(t, &natsd.Options{Username: "zoe", Password: "secret", TLSConfig: web.TLS, TLSTimeout: 30})
+}
+
+// startNATS returns the HOST:PORT of a server on loopback, with JetStream.
+func startNATS(t *testing.T, options *natsd.Options) string {
+	options.Host, options.Port, options.NoSigs = "127.0.0.1", natsd.RANDOM_PORT, true
+	options.JetStream, options.StoreDir, options.AuthTimeout = true, t.TempDir(), 30
+	server := must(natsd.NewServer(options))
 	server.Start()
 	t.Cleanup(func() { server.Shutdown(); server.WaitForShutdown() })
 	if !server.ReadyForConnections(30e9) {
 		t.Fatal("NATS did not start")
 	}
-	t.Setenv("NATS_CA", "ca.pem")
-	t.Setenv("NATS_USER", "zoe")
-	t.Setenv("NATS_PASSWORD", "secret")
 	return server.Addr().String()
 }
 
@@ -128,6 +132,7 @@ func TestCommandsTreatACollectionAsAFolder(t *testing.T) {
 	for line, shown := range map[string]string{
 		"cluster snapshot STORE":                     "shard  entry  bytes",
 		"cluster status STORE --json":                `"replicas":"1/1","sync":"unknown"`,
+		"search STORE fruit.csv --partial":           "pear",
 		"cluster create STORE --replicas 1":          "exists already",
 		"add STORE fruit.csv --metric dot":           "metric is l2, not dot",
 		"compact STORE":                              "needs a folder",

@@ -6,19 +6,29 @@ import (
 	"fmt"
 	"os"
 	"regexp"
+	"sync"
 
 	"github.com/nats-io/nats.go"
+	"github.com/spf13/cobra"
 
 	"github.com/flymem/flymem/cluster"
 )
 
-// credentials are those of an address, even one that has been cleaned as a path.
-var credentials = regexp.MustCompile(`(?i)\b((?:nats|tls):/+)\S*@`)
+// credentials are those of an address, even one that has been cleaned as a path. A password may hold spaces.
+var credentials = regexp.MustCompile(`(?i)\b((?:nats|tls):/+)(?:[^/]*@)?(?:\S*@)?`)
 
 func withoutCredentials(text string) string { return credentials.ReplaceAllString(text, "$1") }
 
 // natsOptions takes credentials and TLS settings from the environment, where no other user sees them.
 func natsOptions() (options cluster.Options, err error) {
+	// The NATS client quotes a path that it cannot open, which may be a secret given in place of its file.
+	for _, name := range []string{"NATS_CREDS", "NATS_NKEY", "NATS_CA", "NATS_CERT", "NATS_KEY"} {
+		if path := os.Getenv(name); path != "" {
+			if _, err := os.Stat(path); err != nil {
+				return options, fmt.Errorf("%s must be the path of a file: %w", name, errors.Unwrap(err))
+			}
+		}
+	}
 	add := func(option nats.Option) { options.NATS = append(options.NATS, option) }
 	if user := os.Getenv("NATS_USER"); user != "" {
 		add(nats.UserInfo(user, os.Getenv("NATS_PASSWORD")))
@@ -37,7 +47,7 @@ func natsOptions() (options cluster.Options, err error) {
 	}
 	if path := os.Getenv("NATS_NKEY"); path != "" {
 		option, err := nats.NkeyOptionFromSeed(path)
-		if err != nil { // which could quote a seed that was given in place of its file
+		if err != nil {
 			return options, errors.New("NATS_NKEY must name a file that holds a user's NKey seed")
 		}
 		add(option)
@@ -45,11 +55,32 @@ func natsOptions() (options cluster.Options, err error) {
 	return options, nil
 }
 
-func connect(ctx context.Context, address string) (*cluster.Client, error) {
+// partialFlag gives command --partial.
+func (a *app) partialFlag(command *cobra.Command) {
+	command.Flags().BoolVar(&a.partial, "partial", false, "search a collection without the shards that are out of reach, and name them")
+}
+
+// warnOfMissingShards returns a cluster.Options.Partial that names each shard once.
+func (a *app) warnOfMissingShards() func(*cluster.ShardError) {
+	var mu sync.Mutex
+	named := map[int]bool{}
+	return func(missing *cluster.ShardError) {
+		mu.Lock()
+		defer mu.Unlock()
+		if !named[missing.Shard] {
+			named[missing.Shard] = true
+			a.complain("the answers leave out " + missing.Error())
+		}
+	}
+}
+
+// connect takes a cluster.Options.Partial, which may be nil.
+func connect(ctx context.Context, address string, partial func(*cluster.ShardError)) (*cluster.Client, error) {
 	options, err := natsOptions()
 	if err != nil {
 		return nil, err
 	}
+	options.Partial = partial
 	client, err := cluster.Connect(ctx, address, options)
 	if errors.Is(err, cluster.ErrNoCollection) {
 		err = fmt.Errorf("%w; flymem cluster create makes one", err)

@@ -40,6 +40,7 @@ query, and PNG shows each query beside its hits.`,
 	searchFlags(command, &options)
 	narrowingFlags(command, &options)
 	exactFlag(command, &options.Exact)
+	a.partialFlag(command)
 	a.outputFlag(command)
 	return command
 }
