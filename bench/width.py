@@ -58,6 +58,8 @@ GROUPS = [
 
 def best(time: Timer, job: str, interface: str) -> float:
     """Returns the least of up to five times. A job that is long, or adds rows, is done once."""
+    if job in ("recall", "blend") and interface != "Command":
+        time(job)  # the first one after opening measures the store
     times, long = [time(job)], 0.05 if interface == "Command" else 0.4
     while job != "add" and len(times) < 5 and sum(times) < (long if len(times) == 1 else 0.05):
         times.append(time(job))

@@ -9,6 +9,7 @@ from contextlib import AbstractContextManager, contextmanager
 from functools import partial
 from itertools import count
 from pathlib import Path
+from time import sleep
 
 import numpy as np
 
@@ -149,6 +150,14 @@ def script(case: Case, work: Path) -> Iterator[Timer]:
     yield lambda job: seconds(partial(command, job, case.folder, work))
 
 
+def await_idle(server: Server) -> None:
+    """Waits until a server uses no CPU, so that its merging is not charged to the next job."""
+    stat, before = Path(f"/proc/{server.process.pid}/stat"), None
+    while (used := stat.read_text().split()[13:15]) != before:
+        before = used
+        sleep(0.1)
+
+
 def requests(case: Case, server: Server) -> Timer:
     """Times requests until their answers' bytes are in. The bodies are made beforehand."""
     connection, doomed = Client(server).connection, count()
@@ -183,7 +192,10 @@ def requests(case: Case, server: Server) -> Timer:
 
     def time(job: str) -> float:
         bodies = [(path, body and json.dumps(body).encode()) for path, body in jobs[job]()]
-        return sum(seconds(partial(send, *request)) for request in bodies)
+        taken = sum(seconds(partial(send, *request)) for request in bodies)
+        if job == "add":
+            await_idle(server)
+        return taken
 
     return time
 
