@@ -22,7 +22,7 @@ CLIENTS = 64
 IDS_EACH = 100
 # What a soak watches, and by how much the floor of each may rise.
 HOLDINGS = {
-    "MiB of heap": 12,
+    "MiB of live heap": 8,
     "MiB resident, without mapped files": 32,
     "goroutines": CLIENTS,
     "open files": 8,
@@ -77,7 +77,7 @@ def holdings(server: Server) -> list[float]:
         lines = response.read().decode().splitlines()
     metrics = dict(line.rsplit(" ", 1) for line in lines if not line.startswith("#"))
     return [
-        float(metrics["go_memstats_heap_alloc_bytes"]) / 2**20,
+        float(metrics["go_memstats_next_gc_bytes"]) / 2 / 2**20,  # twice what survived the last
         server.status_kib("RssAnon") / 1024,
         float(metrics["go_goroutines"]),
         float(metrics["process_open_fds"]),
@@ -87,7 +87,7 @@ def holdings(server: Server) -> list[float]:
 def require_level(samples: list[list[float]]) -> None:
     """Compares the floor of the last third of a run with that of the middle third.
 
-    Garbage, and rows that wait in the log, come and go, but a leak raises the floor. The first
+    Garbage, and rows that wait to be compacted, come and go, but a leak raises the floor. The first
     third is left out, since the store grows until each client has written all its ids.
     """
     thirds = np.array_split(np.array(samples), 3)
