@@ -25,6 +25,14 @@ func TestResultsStopAtTheirAllowance(t *testing.T) {
 	}
 	queries := slices.Repeat([][]float32{{3}}, rows)
 	for name, call := range map[string]func(context.Context) error{
+		"Search": func(ctx context.Context) error {
+			_, err := m.Search(ctx, queries[0], flymem.SearchOptions{K: rows})
+			return err
+		},
+		"SearchBatch": func(ctx context.Context) error {
+			_, err := m.SearchBatch(ctx, queries, flymem.SearchOptions{K: 1})
+			return err
+		},
 		"RecallBatch": func(ctx context.Context) error {
 			_, err := m.RecallBatch(ctx, queries, flymem.RecallOptions{})
 			return err

@@ -1,8 +1,10 @@
 package flymem
 
 import (
+	"cmp"
 	"strings"
 
+	"github.com/flymem/flymem/internal/allowance"
 	"github.com/flymem/flymem/internal/index"
 )
 
@@ -15,7 +17,7 @@ type Hit struct {
 }
 
 // toHits copies what users see of some rows out of the store. The ids share one allocation.
-func toHits(found []index.Neighbour, metric Metric) ([]Hit, error) {
+func toHits(found []index.Neighbour, metric Metric, room *allowance.Allowance) ([]Hit, error) {
 	size := 0
 	for _, n := range found {
 		size += n.Part.IDSize(n.Row)
@@ -25,7 +27,7 @@ func toHits(found []index.Neighbour, metric Metric) ([]Hit, error) {
 	hits := make([]Hit, len(found))
 	for i, n := range found {
 		id, meta, err := n.Part.Describe(n.Row)
-		if err != nil {
+		if err = cmp.Or(err, room.SpendOn(meta)); err != nil {
 			return nil, err
 		}
 		ids.Write(id)

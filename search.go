@@ -3,10 +3,11 @@ package flymem
 import (
 	"cmp"
 	"context"
-	"fmt"
 	"math"
 
+	"github.com/flymem/flymem/internal/allowance"
 	"github.com/flymem/flymem/internal/index"
+	"github.com/flymem/flymem/internal/input"
 	"github.com/flymem/flymem/internal/parallel"
 	"github.com/flymem/flymem/internal/store"
 )
@@ -40,20 +41,21 @@ type search struct {
 	*Memory
 	parts  []*store.Part
 	within float64
+	room   *allowance.Allowance
 }
 
 func (m *Memory) prepare(ctx context.Context, view *store.View, o SearchOptions) (s search, err error) {
-	s = search{Request: index.Request{K: cmp.Or(o.K, DefaultK), Accuracy: cmp.Or(o.Accuracy, DefaultAccuracy)}, Memory: m, within: math.Inf(1)}
+	s = search{Request: index.Request{K: cmp.Or(o.K, DefaultK), Accuracy: cmp.Or(o.Accuracy, DefaultAccuracy)}, Memory: m, within: math.Inf(1), room: allowance.Of(ctx)}
 	if o.Within != nil {
 		s.K, s.within = cmp.Or(o.K, math.MaxInt), *o.Within
 	}
 	switch {
 	case o.K < 0:
-		return s, fmt.Errorf("k is %d, and must be at least 1", o.K)
+		return s, input.Errorf("k", "k is %d, and must be at least 1", o.K)
 	case o.Accuracy < 0 || o.Accuracy > 1 || math.IsNaN(o.Accuracy):
-		return s, fmt.Errorf("accuracy is %v, and must be above 0 and at most 1", o.Accuracy)
+		return s, input.Errorf("accuracy", "accuracy is %v, and must be above 0 and at most 1", o.Accuracy)
 	case math.IsNaN(s.within) || s.within < 0 && m.metric != Dot:
-		return s, fmt.Errorf("within is %v, which is not a distance under %s", s.within, m.metric)
+		return s, input.Errorf("within", "within is %v, which is not a distance under %s", s.within, m.metric)
 	case o.Exact:
 		s.Accuracy = 1
 	}
@@ -150,5 +152,5 @@ func (s *search) hits(found []index.Neighbour) ([]Hit, error) {
 	for len(found) > 0 && s.metric.distance(found[len(found)-1]) > s.within {
 		found = found[:len(found)-1]
 	}
-	return toHits(found, s.metric)
+	return toHits(found, s.metric, s.room)
 }

@@ -72,11 +72,6 @@ func (s *server) prepare(ctx context.Context, o *searchOptions, queries int) (fl
 	} else if options.K > most {
 		return options, inField("k", fmt.Errorf("%d hits for each of %d queries are over the limit of %d in all", options.K, queries, maxHits))
 	}
-	if o.Within != nil && *o.Within < 0 {
-		if info, err := s.memory.Info(); err != nil || info.Metric != flymem.Dot {
-			return options, cmp.Or(err, inField("within", fmt.Errorf("within is %v, which is not a distance under %s", *o.Within, info.Metric)))
-		}
-	}
 	return options, s.check(ctx, o.filter)
 }
 
