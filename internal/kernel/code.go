@@ -109,7 +109,9 @@ func tablesGo(dst []byte, query []float32) (step float32) {
 }
 
 // Shift returns the shift that makes Scan add extra to s·query.
-func (t *Tables) Shift(extra float32) float32 { return extra - tableZero*float32(len(t.entries)/16)*t.step }
+func (t *Tables) Shift(extra float32) float32 {
+	return extra - tableZero*float32(len(t.entries)/16)*t.step
+}
 
 // Scan appends to found each row of the listed blocks whose key is at most limit. The key of a row
 // with signs s in block which[i] is
