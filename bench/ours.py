@@ -20,6 +20,7 @@ class Flymem:
     """A memory in RAM that holds a data set's rows, built on all cores."""
 
     def __init__(self, data: Dataset, tier: str = "") -> None:
+        self.queries: Matrix | None = None
         self.work = tempfile.TemporaryDirectory(dir=CACHE)
         self.process = subprocess.Popen(
             [CACHE / "runner", "-metric", data.metric, data.folder / "rows.npy"],
@@ -39,10 +40,12 @@ class Flymem:
         self, queries: Matrix, k: int, accuracy: float, batch_threads: int = 0
     ) -> tuple[Rows, float]:
         """Returns the rows found and the seconds taken, a query at a time unless in a batch."""
-        path, out = Path(self.work.name, "queries.npy"), Path(self.work.name, "found")
-        np.save(path, queries)
+        path, out = "", Path(self.work.name, "found")
+        if queries is not self.queries:  # so that a repeat follows straight on, as a peer's does
+            path, self.queries = f"{self.work.name}/queries.npy", queries
+            np.save(path, queries)
         request = {"Accuracy": accuracy, "K": k, "BatchThreads": batch_threads}
-        request_line = json.dumps(request | {"Queries": str(path), "Out": str(out)})
+        request_line = json.dumps(request | {"Queries": path, "Out": str(out)})
         print(request_line, file=self.process.stdin, flush=True)
         seconds = self._seconds()
         return np.fromfile(out, np.int32).reshape(-1, k), seconds

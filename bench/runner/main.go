@@ -59,12 +59,18 @@ func run(ctx context.Context, rows string, options flymem.Options) error {
 	debug.FreeOSMemory() // so that what stays resident is the memory's own
 	fmt.Println(took.Seconds())
 
+	var queries [][]float32
 	for lines := bufio.NewScanner(os.Stdin); lines.Scan(); {
 		var r request
 		if err := json.Unmarshal(lines.Bytes(), &r); err != nil {
 			return err
 		}
-		if err := r.search(ctx, memory); err != nil {
+		if r.Queries != "" {
+			if queries, err = vecfile.ReadRows(r.Queries, vecfile.Options{}); err != nil {
+				return err
+			}
+		}
+		if err := r.search(ctx, memory, queries); err != nil {
 			return err
 		}
 	}
@@ -74,15 +80,12 @@ func run(ctx context.Context, rows string, options flymem.Options) error {
 type request struct {
 	Accuracy     float64
 	K            int
-	BatchThreads int // for one SearchBatch; zero means a Search for each query
-	Queries, Out string
+	BatchThreads int    // for one SearchBatch; zero means a Search for each query
+	Queries, Out string // without Queries, the last ones are used again
 }
 
-func (r request) search(ctx context.Context, memory *flymem.Memory) error {
-	queries, err := vecfile.ReadRows(r.Queries, vecfile.Options{})
-	if err != nil {
-		return err
-	}
+func (r request) search(ctx context.Context, memory *flymem.Memory, queries [][]float32) error {
+	runtime.GC()                               // so that hits reuse the memory of the last ones, as in a long run and in the peers
 	runtime.GOMAXPROCS(max(r.BatchThreads, 1)) // the garbage collector gets no thread of its own
 	start := time.Now()
 	found, err := r.answer(ctx, memory, queries)

@@ -24,14 +24,15 @@ type nearest struct {
 	nameless bool    // the rows have no ids, so ties go to the lower row
 	ignored  float64 // rows at just this distance do not count
 
-	bound float64 // no farther row can be among the k
-	found []Neighbour
-	keys  []float32
-	err   error // the first damage met
+	bound  float64 // no farther row can be among the k
+	found  []Neighbour
+	keys   []float32
+	sorter sorter
+	err    error // the first damage met
 }
 
 func (n *nearest) reset(k int, bound float64) {
-	*n = nearest{k: k, ignored: math.NaN(), bound: bound, found: n.found[:0], keys: n.keys}
+	*n = nearest{k: k, ignored: math.NaN(), bound: bound, found: n.found[:0], keys: n.keys, sorter: n.sorter}
 }
 
 func (n *nearest) fail(err error) {
@@ -74,7 +75,7 @@ func (n *nearest) trim() {
 
 // sort leaves the k nearest in order, and makes the bound exact.
 func (n *nearest) sort() {
-	slices.SortFunc(n.found, func(a, b Neighbour) int {
+	n.sorter.sort(n.found, func(a, b Neighbour) int {
 		switch {
 		case a.Distance < b.Distance:
 			return -1
