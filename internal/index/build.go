@@ -131,5 +131,6 @@ func (b *builder) learn(ctx context.Context, lessons [][]float32, cells int) err
 		b.filer.Group(b.centres)
 	}
 	b.filer.Aim(&rows)
+	b.filer.Reach *= 1.15 // a row's second cell lies further out than its first
 	return nil
 }

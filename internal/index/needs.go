@@ -28,7 +28,7 @@ func groupsToMeet(needs []need, miss float64) float32 {
 	return quantile(values, miss/8)
 }
 
-// meet returns an effort that misses the given share of some neighbours: a third of them for their
+// meet returns an effort that misses the given share of some neighbours: a fifth of them for their
 // codes, and the rest for their groups and cells.
 func meet(needs []need, groups float32, miss float64) effort {
 	e, values := effort{Groups: groups}, make([]float32, len(needs))
@@ -37,7 +37,7 @@ func meet(needs []need, groups float32, miss float64) effort {
 			values[i] = n[1].Codes
 		}
 	}
-	e.Codes = quantile(values, miss/3)
+	e.Codes = quantile(values, miss/5)
 	for i, n := range needs {
 		values[i] = infinity
 		for _, filing := range n {
