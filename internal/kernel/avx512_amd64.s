@@ -3328,7 +3328,9 @@ TEXT ·scoreOneAVX512(SB), NOSPLIT, $0-168
 	MOVQ DX, BX
 	SHLQ $0x04, BX
 	XORQ SI, SI
-	CMPQ SI, CX
+	MOVQ CX, DI
+	ANDQ $-64, DI
+	CMPQ SI, DI
 	JGE  done2
 
 loop1:
@@ -3336,23 +3338,23 @@ loop1:
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
 	VXORPS Z3, Z3, Z3
-	MOVQ   x_base+96(FP), DI
-	LEAQ   (DI)(DX*1), R8
-	LEAQ   (BX)(BX*2), R9
-	LEAQ   (DX)(DX*2), R10
+	MOVQ   x_base+96(FP), R8
+	LEAQ   (R8)(DX*1), R9
+	LEAQ   (BX)(BX*2), R10
+	LEAQ   (DX)(DX*2), R11
 	VXORPS Z4, Z4, Z4
 	VXORPS Z5, Z5, Z5
 	VXORPS Z6, Z6, Z6
 	VXORPS Z7, Z7, Z7
-	CMPQ   DI, R8
+	CMPQ   R8, R9
 	JGE    done4
 
 loop3:
 	VMOVUPS      (AX), Z8
 	VMOVUPS      (AX)(BX*1), Z9
 	VMOVUPS      (AX)(BX*2), Z10
-	VMOVUPS      (AX)(R9*1), Z11
-	VBROADCASTSS (DI), Z12
+	VMOVUPS      (AX)(R10*1), Z11
+	VBROADCASTSS (R8), Z12
 	VPDPBUSD     Z12, Z8, Z0
 	VPDPBUSD     Z12, Z9, Z1
 	VPDPBUSD     Z12, Z10, Z2
@@ -3360,21 +3362,21 @@ loop3:
 	VMOVUPS      64(AX), Z8
 	VMOVUPS      64(AX)(BX*1), Z9
 	VMOVUPS      64(AX)(BX*2), Z10
-	VMOVUPS      64(AX)(R9*1), Z11
-	VBROADCASTSS 4(DI), Z12
+	VMOVUPS      64(AX)(R10*1), Z11
+	VBROADCASTSS 4(R8), Z12
 	VPDPBUSD     Z12, Z8, Z4
 	VPDPBUSD     Z12, Z9, Z5
 	VPDPBUSD     Z12, Z10, Z6
 	VPDPBUSD     Z12, Z11, Z7
 	ADDQ         $+128, AX
-	ADDQ         $+8, DI
-	CMPQ         DI, R8
+	ADDQ         $+8, R8
+	CMPQ         R8, R9
 	JL           loop3
 
 done4:
-	LEAQ         (AX)(R9*1), AX
-	MOVQ         xSums_base+144(FP), DI
-	VBROADCASTSS (DI), Z8
+	LEAQ         (AX)(R10*1), AX
+	MOVQ         xSums_base+144(FP), R8
+	VBROADCASTSS (R8), Z8
 	VPSLLD       $0x07, Z8, Z8
 	VPADDD       Z4, Z0, Z0
 	VPSUBD       Z8, Z0, Z0
@@ -3384,37 +3386,85 @@ done4:
 	VPSUBD       Z8, Z2, Z2
 	VPADDD       Z7, Z3, Z3
 	VPSUBD       Z8, Z3, Z3
+	MOVQ         out_base+0(FP), R8
+	MOVQ         scales_base+48(FP), R9
+	MOVQ         biases_base+72(FP), R10
+	MOVQ         xScales_base+120(FP), R11
+	VBROADCASTSS (R11), Z4
+	VCVTDQ2PS    Z0, Z0
+	VMULPS       Z4, Z0, Z0
+	VMULPS       (R9)(SI*4), Z0, Z0
+	VADDPS       (R10)(SI*4), Z0, Z0
+	VMOVUPS      Z0, (R8)(SI*4)
+	VCVTDQ2PS    Z1, Z1
+	VMULPS       Z4, Z1, Z1
+	VMULPS       64(R9)(SI*4), Z1, Z1
+	VADDPS       64(R10)(SI*4), Z1, Z1
+	VMOVUPS      Z1, 64(R8)(SI*4)
+	VCVTDQ2PS    Z2, Z2
+	VMULPS       Z4, Z2, Z2
+	VMULPS       128(R9)(SI*4), Z2, Z2
+	VADDPS       128(R10)(SI*4), Z2, Z2
+	VMOVUPS      Z2, 128(R8)(SI*4)
+	VCVTDQ2PS    Z3, Z3
+	VMULPS       Z4, Z3, Z3
+	VMULPS       192(R9)(SI*4), Z3, Z3
+	VADDPS       192(R10)(SI*4), Z3, Z3
+	VMOVUPS      Z3, 192(R8)(SI*4)
+	LEAQ         (R8)(CX*4), R8
+	ADDQ         $+64, SI
+	CMPQ         SI, DI
+	JL           loop1
+
+done2:
+	CMPQ SI, CX
+	JGE  done6
+
+loop5:
+	VXORPS Z0, Z0, Z0
+	MOVQ   x_base+96(FP), DI
+	LEAQ   (DI)(DX*1), R8
+	LEAQ   (BX)(BX*2), R9
+	LEAQ   (DX)(DX*2), R9
+	VXORPS Z1, Z1, Z1
+	CMPQ   DI, R8
+	JGE    done8
+
+loop7:
+	VMOVUPS      (AX), Z2
+	VBROADCASTSS (DI), Z3
+	VPDPBUSD     Z3, Z2, Z0
+	VMOVUPS      64(AX), Z2
+	VBROADCASTSS 4(DI), Z3
+	VPDPBUSD     Z3, Z2, Z1
+	ADDQ         $+128, AX
+	ADDQ         $+8, DI
+	CMPQ         DI, R8
+	JL           loop7
+
+done8:
+	LEAQ         (AX), AX
+	MOVQ         xSums_base+144(FP), DI
+	VBROADCASTSS (DI), Z2
+	VPSLLD       $0x07, Z2, Z2
+	VPADDD       Z1, Z0, Z0
+	VPSUBD       Z2, Z0, Z0
 	MOVQ         out_base+0(FP), DI
 	MOVQ         scales_base+48(FP), R8
 	MOVQ         biases_base+72(FP), R9
 	MOVQ         xScales_base+120(FP), R10
-	VBROADCASTSS (R10), Z4
+	VBROADCASTSS (R10), Z1
 	VCVTDQ2PS    Z0, Z0
-	VMULPS       Z4, Z0, Z0
+	VMULPS       Z1, Z0, Z0
 	VMULPS       (R8)(SI*4), Z0, Z0
 	VADDPS       (R9)(SI*4), Z0, Z0
 	VMOVUPS      Z0, (DI)(SI*4)
-	VCVTDQ2PS    Z1, Z1
-	VMULPS       Z4, Z1, Z1
-	VMULPS       64(R8)(SI*4), Z1, Z1
-	VADDPS       64(R9)(SI*4), Z1, Z1
-	VMOVUPS      Z1, 64(DI)(SI*4)
-	VCVTDQ2PS    Z2, Z2
-	VMULPS       Z4, Z2, Z2
-	VMULPS       128(R8)(SI*4), Z2, Z2
-	VADDPS       128(R9)(SI*4), Z2, Z2
-	VMOVUPS      Z2, 128(DI)(SI*4)
-	VCVTDQ2PS    Z3, Z3
-	VMULPS       Z4, Z3, Z3
-	VMULPS       192(R8)(SI*4), Z3, Z3
-	VADDPS       192(R9)(SI*4), Z3, Z3
-	VMOVUPS      Z3, 192(DI)(SI*4)
 	LEAQ         (DI)(CX*4), DI
-	ADDQ         $+64, SI
+	ADDQ         $+16, SI
 	CMPQ         SI, CX
-	JL           loop1
+	JL           loop5
 
-done2:
+done6:
 	VZEROUPPER
 	RET
 

@@ -64,9 +64,9 @@ func (p *Panel) Score(out []float32, m *Matrix, lo, hi int) {
 }
 
 // ScoreSome fills out with the scores of a row of m, from the column first on. Both that and
-// len(out) are multiples of Align.
+// len(out) are multiples of Lanes.
 func (p *Panel) ScoreSome(out []float32, m *Matrix, row, first int) {
-	require(m.Width > 0 && m.Width%Align == 0 && len(p.weights) == p.Len()*m.Width && (first|len(out))%Align == 0)
+	require(m.Width > 0 && m.Width%Align == 0 && len(p.weights) == p.Len()*m.Width && (first|len(out))%Lanes == 0)
 	end := first + len(out)
 	scoreOne(out, p.weights[first*m.Width:end*m.Width], p.scales[first:end], p.biases[first:end], m.Row(row), m.Scales[row:row+1], m.Sums[row:row+1])
 }

@@ -34,6 +34,10 @@ func TestScoreIsDistanceOrDotOfRoundedRows(t *testing.T) {
 				scores, want := got[r*panel.Len():][:panel.Len()], make([]float32, columns.Len())
 				scoreOneGo(reference, panel.weights, panel.scales, panel.biases, rows.Row(r), rows.Scales[r:], rows.Sums[r:])
 				same(t, "Score", scores, reference)
+				first := Lanes * t.IntN(panel.Len()/Lanes)
+				some := t.floats(Lanes * (1 + t.IntN((panel.Len()-first)/Lanes)))
+				panel.ScoreSome(some, rows, r, first)
+				same(t, "ScoreSome", some, reference[first:][:len(some)])
 				rows.Get(r, x)
 				for i := range want {
 					columns.Get(i, c)

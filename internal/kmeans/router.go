@@ -93,8 +93,8 @@ func (s *Shortlist) limit(reach float32) float32 {
 
 // start sets s to the cells of the group nearest to a row.
 func (r *Router) start(s *Shortlist, m *kernel.Matrix, row int) {
-	s.groups = raw.Resize(s.groups, r.groups.Len())
-	r.groups.Score(s.groups, m, row, row+1)
+	s.groups = raw.Resize(s.groups, (r.count+kernel.Lanes-1)&^(kernel.Lanes-1))
+	r.groups.ScoreSome(s.groups, m, row, 0)
 	s.groups, s.squares, s.opened = s.groups[:r.count], m.Squares[row], -infinity
 	s.Resize(0)
 	r.open(s, m, row, s.groups[kernel.ArgMin(s.groups)])

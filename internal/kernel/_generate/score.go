@@ -11,15 +11,12 @@ func init() {
 
 // score emits the product of a few int8 rows with a panel, a tile of registers at a time.
 func (g *gen) score(rows int) {
-	across := 2 // registers of columns in a tile
-	if g.wide() {
-		across = 4
-	}
 	weights, columns, width := g.base("weights"), g.length("scales"), g.length("x")
 	g.SHRQ(imm8(rows/2), width)
 	group := g.copyOf(width) // bytes in a group of 16 columns
 	g.SHLQ(imm8(4), group)
-	g.loop(columns, across*g.lanes, func(column gpr) {
+	column := g.counter()
+	tile := func(across int) { // registers of columns
 		sums := make([][]vec, rows)
 		for r := range sums {
 			sums[r] = repeat(across, g.zero)
@@ -43,7 +40,19 @@ func (g *gen) score(rows int) {
 			}
 			g.LEAQ(at(out, columns, 4), out)
 		}
-	})
+	}
+	if !g.wide() {
+		g.while(column, columns, imm(16), func() { tile(2) })
+		return
+	}
+	if rows > 1 {
+		g.while(column, columns, imm(64), func() { tile(4) })
+		return
+	}
+	whole := g.copyOf(columns)
+	g.ANDQ(imm(-64), whole)
+	g.while(column, whole, imm(64), func() { tile(4) })
+	g.while(column, columns, imm(16), func() { tile(1) })
 }
 
 // fourApart addresses four places, stride bytes apart, that move with base.
@@ -56,10 +65,10 @@ func (g *gen) fourApart(base, stride gpr) []mem {
 // tileVNNI takes the weights as the unsigned bytes that they are, and removes their excess of
 // 128 afterwards.
 func (g *gen) tileVNNI(sums [][]vec, weights, group, x, end, width gpr) {
-	groups, rows := g.fourApart(weights, group), g.fourApart(x, width)
+	groups, rows := g.fourApart(weights, group)[:len(sums[0])], g.fourApart(x, width)
 	ways := [][][]vec{sums}
 	if len(sums) == 1 { // four sums alone would wait on each other
-		ways = append(ways, [][]vec{repeat(4, g.zero)})
+		ways = append(ways, [][]vec{repeat(len(groups), g.zero)})
 	}
 	g.while(x, end, imm(4*len(ways)), func() {
 		for way, sums := range ways {
@@ -76,7 +85,7 @@ func (g *gen) tileVNNI(sums [][]vec, weights, group, x, end, width gpr) {
 		}
 		g.ADDQ(imm(64*len(ways)), weights)
 	})
-	g.LEAQ(groups[3], weights)
+	g.LEAQ(groups[len(groups)-1], weights)
 	xSums := g.base("xSums")
 	for r := range sums {
 		excess := g.broadcast(deref(xSums, 4*r))
