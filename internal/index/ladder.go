@@ -23,7 +23,7 @@ func missAt(level int) float64 { return 0.5 * math.Exp2(-float64(level)/2) }
 // can miss twice as often, and at low accuracy that would be a wide gap.
 func aimFor(accuracy float64) float64 {
 	allowed := 1 - accuracy
-	return 0.85 * allowed / (1 + 2*allowed)
+	return 0.85 * allowed / (1 + 3*allowed)
 }
 
 // covers reports whether k is within the ladder, or so little past it that the trend goes on.
