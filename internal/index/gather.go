@@ -17,10 +17,20 @@ func (s *Searcher) Gather(ctx context.Context, parts []*store.Part, k int, exact
 	return s.gather(ctx, parts, k, exact)
 }
 
+const othersAccuracy = 0.998
+
 // GatherOthers is Gather for a cue that was made from a stored row. Rows that fit it exactly are left out.
 func (s *Searcher) GatherOthers(ctx context.Context, parts []*store.Part, k int) ([]Neighbour, error) {
 	s.nearest.reset(max(k, watched), math.Inf(1))
-	s.nearest.ignored = 0
+	s.nearest.ignored, s.nearest.distinct = 0, true
+	// Statuses are calibrated on these answers, and must not depend on how the rows are divided
+	// among parts. A search looks harder than a gathering for the rows after the first.
+	for _, part := range parts {
+		if x, _ := part.Derived.(*Index); x != nil && part.Live > 0 && x.space.Metric == s.Query.metric && s.Query.count == x.space.Dim {
+			s.searchPart(ctx, part, othersAccuracy)
+			s.nearest.sort()
+		}
+	}
 	return s.gather(ctx, parts, k, false)
 }
 
