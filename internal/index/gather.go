@@ -17,7 +17,8 @@ func (s *Searcher) Gather(ctx context.Context, parts []*store.Part, k int, exact
 	return s.gather(ctx, parts, k, exact)
 }
 
-const othersAccuracy = 0.998
+// othersAccuracy is about the most that an index measures for a small k. Above it, searches are far slower.
+const othersAccuracy = 0.993
 
 // GatherOthers is Gather for a cue that was made from a stored row. Rows that fit it exactly are left out.
 func (s *Searcher) GatherOthers(ctx context.Context, parts []*store.Part, k int) ([]Neighbour, error) {
