@@ -86,7 +86,7 @@ const leastClearance = 0.5
 func apart(metric Metric, cue, a, b []float32) float64 {
 	var gaps, aa, bb float64
 	for j, value := range cue {
-		one := oneIfKnown(value)
+		one := float64(index.OneIfKnown(value))
 		x, y := one*float64(a[j]), one*float64(b[j])
 		gaps, aa, bb = gaps+(x-y)*(x-y), aa+x*x, bb+y*y
 	}

@@ -42,7 +42,7 @@ func (y *yardstick) over(cue []float32) (l limits, known float64) {
 	share := func(weights []float64) float64 {
 		var part, whole, count float64
 		for j, weight := range weights {
-			one := oneIfKnown(cue[j])
+			one := float64(index.OneIfKnown(cue[j]))
 			part, whole, count = part+one*weight, whole+weight, count+one
 		}
 		if known = count; part == 0 {
@@ -61,12 +61,6 @@ func (y *yardstick) over(cue []float32) (l limits, known float64) {
 // byChance returns the ratio of squared distances below which, among random points in some
 // dimensions, the nearest is to the next with a given chance.
 func byChance(chance, dimensions float64) float64 { return math.Pow(chance, 2/dimensions) }
-
-// oneIfKnown takes no branch, since those on scattered unknowns cannot be predicted.
-func oneIfKnown(value float32) float64 {
-	const leastNaN = 0x7f800001
-	return float64((math.Float32bits(value)&math.MaxInt32 - leastNaN) >> 31)
-}
 
 // yardstickCache keeps a yardstick until about a tenth of the rows have changed.
 type yardstickCache struct {

@@ -147,11 +147,7 @@ func (s *Searcher) drain(x *Index, part *store.Part) {
 // offerBest offers the rows of at least want of the best slots in a list. It leaves there the others
 // that are still within the limit.
 func (s *Searcher) offerBest(x *Index, part *store.Part, slots *kernel.List, want int) {
-	taken := s.selector.Threshold(slots.Keys, want)
-	s.batch.AtMost(slots, taken)
-	for i, slot := range s.batch.IDs {
-		s.batch.IDs[i] = x.rows[slot]
-	}
+	taken := s.takeBest(x, slots, want)
 	s.rescored.Resize(s.batch.Len())
 	s.rescored.Resize(s.visited.fresh(s.rescored.IDs, s.batch.IDs, part))
 	s.offerRescored(x, part)

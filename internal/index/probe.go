@@ -60,16 +60,22 @@ func (s *Searcher) probe(x *Index, e effort) {
 	s.route.tables.Scan(&s.pool, x.blocks, blocks[:i], bases, shifts, min(s.worst, maxKey))
 }
 
+// takeBest sets batch to the rows in at least want of the best slots, and returns their limit.
+func (s *Searcher) takeBest(x *Index, slots *kernel.List, want int) float32 {
+	taken := s.selector.Threshold(slots.Keys, want)
+	s.batch.AtMost(slots, taken)
+	for i, slot := range s.batch.IDs {
+		s.batch.IDs[i] = x.rows[slot]
+	}
+	return taken
+}
+
 // rescore scores the best of the pool, at least want slots, on the grid.
 func (s *Searcher) rescore(x *Index, part *store.Part, want int) {
 	if s.pool.Len() == 0 {
 		return
 	}
-	taken := s.selector.Threshold(s.pool.Keys, want)
-	s.batch.AtMost(&s.pool, taken)
-	for i, slot := range s.batch.IDs {
-		s.batch.IDs[i] = x.rows[slot]
-	}
+	taken := s.takeBest(x, &s.pool, want)
 	if part.Live < part.Len {
 		for i, row := range s.batch.IDs {
 			if part.IsDead(int(row)) {

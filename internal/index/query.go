@@ -35,17 +35,22 @@ func (q *Query) Set(metric Metric, v []float32) {
 func (q *Query) SetCue(metric Metric, cue []float32) {
 	q.resize(len(cue))
 	vector, known, count := q.vector[:len(cue)], q.known[:len(cue)], 0
-	for j, v := range cue { // with no branch, since those on scattered unknowns cannot be predicted
-		const leastNaN = 0x7f800001
-		bits := math.Float32bits(v)
-		one := (bits&math.MaxInt32 - leastNaN) >> 31
-		vector[j], known[j], count = math.Float32frombits(bits&-one), float64(one), count+int(one)
+	for j, v := range cue {
+		one := OneIfKnown(v)
+		vector[j], known[j], count = math.Float32frombits(math.Float32bits(v)&-one), float64(one), count+int(one)
 	}
 	q.count = count
 	if metric == Dot {
 		metric = L2
 	}
 	q.finish(metric)
+}
+
+// OneIfKnown returns 0 for NaN, and otherwise 1. It takes no branch, since those on scattered
+// unknowns cannot be predicted.
+func OneIfKnown(value float32) uint32 {
+	const leastNaN = 0x7f800001
+	return (math.Float32bits(value)&math.MaxInt32 - leastNaN) >> 31
 }
 
 func (q *Query) resize(dim int) {
