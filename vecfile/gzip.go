@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"io"
 
+	"github.com/flymem/flymem/internal/input"
 	"github.com/klauspost/compress/flate"
 	"github.com/klauspost/compress/gzip"
 )
@@ -75,18 +76,18 @@ func gzipCause(err error) error {
 	if errors.Is(err, gzip.ErrChecksum) {
 		return errGzipChecksum
 	}
-	return truncation(err)
+	return input.Truncation(err)
 }
 
 // gzipHolds fails if file is too short to decompress to n bytes, and reports whether it ends with
 // that length, as a sound file of one member does.
 func gzipHolds(file *io.SectionReader, n int64) (bool, error) {
 	if n/maxExpansion > file.Size() {
-		return false, fmt.Errorf("%w: %d bytes of gzip cannot hold %d", errTruncated, file.Size(), n)
+		return false, fmt.Errorf("%w: %d bytes of gzip cannot hold %d", input.ErrTruncated, file.Size(), n)
 	}
 	var length [4]byte
 	if _, err := file.ReadAt(length[:], file.Size()-int64(len(length))); err != nil {
-		return false, truncation(err)
+		return false, input.Truncation(err)
 	}
 	return binary.LittleEndian.Uint32(length[:]) == uint32(n), nil
 }

@@ -5,6 +5,7 @@ import (
 	"io"
 	"slices"
 
+	"github.com/flymem/flymem/internal/input"
 	"github.com/flymem/flymem/internal/raw"
 )
 
@@ -17,7 +18,7 @@ func (r *Reader) ReadMatrix() ([]float32, error) {
 			n, err := io.ReadFull(r.source.content, raw.Bytes(matrix[:cap(matrix)]))
 			r.row += n / a.size / l.Dim
 			if matrix, a.left = matrix[:cap(matrix)], 0; err != nil {
-				r.err = errorAt(r.name, r.row, truncation(err))
+				r.err = errorAt(r.name, r.row, input.Truncation(err))
 			}
 		}
 	}

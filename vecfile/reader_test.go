@@ -12,6 +12,8 @@ import (
 	"slices"
 	"strings"
 	"testing"
+
+	"github.com/flymem/flymem/internal/input"
 )
 
 var sample = npy("<f4", "False", "(3, 2)", little([]float32{1, 2, 3, 4, 5, 6}))
@@ -112,7 +114,7 @@ func TestFalseClaimsAllocateNothing(t *testing.T) {
 					_, err = r.Read()
 				}
 				runtime.ReadMemStats(&after)
-				if allocated := after.TotalAlloc - before.TotalAlloc; !errors.Is(err, errTruncated) || allocated > 1<<20 {
+				if allocated := after.TotalAlloc - before.TotalAlloc; !errors.Is(err, input.ErrTruncated) || allocated > 1<<20 {
 					t.Errorf("%s, shape %s: error %v after allocating %d bytes", way, shape, err, allocated)
 				}
 			}

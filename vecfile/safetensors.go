@@ -8,6 +8,8 @@ import (
 	"io"
 	"maps"
 	"slices"
+
+	"github.com/flymem/flymem/internal/input"
 )
 
 // A safetensors file is little-endian throughout:
@@ -142,5 +144,5 @@ func passOver(src *source, n int64) error {
 	}
 	dropped, err := io.CopyN(io.Discard, src.content, n)
 	src.offset += dropped
-	return truncation(err)
+	return input.Truncation(err)
 }

@@ -9,6 +9,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/flymem/flymem/internal/input"
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 )
@@ -196,7 +197,7 @@ func (s *scanner) skipTo(line int, next cutter) error {
 		_, _, used, err := next(s.data, s.atEnd())
 		if used == 0 && err == nil {
 			if s.atEnd() {
-				return errTruncated
+				return input.ErrTruncated
 			}
 			err = s.extend()
 		}

@@ -11,6 +11,8 @@ import (
 	"slices"
 	"strings"
 	"sync/atomic"
+
+	"github.com/flymem/flymem/internal/input"
 )
 
 const (
@@ -19,8 +21,7 @@ const (
 )
 
 var (
-	errTruncated = errors.New("the file is truncated")
-	errTrailing  = errors.New("unexpected bytes follow the last row")
+	errTrailing = errors.New("unexpected bytes follow the last row")
 )
 
 var shortLine = regexp.MustCompile(`^[[:print:]\t\r\n]{2,}\n$`)
@@ -131,7 +132,7 @@ func (s *source) take(n int) (b []byte, err error) {
 		b = s.long.Bytes()
 	}
 	s.offset += int64(len(b))
-	return b, truncation(err)
+	return b, input.Truncation(err)
 }
 
 // takeAt returns the next n bytes for random access. They are read into memory unless the stored
@@ -158,7 +159,7 @@ func (s *source) expect(n int64) (confirmed bool, err error) {
 	}
 	switch left := s.stored.Size() - s.offset; {
 	case left < n:
-		return false, fmt.Errorf("%w: it holds %d of %d bytes", errTruncated, left, n)
+		return false, fmt.Errorf("%w: it holds %d of %d bytes", input.ErrTruncated, left, n)
 	case left > n:
 		return false, fmt.Errorf("%w: it holds %d bytes, not %d", errTrailing, left, n)
 	}
@@ -170,14 +171,6 @@ func (s *source) end() error {
 	rest, err := s.head()
 	if len(rest) > 0 {
 		return errTrailing
-	}
-	return err
-}
-
-// truncation renames the end of the input where more was due, lest it pass for the end of the rows.
-func truncation(err error) error {
-	if errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) {
-		return errTruncated
 	}
 	return err
 }

@@ -3,6 +3,7 @@ package vecfile
 import (
 	"io"
 
+	"github.com/flymem/flymem/internal/input"
 	"github.com/flymem/flymem/internal/raw"
 )
 
@@ -60,7 +61,7 @@ func (t *transposer) readBand() error {
 	for stored := range len(t.row) / t.size {
 		part := t.band[t.column(stored)*length:][:length]
 		if n, err := t.data.ReadAt(part, int64((stored*rows+t.start)*t.size)); n < length {
-			return truncation(err)
+			return input.Truncation(err)
 		}
 	}
 	return nil

@@ -4,6 +4,8 @@ import (
 	"encoding/binary"
 	"fmt"
 	"io"
+
+	"github.com/flymem/flymem/internal/input"
 )
 
 // The files of the TEXMEX corpus are little-endian, and only the extension tells the type. Each row is:
@@ -33,7 +35,7 @@ func openVecs(src *source, name string, number number) (decoder, error) {
 	case err != nil:
 		return nil, err
 	case len(head) < vecsPrefix:
-		return nil, errTruncated
+		return nil, input.ErrTruncated
 	case len(src.options.Columns) > 0:
 		return nil, errUnnamedColumns
 	case src.options.Transpose:
@@ -47,7 +49,7 @@ func openVecs(src *source, name string, number number) (decoder, error) {
 	if src.stored != nil && !src.compressed {
 		size := src.stored.Size()
 		if size%int64(v.rowSize) != 0 {
-			return nil, fmt.Errorf("%w, or its rows differ in length: %d bytes are no whole number of rows of %d values", errTruncated, size, dim)
+			return nil, fmt.Errorf("%w, or its rows differ in length: %d bytes are no whole number of rows of %d values", input.ErrTruncated, size, dim)
 		}
 		v.Rows, v.Confirmed = int(size/int64(v.rowSize)), true
 	}

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 
+	"github.com/flymem/flymem/internal/input"
 	"github.com/klauspost/compress/zstd"
 )
 
@@ -31,7 +32,7 @@ func (u unzstd) Read(p []byte) (int, error) {
 	case err == nil || errors.Is(err, io.EOF):
 		return n, err
 	case errors.Is(err, io.ErrUnexpectedEOF):
-		return n, errTruncated
+		return n, input.ErrTruncated
 	case errors.Is(err, zstd.ErrWindowSizeExceeded) || errors.Is(err, zstd.ErrDecoderSizeExceeded):
 		return n, fmt.Errorf("the zstd window is over %d MiB; decompress the file first", maxZstdWindow>>20)
 	}

@@ -12,6 +12,7 @@ import (
 	"io/fs"
 	"os"
 
+	"github.com/flymem/flymem/internal/input"
 	"golang.org/x/sync/semaphore"
 )
 
@@ -153,7 +154,7 @@ func parse(content []byte) (File, error) {
 	}
 	header, err := format.header(bytes.NewReader(content))
 	if err != nil {
-		return File{}, truncation(err)
+		return File{}, input.Truncation(err)
 	}
 	f := File{header: header, turn: turnOf(format, content), format: format, content: content}
 	f.Width, f.Height = f.turn.size(header.Width, header.Height)
@@ -186,7 +187,7 @@ func (f File) decoded(use func(image.Image) error) error {
 	defer pixelsHeld.Release(pixels)
 	m, err := f.format.decode(bytes.NewReader(f.content))
 	if err != nil {
-		return truncation(err)
+		return input.Truncation(err)
 	}
 	return use(m)
 }
@@ -201,11 +202,4 @@ func (f File) IsGrey() (grey bool, err error) {
 		return nil
 	})
 	return grey, err
-}
-
-func truncation(err error) error {
-	if errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) {
-		return errors.New("the file is truncated")
-	}
-	return err
 }

@@ -10,6 +10,7 @@ import (
 	"io"
 	"math"
 
+	"github.com/flymem/flymem/internal/input"
 	"github.com/flymem/flymem/internal/jpegmean"
 )
 
@@ -48,7 +49,7 @@ func (f File) Vector(shape Shape, flatten bool) ([]float32, error) {
 		})
 	}
 	if err != nil {
-		return nil, truncation(err)
+		return nil, input.Truncation(err)
 	}
 	return inChannels(upright(f.turn, colours, across, down, 3), shape.Channels), nil
 }

@@ -1,0 +1,17 @@
+package input
+
+import (
+	"errors"
+	"io"
+)
+
+// ErrTruncated is the cause when a file ends before it should.
+var ErrTruncated = errors.New("the file is truncated")
+
+// Truncation renames the end of the input where more was due, lest it pass for the end of the rows.
+func Truncation(err error) error {
+	if errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) {
+		return ErrTruncated
+	}
+	return err
+}
