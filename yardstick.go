@@ -5,10 +5,10 @@ import (
 	"maps"
 	"math"
 	"slices"
-	"sync"
 
 	"github.com/flymem/flymem/internal/index"
 	"github.com/flymem/flymem/internal/kernel"
+	"github.com/flymem/flymem/internal/parallel"
 	"github.com/flymem/flymem/internal/seam"
 	"github.com/flymem/flymem/internal/store"
 )
@@ -63,58 +63,32 @@ func (y *yardstick) over(cue []float32) (l limits, known float64) {
 func byChance(chance, dimensions float64) float64 { return math.Pow(chance, 2/dimensions) }
 
 // yardstickCache keeps a yardstick until about a tenth of the rows have changed.
-type yardstickCache struct {
-	mu         sync.Mutex
-	latest     *measurement
+type yardstickCache = parallel.Latest[measuredOn, *yardstick]
+
+// measuredOn is the state of a store when its yardstick was measured.
+type measuredOn struct {
 	rows, live int
 	first      store.Origin // of the oldest rows, which changes when they are rewritten
-}
-
-// A measurement outlasts the call that starts it, or else callers whose deadlines are all too short
-// for it would never get an answer.
-type measurement struct {
-	done      chan struct{}
-	blends    bool // it includes the width of a blend
-	yardstick *yardstick
-	err       error
+	blends     bool         // the yardstick includes the width of a blend
 }
 
 func (m *Memory) yardstickFor(ctx context.Context, view *store.View, blends bool) (*yardstick, error) {
-	job := m.measurementFor(view, blends)
-	select {
-	case <-job.done:
-		return job.yardstick, job.err
-	case <-ctx.Done():
-		return nil, ctx.Err()
-	}
-}
-
-func (m *Memory) measurementFor(view *store.View, blends bool) *measurement {
-	c := &m.yardstick
-	rows, live, first := 0, view.Count(), view.Parts[0].Origin()
+	now := measuredOn{live: view.Count(), first: view.Parts[0].Origin(), blends: blends}
 	for _, part := range view.Parts {
-		rows += part.Len
+		now.rows += part.Len
 	}
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	changed := max(rows-c.rows, c.rows-rows, live-c.live, c.live-live)
-	if c.latest != nil && 10*changed <= live && first == c.first && (c.latest.blends || !blends) {
-		return c.latest
+	job, isNew := m.yardstick.Join(now, func(then measuredOn) bool {
+		changed := max(now.rows-then.rows, then.rows-now.rows, now.live-then.live, then.live-now.live)
+		return 10*changed <= now.live && now.first == then.first && (then.blends || !blends)
+	})
+	if isNew {
+		view.Retain()
+		go func() {
+			defer view.Release()
+			job.Finish(m.measure(context.Background(), m.among(view.Parts), sampleRows(view.Parts), view.Settings().Dim, blends))
+		}()
 	}
-	job := &measurement{done: make(chan struct{}), blends: blends}
-	c.latest, c.rows, c.live, c.first = job, rows, live, first
-	view.Retain()
-	go func() {
-		defer view.Release()
-		defer close(job.done)
-		job.yardstick, job.err = m.measure(context.Background(), m.among(view.Parts), sampleRows(view.Parts), view.Settings().Dim, blends)
-		c.mu.Lock()
-		defer c.mu.Unlock()
-		if job.err != nil && c.latest == job {
-			c.latest = nil
-		}
-	}()
-	return job
+	return job.Wait(ctx)
 }
 
 // measure makes a yardstick from a sample of rows and their nearest others.

@@ -11,6 +11,7 @@ import (
 	"sync/atomic"
 
 	"github.com/flymem/flymem"
+	"github.com/flymem/flymem/internal/parallel"
 )
 
 // Client is a collection, with the methods of a [flymem.Memory]. It is safe for concurrent use.
@@ -30,7 +31,7 @@ type Client struct {
 	likenesses []*likeness // of the settings as they have changed, which is twice at most
 	writers    []batchID   // the last batch of each writer that is free
 
-	measured measured
+	yardstick parallel.Latest[measuredOn, any]
 }
 
 // Connect returns a client of the collection at an address.

@@ -31,11 +31,11 @@ func (c *Client) RecallBatch(ctx context.Context, cues [][]float32, options flym
 		return nil, err
 	}
 	r.Exact = options.Exact
-	m, err := c.measurement(ctx, options.Blend)
+	like, yardstick, err := c.yardstickFor(ctx, options.Blend)
 	if err != nil {
 		return nil, err
 	}
-	answers, err := seam.Recall(ctx, m.like.blank, m.yardstick, cues, options.Blend, c.near(m.like, r))
+	answers, err := seam.Recall(ctx, like.blank, yardstick, cues, options.Blend, c.near(like, r))
 	if err != nil {
 		return nil, err
 	}
@@ -99,59 +99,38 @@ func readRows(replies []wire.Decoder, dim int) (*store.Part, error) {
 	return part, nil
 }
 
-// measured keeps a client's yardstick until the puts and deletes since make a tenth of the records.
-type measured struct {
-	mu     sync.Mutex
-	latest *measurement
-}
-
-// A measurement outlasts the call that starts it, for the sake of callers with short deadlines.
-type measurement struct {
+// measuredOn is the state of a collection when its yardstick was measured.
+type measuredOn struct {
 	like    *likeness
 	changes uint64
-	blends  bool // it includes the width of a blend
-
-	done      chan struct{}
-	yardstick any
-	err       error
+	blends  bool // the yardstick includes the width of a blend
 }
 
-func (c *Client) measurement(ctx context.Context, blends bool) (*measurement, error) {
+// yardstickFor keeps a yardstick until the puts and deletes since make a tenth of the records.
+func (c *Client) yardstickFor(ctx context.Context, blends bool) (like *likeness, yardstick any, err error) {
 	now, err := c.size(ctx, nil)
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
-	like, err := c.likeness(ctx)
+	if like, err = c.likeness(ctx); err != nil {
+		return nil, nil, err
+	}
+	job, isNew := c.yardstick.Join(measuredOn{like, now.Changes, blends}, func(then measuredOn) bool {
+		return then.like == like && (then.blends || !blends) && now.Changes <= then.changes+uint64(now.Count/10)
+	})
+	if isNew {
+		go func() { job.Finish(c.measure(context.WithoutCancel(ctx), like, blends)) }()
+	}
+	yardstick, err = job.Wait(ctx)
+	return like, yardstick, err
+}
+
+func (c *Client) measure(ctx context.Context, like *likeness, blends bool) (yardstick any, err error) {
+	sample, err := c.sample(ctx, like.Dim)
 	if err != nil {
 		return nil, err
 	}
-	c.measured.mu.Lock()
-	m := c.measured.latest
-	if m == nil || m.like != like || blends && !m.blends || now.Changes > m.changes+uint64(now.Count/10) {
-		m = &measurement{like: like, changes: now.Changes, blends: blends, done: make(chan struct{})}
-		c.measured.latest = m
-		go c.measure(context.WithoutCancel(ctx), m)
-	}
-	c.measured.mu.Unlock()
-	select {
-	case <-m.done:
-		return m, m.err
-	case <-ctx.Done():
-		return nil, ctx.Err()
-	}
-}
-
-func (c *Client) measure(ctx context.Context, m *measurement) {
-	defer close(m.done)
-	sample, err := c.sample(ctx, m.like.Dim)
-	if m.err = err; err == nil {
-		m.yardstick, m.err = seam.Measure(ctx, m.like.blank, sample, m.blends, c.near(m.like, request{Op: opGather, Others: true}))
-	}
-	c.measured.mu.Lock()
-	defer c.measured.mu.Unlock()
-	if m.err != nil && c.measured.latest == m {
-		c.measured.latest = nil
-	}
+	return seam.Measure(ctx, like.blank, sample, blends, c.near(like, request{Op: opGather, Others: true}))
 }
 
 func (c *Client) sample(ctx context.Context, dim int) ([][]float32, error) {
