@@ -23,6 +23,12 @@ func IsAddress(text string) bool {
 	return found && (strings.EqualFold(scheme, "nats") || strings.EqualFold(scheme, "tls"))
 }
 
+// Redacted returns an address without its credentials, to show or to log. It fails for a malformed one.
+func Redacted(text string) (string, error) {
+	a, err := parseAddress(text)
+	return a.shown, err
+}
+
 // parseAddress never quotes text in an error, as any part of a malformed one may be a password.
 func parseAddress(text string) (address, error) {
 	malformed := errors.New("a collection's address is nats://HOST:PORT/NAME, with commas between several HOST:PORT")

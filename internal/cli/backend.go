@@ -50,7 +50,7 @@ func (a *app) open(ctx context.Context, name string, options flymem.Options) (ba
 	if a.partial {
 		partial = a.warnOfMissingShards()
 	}
-	client, err := connect(ctx, name, partial)
+	client, err := a.connect(ctx, name, partial)
 	if err != nil || options.Metric == "" {
 		return client, err
 	}
@@ -65,11 +65,11 @@ func (a *app) open(ctx context.Context, name string, options flymem.Options) (ba
 }
 
 // stat describes a backend without loading any index.
-func stat(ctx context.Context, name string) (flymem.Info, error) {
+func (a *app) stat(ctx context.Context, name string) (flymem.Info, error) {
 	if !cluster.IsAddress(name) {
 		return flymem.Stat(name)
 	}
-	client, err := connect(ctx, name, nil)
+	client, err := a.connect(ctx, name, nil)
 	if err != nil {
 		return flymem.Info{}, err
 	}

@@ -3,6 +3,7 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -42,7 +43,8 @@ type app struct {
 	partial  bool                // from partialFlag
 	layout   flymem.Layout       // of the store in use
 
-	started bool // the arguments were accepted, so an error is not one of usage
+	addresses addresses
+	started   bool // the arguments were accepted, so an error is not one of usage
 }
 
 // commands holds what each command's file registers.
@@ -61,7 +63,7 @@ func Main() int {
 func (a *app) execute(ctx context.Context, args []string) int {
 	a.bar = newBar(a.stderr)
 	root := a.rootCommand()
-	root.SetArgs(args)
+	root.SetArgs(a.addresses.hide(args))
 	command, err := root.ExecuteContextC(progress.With(ctx, a.bar.report))
 	a.bar.stop()
 	switch {
@@ -69,7 +71,7 @@ func (a *app) execute(ctx context.Context, args []string) int {
 		return exitDone
 	case !a.started:
 		// Cobra spreads its suggestions for a mistyped command over several lines.
-		cause := strings.Join(strings.Fields(err.Error()), " ")
+		cause := strings.Join(strings.Fields(cmp.Or(a.addresses.malformed, err).Error()), " ")
 		a.complain(fmt.Sprintf("%s (see %s --help)", cause, command.CommandPath()))
 		return exitUsage
 	case errors.Is(err, context.Canceled):
@@ -81,7 +83,7 @@ func (a *app) execute(ctx context.Context, args []string) int {
 }
 
 func (a *app) complain(message string) {
-	_, _ = fmt.Fprintf(a.stderr, "flymem: %s\n", appendVisible(nil, withoutCredentials(message))) // there is nowhere else to say so
+	_, _ = fmt.Fprintf(a.stderr, "flymem: %s\n", appendVisible(nil, message)) // there is nowhere else to say so
 }
 
 func (a *app) rootCommand() *cobra.Command {
@@ -118,6 +120,9 @@ func (a *app) run(body func(ctx context.Context, args []string) error) func(*cob
 			return err
 		}
 		a.started = true
+		if err := a.addresses.inOperands(command, args); err != nil {
+			return err
+		}
 		if _, err := kernel.Active(); err != nil {
 			return err
 		}

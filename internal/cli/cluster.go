@@ -49,7 +49,7 @@ records and add them to a new one. A NATS server that is seen to lack
 		RunE: a.run(func(ctx context.Context, args []string) error {
 			options, err := natsOptions()
 			if err == nil {
-				err = cluster.Create(ctx, args[0], spec, options)
+				err = cluster.Create(ctx, a.addresses.reveal(args[0]), spec, options)
 			}
 			switch {
 			case err != nil:
@@ -83,7 +83,7 @@ out any outage of NATS. Run two or more for each shard, each with its own DIR.`,
 			}
 			quiet := progress.With(ctx, func(string, int, int) {})
 			logger := slog.New(slog.NewTextHandler(a.stderr, nil))
-			return cluster.Work(quiet, args[0], int(shard), args[1], cluster.WorkerOptions{Options: options, Threads: a.threads, Logger: logger})
+			return cluster.Work(quiet, a.addresses.reveal(args[0]), int(shard), args[1], cluster.WorkerOptions{Options: options, Threads: a.threads, Logger: logger})
 		}),
 	}
 	command.Flags().Uint16Var(&shard, "shard", 0, "hold the shard numbered `N`, from 0")
@@ -103,7 +103,7 @@ disk. The command fails if any shard has no worker, or could lose writes.`,
 		Example: "  flymem cluster status nats://127.0.0.1:4301/notes",
 		Args:    operands,
 		RunE: a.run(func(ctx context.Context, args []string) error {
-			client, err := connect(ctx, args[0], nil)
+			client, err := a.connect(ctx, args[0], nil)
 			if err != nil {
 				return err
 			}
@@ -147,7 +147,7 @@ else trims a log, so run this from time to time.`,
 		Example: "  flymem cluster snapshot nats://127.0.0.1:4301/notes",
 		Args:    operands,
 		RunE: a.run(func(ctx context.Context, args []string) error {
-			client, err := connect(ctx, args[0], nil)
+			client, err := a.connect(ctx, args[0], nil)
 			if err != nil {
 				return err
 			}

@@ -42,7 +42,7 @@ would remove, give it to export.`,
 
 func (a *app) openForDelete(ctx context.Context, name string) (backend, error) {
 	if cluster.IsAddress(name) {
-		return connect(ctx, name, nil)
+		return a.connect(ctx, name, nil)
 	}
 	return a.openExisting(name)
 }

@@ -22,7 +22,7 @@ func (a *app) infoCommand() *cobra.Command {
 }
 
 func (a *app) info(ctx context.Context, dir string) error {
-	info, err := stat(ctx, dir)
+	info, err := a.stat(ctx, dir)
 	if err != nil {
 		return err
 	}

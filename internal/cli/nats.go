@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"regexp"
 	"sync"
 
 	"github.com/nats-io/nats.go"
@@ -13,11 +12,6 @@ import (
 
 	"github.com/flymem/flymem/cluster"
 )
-
-// credentials are those of an address, even one that has been cleaned as a path. A password may hold spaces.
-var credentials = regexp.MustCompile(`(?i)\b((?:nats|tls):/+)(?:[^/]*@)?(?:\S*@)?`)
-
-func withoutCredentials(text string) string { return credentials.ReplaceAllString(text, "$1") }
 
 // natsOptions takes credentials and TLS settings from the environment, where no other user sees them.
 func natsOptions() (options cluster.Options, err error) {
@@ -75,13 +69,13 @@ func (a *app) warnOfMissingShards() func(*cluster.ShardError) {
 }
 
 // connect takes a cluster.Options.Partial, which may be nil.
-func connect(ctx context.Context, address string, partial func(*cluster.ShardError)) (*cluster.Client, error) {
+func (a *app) connect(ctx context.Context, address string, partial func(*cluster.ShardError)) (*cluster.Client, error) {
 	options, err := natsOptions()
 	if err != nil {
 		return nil, err
 	}
 	options.Partial = partial
-	client, err := cluster.Connect(ctx, address, options)
+	client, err := cluster.Connect(ctx, a.addresses.reveal(address), options)
 	if errors.Is(err, cluster.ErrNoCollection) {
 		err = fmt.Errorf("%w; flymem cluster create makes one", err)
 	}

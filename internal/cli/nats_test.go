@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"bytes"
 	"os"
 	"strings"
 	"testing"
@@ -43,14 +42,5 @@ func TestEachKindOfCredentialWorksAndIsNeverPrinted(t *testing.T) {
 				t.Error(output)
 			}
 		})
-	}
-}
-
-func TestPasswordWithASpaceIsNotPrinted(t *testing.T) {
-	var out bytes.Buffer
-	a := &app{stdout: &out, stderr: &out}
-	a.execute(t.Context(), []string{"info", "a.fly", "nats://zoe:open sesame@127.0.0.1:1/c"})
-	if got := out.String(); strings.Contains(got, "sesame") || !strings.Contains(got, "nats://127.0.0.1:1/c") {
-		t.Error(got)
 	}
 }

@@ -35,7 +35,7 @@ commands may write to STORE meanwhile, and the server follows them.`,
 			if err != nil {
 				return err
 			}
-			return cmp.Or(a.serve(ctx, memory, withoutCredentials(args[0]), how), discard(memory))
+			return cmp.Or(a.serve(ctx, memory, args[0], how), discard(memory))
 		}),
 	}
 	metricFlag(command, &metric)
