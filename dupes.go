@@ -51,18 +51,22 @@ func (m *Memory) Dupes(ctx context.Context, options DupesOptions) ([]Group, erro
 	if m.metric == Dot {
 		return m.dupesByL2(ctx, view, s.parts, options)
 	}
-	d := &dupes{memory: m, view: view, parts: s.parts, options: options, linked: map[string]*linkedRecord{}}
+	s.ordered = true // by linkAll, which does nearly all the searching
+	d := &dupes{search: s, dim: view.Settings().Dim, options: options, linked: map[place]*linkedRecord{}}
 	if d.shape, d.byLikeness = pictureShape(view); options.Within != nil {
 		d.byLikeness = false
 	}
-	distinct, err := d.setExactCopiesAside()
-	if err == nil && options.Within == nil && !d.byLikeness {
-		d.options.Within, err = d.copyDistance(ctx, distinct)
+	chosen := 0
+	for _, part := range d.parts {
+		chosen += part.Live
 	}
-	if err == nil {
-		err = d.linkAll(ctx)
+	distinct := d.setRepeatsAside(chosen)
+	if options.Within == nil && !d.byLikeness {
+		if d.options.Within, err = d.copyDistance(ctx, distinct); err != nil {
+			return nil, err
+		}
 	}
-	if err != nil {
+	if err := d.linkAll(ctx, chosen); err != nil {
 		return nil, err
 	}
 	return d.group(ctx)

@@ -5,6 +5,8 @@ import (
 	"math"
 	"math/rand/v2"
 	"slices"
+
+	"github.com/flymem/flymem/internal/index"
 )
 
 const (
@@ -24,19 +26,23 @@ const (
 // A sample of rows shows the spacing s from a row to the nearest that is not its copy, and the
 // number of dimensions n in which rows spread there. A row has a distinct one within t·s with a chance
 // of about tⁿ, which gives the t at which hardly any row of the store does.
-func (d *dupes) copyDistance(ctx context.Context, distinct [][]float32) (*float64, error) {
+func (d *dupes) copyDistance(ctx context.Context, distinct []place) (*float64, error) {
 	count, random := len(distinct), rand.New(rand.NewPCG(2, 2))
 	for i := range min(count, spacingRows) {
 		j := i + random.IntN(count-i)
 		distinct[i], distinct[j] = distinct[j], distinct[i]
 	}
-	found, err := d.near(ctx, distinct[:min(count, spacingRows)], spacingNeighbours)
+	near := make([][]float64, min(count, spacingRows))
+	err := d.near(ctx, distinct[:len(near)], spacingNeighbours, func(i int, found []index.Neighbour) error {
+		near[i] = d.lengths(found)
+		return nil
+	})
 	if err != nil {
 		return nil, err
 	}
 	var spacings, growths []float64
-	for _, hits := range found {
-		others := withoutCopies(d.lengths(hits), max(count/10, 3))
+	for _, lengths := range near {
+		others := withoutCopies(lengths, max(count/10, 3))
 		if len(others) > 0 {
 			spacings = append(spacings, others[0])
 		}
@@ -49,27 +55,25 @@ func (d *dupes) copyDistance(ctx context.Context, distinct [][]float32) (*float6
 			growths = append(growths, sum/float64(len(others)-1))
 		}
 	}
-	within, growth := 0.0, 1/float64(d.view.Settings().Dim)
+	within, growth := 0.0, 1/float64(d.dim)
 	if len(growths) > 0 {
 		growth = max(growth, percentile(growths, 0.5))
 	}
 	if len(spacings) > 0 {
 		within = percentile(spacings, 0.25) * min(math.Pow(chancePairs/float64(count), growth), copyShare)
 	}
-	if d.memory.metric == Cosine {
+	if d.metric == Cosine {
 		within = max(within*within, cosineTrace)
 	}
 	return &within, nil
 }
 
-// lengths returns the different distances of hits, above 0, as lengths: Cosine is like a square.
-func (d *dupes) lengths(hits []Hit) (lengths []float64) {
-	for _, hit := range hits {
-		switch {
-		case d.memory.metric != Cosine && hit.Distance > 0:
-			lengths = append(lengths, hit.Distance)
-		case d.memory.metric == Cosine && hit.Distance > cosineTrace:
-			lengths = append(lengths, math.Sqrt(hit.Distance))
+// lengths returns the different distances of some rows, above 0, as lengths: Cosine is like a square.
+func (d *dupes) lengths(found []index.Neighbour) []float64 {
+	lengths := make([]float64, 0, len(found))
+	for _, n := range found {
+		if n.Distance > cosineTrace || d.metric != Cosine && n.Distance > 0 {
+			lengths = append(lengths, math.Sqrt(n.Distance))
 		}
 	}
 	return slices.Compact(lengths)

@@ -3,39 +3,34 @@ package flymem
 import (
 	"cmp"
 	"context"
-	"hash/maphash"
 	"maps"
 	"slices"
-	"time"
 
 	"github.com/flymem/flymem/internal/index"
 	"github.com/flymem/flymem/internal/likeness"
 	"github.com/flymem/flymem/internal/progress"
-	"github.com/flymem/flymem/internal/raw"
-	"github.com/flymem/flymem/internal/store"
 )
 
 // dupes is the work of one call of Dupes. It first links each record to a few copies, on all cores.
 // Then it forms groups one by one, and looks for more copies only around the records that it keeps.
 // So a thousand copies of one record cost a thousand short searches and one long one.
 type dupes struct {
-	memory     *Memory
-	view       *store.View
-	parts      []*store.Part
+	search
+	dim        int
 	options    DupesOptions
 	shape      likeness.Shape
 	byLikeness bool
-	linked     map[string]*linkedRecord
+	linked     map[place]*linkedRecord
 }
 
 // A linkedRecord is one that has copies.
 type linkedRecord struct {
-	id     string
-	meta   map[string]any
-	vector []float32
-	age    [2]int // its part and row
-	copies []Hit
+	place
+	copies []index.Neighbour
 	more   bool // it may have copies that are not listed
+
+	id   string // once groups are being formed
+	meta map[string]any
 }
 
 const (
@@ -44,99 +39,86 @@ const (
 	linkedAtOnce            = 4096
 )
 
-func (d *dupes) record(id string) (*linkedRecord, error) {
-	if r := d.linked[id]; r != nil {
-		return r, nil
+func (d *dupes) record(p place) *linkedRecord {
+	if d.linked[p] == nil {
+		d.linked[p] = &linkedRecord{place: p}
 	}
-	part, row, err := d.view.Find(id)
-	if err != nil {
-		return nil, err
-	}
-	_, meta, err := part.Describe(row)
-	d.linked[id] = &linkedRecord{id: id, meta: meta, vector: part.Vector(row), age: [2]int{slices.Index(d.view.Parts, part), row}}
-	return d.linked[id], err
+	return d.linked[p]
 }
 
-// setExactCopiesAside links the rows that repeat an older one, so that they need no search of their
-// own, and returns the vectors of the others.
-func (d *dupes) setExactCopiesAside() (distinct [][]float32, _ error) {
-	seed, seen := maphash.MakeSeed(), make(map[uint64]struct{}, d.view.Count())
+// setRepeatsAside returns the rows whose fingerprint no older row has. The others are nearly always
+// exact copies, which need a search of their own only if no group takes them.
+func (d *dupes) setRepeatsAside(count int) (distinct []place) {
+	seen := make(map[uint32]struct{}, count)
+	distinct = make([]place, 0, count)
 	for _, part := range d.parts {
 		for row := range part.LiveRows(0) {
-			if err := part.Verify(row); err != nil {
-				return nil, err
+			if seen[part.Fingerprint(row)] = struct{}{}; len(seen) > len(distinct) {
+				distinct = append(distinct, place{part, row})
+			} else {
+				d.record(place{part, row}).more = true
 			}
-			if seen[maphash.Bytes(seed, raw.Bytes(part.Vector(row)))] = struct{}{}; len(seen) > len(distinct) {
-				distinct = append(distinct, part.Vector(row))
-				continue
-			}
-			id, err := part.ID(row)
-			if err != nil {
-				return nil, err
-			}
-			r, err := d.record(string(id))
-			if err != nil {
-				return nil, err
-			}
-			r.more = true
 		}
 	}
-	return distinct, nil
+	return distinct
 }
 
-// near returns up to k hits for each vector.
-func (d *dupes) near(ctx context.Context, vectors [][]float32, k int) ([][]Hit, error) {
-	s, err := d.memory.prepare(ctx, d.view, SearchOptions{K: k, Within: d.options.Within})
+// near calls use, from any goroutine, with up to k rows near each of some, its own among them.
+func (d *dupes) near(ctx context.Context, rows []place, k int, use func(i int, found []index.Neighbour) error) error {
+	vectors, err := d.vectorsAt(ctx, rows)
 	if err != nil {
-		return nil, err
+		return err
 	}
-	s.parts = d.parts
-	return s.many(ctx, vectors)
+	s := d.search
+	s.limit(k, d.options.Within)
+	return s.findAll(ctx, vectors, use)
 }
 
-// copiesAmong returns the hits, of a search for k, that are copies of a record, and whether a longer
-// search might find more.
-func (d *dupes) copiesAmong(hits []Hit, k int, id string, meta map[string]any, vector []float32) (copies []Hit, more bool, _ error) {
-	var own likeness.Picture
-	if d.byLikeness {
-		own = likeness.New(d.shape, vector)
-	}
-	for i, hit := range hits {
-		if d.byLikeness && hit.ID != id {
-			part, row, err := d.view.Find(hit.ID)
-			if err != nil {
-				return nil, false, err
+// withCopies returns each of some rows with those of the k nearest that are its copies.
+func (d *dupes) withCopies(ctx context.Context, rows []place, k int) ([]linkedRecord, error) {
+	records := make([]linkedRecord, len(rows))
+	return records, d.near(ctx, rows, k, func(i int, found []index.Neighbour) error {
+		r := &records[i]
+		r.place = rows[i]
+		isCopy := d.copyTest(r.place)
+		for rank, n := range found {
+			if placeOf(n) != r.place {
+				if ok, err := isCopy(placeOf(n)); err != nil {
+					return err
+				} else if !ok {
+					continue
+				}
+				r.copies = append(r.copies, n)
 			}
-			if !likeness.IsCopy(own, likeness.New(d.shape, part.Vector(row)), min(filePixels(meta), filePixels(hit.Meta))) {
-				continue
-			}
+			r.more = len(found) == k && (rank == k-1 || d.byLikeness && 2*rank >= k)
 		}
-		if more = len(hits) == k && (i == k-1 || d.byLikeness && 2*i >= k); hit.ID != id {
-			copies = append(copies, hit)
-		}
-	}
-	return copies, more, nil
+		return nil
+	})
 }
 
-func (d *dupes) linkAll(ctx context.Context) error {
-	total, repeats := 0, maps.Clone(d.linked)
-	for _, part := range d.parts {
-		total += part.Live
+// copyTest returns what tells the copies of a row from other rows that a search finds near it.
+func (d *dupes) copyTest(own place) func(place) (bool, error) {
+	if !d.byLikeness {
+		return func(place) (bool, error) { return true, nil }
 	}
-	advance := progress.Start(ctx, "comparing", total)
+	picture := likeness.New(d.shape, own.vector())
+	_, ownMeta, ownErr := own.part.Describe(own.row)
+	return func(other place) (bool, error) {
+		_, meta, err := other.part.Describe(other.row)
+		if err = cmp.Or(ownErr, err, other.part.Verify(other.row)); err != nil {
+			return false, err
+		}
+		return likeness.IsCopy(picture, likeness.New(d.shape, other.vector()), min(filePixels(ownMeta), filePixels(meta))), nil
+	}
+}
+
+// linkAll links every row but the repeats.
+func (d *dupes) linkAll(ctx context.Context, count int) error {
+	repeats, advance := maps.Clone(d.linked), progress.Start(ctx, "comparing", count)
 	for _, part := range d.parts {
 		for rows := range slices.Chunk(index.LocalOrder(part), linkedAtOnce) {
-			var records []Record
-			for _, row := range rows {
-				id, meta, err := part.Describe(int(row))
-				if err != nil {
-					return err
-				}
-				if repeats[string(id)] == nil {
-					records = append(records, Record{string(id), part.Vector(int(row)), meta})
-				}
-			}
-			if err := d.link(ctx, records); err != nil {
+			firsts := slices.DeleteFunc(placesIn(part, rows), func(p place) bool { return repeats[p] != nil })
+			if err := d.link(ctx, firsts); err != nil {
 				return err
 			}
 			advance(len(rows))
@@ -145,36 +127,21 @@ func (d *dupes) linkAll(ctx context.Context) error {
 	return nil
 }
 
-// link links records with their nearest copies, both ways, since a search may find one from the other only.
-func (d *dupes) link(ctx context.Context, records []Record) error {
+// link links rows with their nearest copies, both ways, since a search may find one from the other only.
+func (d *dupes) link(ctx context.Context, rows []place) error {
 	k := firstCopies
 	if d.byLikeness {
 		k = firstLooks
 	}
-	vectors, more := make([][]float32, len(records)), make([]bool, len(records))
-	for i, r := range records {
-		vectors[i] = r.Vector
-	}
-	hits, err := d.near(ctx, vectors, k)
+	records, err := d.withCopies(ctx, rows, k)
 	if err != nil {
 		return err
 	}
-	err = d.memory.each(ctx, len(records), func(i int) (err error) {
-		hits[i], more[i], err = d.copiesAmong(hits[i], k, records[i].ID, records[i].Meta, vectors[i])
-		return err
-	})
-	if err != nil {
-		return err
-	}
-	for i, copies := range hits {
-		for _, hit := range copies {
-			own, ownErr := d.record(records[i].ID)
-			other, err := d.record(hit.ID)
-			if err = cmp.Or(ownErr, err); err != nil {
-				return err
-			}
-			own.copies, own.more = append(own.copies, hit), more[i]
-			other.copies = append(other.copies, Hit{own.id, hit.Distance, own.meta})
+	for _, r := range records {
+		for _, n := range r.copies {
+			own, other := d.record(r.place), d.record(placeOf(n))
+			own.copies, own.more = append(own.copies, n), r.more
+			other.copies = append(other.copies, index.Neighbour{Part: r.part, Row: r.row, Distance: n.Distance})
 		}
 	}
 	return nil
@@ -183,55 +150,11 @@ func (d *dupes) link(ctx context.Context, records []Record) error {
 // complete searches ever wider, until a record has all of its copies.
 func (d *dupes) complete(ctx context.Context, r *linkedRecord) error {
 	for k := 4 * firstLooks; r.more; k *= 8 {
-		hits, err := d.near(ctx, [][]float32{r.vector}, k)
+		wider, err := d.withCopies(ctx, []place{r.place}, k)
 		if err != nil {
 			return err
 		}
-		var copies []Hit
-		if copies, r.more, err = d.copiesAmong(hits[0], k, r.id, r.meta, r.vector); err != nil {
-			return err
-		}
-		r.copies = append(r.copies, copies...)
+		r.copies, r.more = append(r.copies, wider[0].copies...), wider[0].more
 	}
 	return nil
-}
-
-// group lets each record, in order of merit, take the copies that no better one has taken.
-func (d *dupes) group(ctx context.Context) (groups []Group, _ error) {
-	older := func(a, b *linkedRecord) int { return slices.Compare(a.age[:], b.age[:]) }
-	ranked, taken := slices.SortedFunc(maps.Values(d.linked), older), map[string]bool{}
-	if d.shape.Width > 0 { // the files of one folder are stored by name, so their times tell which is older
-		slices.SortStableFunc(ranked, func(a, b *linkedRecord) int {
-			timeA, _ := a.meta["modified"].(time.Time)
-			timeB, _ := b.meta["modified"].(time.Time)
-			return cmp.Or(cmp.Compare(filePixels(b.meta), filePixels(a.meta)), timeA.Compare(timeB))
-		})
-	}
-	for _, id := range d.options.Except {
-		taken[id] = true
-	}
-	for _, r := range ranked {
-		if taken[r.id] {
-			continue
-		}
-		if err := d.complete(ctx, r); err != nil {
-			return nil, err
-		}
-		g := Group{Keep: r.id}
-		taken[r.id] = true
-		slices.SortStableFunc(r.copies, func(a, b Hit) int { return cmp.Compare(a.Distance, b.Distance) })
-		for _, hit := range r.copies {
-			if !taken[hit.ID] {
-				taken[hit.ID], g.Within, g.Dupes = true, hit.Distance, append(g.Dupes, hit)
-			}
-		}
-		if d.options.Within != nil {
-			g.Within = *d.options.Within
-		}
-		if len(g.Dupes) > 0 {
-			groups = append(groups, g)
-		}
-	}
-	slices.SortFunc(groups, func(a, b Group) int { return older(d.linked[a.Keep], d.linked[b.Keep]) })
-	return groups, nil
 }

@@ -42,6 +42,7 @@ func (m *Memory) neighbours(ctx context.Context, options SearchOptions, yield fu
 		return err
 	}
 	s.K++ // for the record itself
+	s.ordered = true
 	step := min(max((1<<18)/s.K, 64), 4096)
 	for _, part := range s.parts {
 		for rows := range slices.Chunk(index.LocalOrder(part), step) {
@@ -55,12 +56,9 @@ func (m *Memory) neighbours(ctx context.Context, options SearchOptions, yield fu
 
 // around yields the neighbours of some rows.
 func (s *search) around(ctx context.Context, part *store.Part, rows []uint32, yield func(Neighbourhood, error) bool) error {
-	queries := make([][]float32, len(rows))
-	for i, row := range rows {
-		if err := part.Verify(int(row)); err != nil {
-			return err
-		}
-		queries[i] = part.Vector(int(row))
+	queries, err := s.vectorsAt(ctx, placesIn(part, rows))
+	if err != nil {
+		return err
 	}
 	found, err := s.many(ctx, queries)
 	for i, hits := range found {

@@ -39,31 +39,41 @@ type SearchOptions struct {
 type search struct {
 	index.Request
 	*Memory
-	parts  []*store.Part
-	within float64
-	room   *allowance.Allowance
+	parts   []*store.Part
+	count   int // of the view's records
+	within  float64
+	room    *allowance.Allowance
+	ordered bool // like queries come together already
 }
 
 func (m *Memory) prepare(ctx context.Context, view *store.View, o SearchOptions) (s search, err error) {
-	s = search{Request: index.Request{K: cmp.Or(o.K, DefaultK), Accuracy: cmp.Or(o.Accuracy, DefaultAccuracy)}, Memory: m, within: math.Inf(1), room: allowance.Of(ctx)}
-	if o.Within != nil {
-		s.K, s.within = cmp.Or(o.K, math.MaxInt), *o.Within
-	}
 	switch {
 	case o.K < 0:
 		return s, input.Errorf("k", "k is %d, and must be at least 1", o.K)
 	case o.Accuracy < 0 || o.Accuracy > 1 || math.IsNaN(o.Accuracy):
 		return s, input.Errorf("accuracy", "accuracy is %v, and must be above 0 and at most 1", o.Accuracy)
-	case math.IsNaN(s.within) || s.within < 0 && m.metric != Dot:
-		return s, input.Errorf("within", "within is %v, which is not a distance under %s", s.within, m.metric)
-	case o.Exact:
+	case o.Within != nil && (math.IsNaN(*o.Within) || *o.Within < 0 && m.metric != Dot):
+		return s, input.Errorf("within", "within is %v, which is not a distance under %s", *o.Within, m.metric)
+	}
+	s = search{Memory: m, count: view.Count(), room: allowance.Of(ctx)}
+	if s.Accuracy = cmp.Or(o.Accuracy, DefaultAccuracy); o.Exact {
 		s.Accuracy = 1
 	}
-	if s.K, s.Within = min(s.K, max(view.Count(), 1)), s.within; m.metric == L2 {
-		s.Within = s.within * s.within * (1 + 1e-15) // hits has the last word
-	}
+	s.limit(o.K, o.Within)
 	s.parts, err = m.filters.Apply(ctx, view, o.Where, o.Params)
 	return s, err
+}
+
+// limit sets how many rows a search finds, and how far away, as SearchOptions do.
+func (s *search) limit(k int, within *float64) {
+	s.K, s.within = cmp.Or(k, DefaultK), math.Inf(1)
+	if within != nil {
+		s.K, s.within = cmp.Or(k, math.MaxInt), *within
+	}
+	s.K, s.Within = min(s.K, max(s.count, 1)), s.within
+	if s.metric == L2 {
+		s.Within = s.within * s.within * (1 + 1e-15) // inRange has the last word
+	}
 }
 
 // Search returns the records nearest to query, nearest first. Ties go to the smaller id, where ids
@@ -98,31 +108,38 @@ func (m *Memory) SearchBatch(ctx context.Context, queries [][]float32, options S
 	return s.many(ctx, queries)
 }
 
-func (s *search) many(ctx context.Context, queries [][]float32) (hits [][]Hit, err error) {
-	hits = make([][]Hit, len(queries))
-	if len(queries) >= index.MinScanBatch && index.Scans(s.parts, s.Request) {
-		err = index.ScanBatch(ctx, s.parts, index.Metric(s.metric), queries, s.Request, s.threads, func(i int, found []index.Neighbour) (err error) {
-			hits[i], err = s.hits(found)
-			return err
-		})
-	} else {
-		err = s.inOrder(ctx, queries, hits)
-	}
+// many returns the hits of some queries.
+func (s *search) many(ctx context.Context, queries [][]float32) ([][]Hit, error) {
+	hits := make([][]Hit, len(queries))
+	err := s.findAll(ctx, queries, func(i int, found []index.Neighbour) (err error) {
+		hits[i], err = toHits(found, s.metric, s.room)
+		return err
+	})
 	if err != nil {
 		return nil, err
 	}
 	return hits, nil
 }
 
-// inOrder searches for one query after another, in the order that shares most memory between them.
-func (s *search) inOrder(ctx context.Context, queries [][]float32, hits [][]Hit) error {
-	order, err := index.BatchOrder(ctx, s.parts, queries, s.threads)
-	if err != nil {
-		return err
+// findAll calls use, from any goroutine, with the rows found for each query, which it must not keep.
+func (s *search) findAll(ctx context.Context, queries [][]float32, use func(query int, found []index.Neighbour) error) error {
+	if len(queries) >= index.MinScanBatch && index.Scans(s.parts, s.Request) {
+		return index.ScanBatch(ctx, s.parts, index.Metric(s.metric), queries, s.Request, s.threads, func(i int, found []index.Neighbour) error {
+			return use(i, s.inRange(found))
+		})
 	}
-	return s.each(ctx, len(order), func(i int) (err error) {
-		hits[order[i]], err = s.one(ctx, queries[order[i]])
-		return err
+	var order []uint32
+	if !s.ordered {
+		var err error
+		if order, err = index.BatchOrder(ctx, s.parts, queries, s.threads); err != nil {
+			return err
+		}
+	}
+	return s.each(ctx, len(queries), func(i int) error {
+		if order != nil {
+			i = int(order[i])
+		}
+		return s.find(ctx, queries[i], func(found []index.Neighbour) error { return use(i, found) })
 	})
 }
 
@@ -137,20 +154,31 @@ func (m *Memory) each(ctx context.Context, n int, work func(i int) error) error 
 	})
 }
 
-func (s *search) one(ctx context.Context, query []float32) ([]Hit, error) {
+// one returns the hits of a query.
+func (s *search) one(ctx context.Context, query []float32) (hits []Hit, err error) {
+	err = s.find(ctx, query, func(found []index.Neighbour) (err error) {
+		hits, err = toHits(found, s.metric, s.room)
+		return err
+	})
+	return hits, err
+}
+
+// find is findAll for one query, on the caller's goroutine.
+func (s *search) find(ctx context.Context, query []float32, use func([]index.Neighbour) error) error {
 	searcher := s.searchers.Get().(*index.Searcher)
 	defer s.searchers.Put(searcher)
 	searcher.Query.Set(index.Metric(s.metric), query)
 	found, err := searcher.Search(ctx, s.parts, s.Request)
 	if err != nil {
-		return nil, err
+		return err
 	}
-	return s.hits(found)
+	return use(s.inRange(found))
 }
 
-func (s *search) hits(found []index.Neighbour) ([]Hit, error) {
+// inRange drops the rows that only the rounding of the radius let in.
+func (s *search) inRange(found []index.Neighbour) []index.Neighbour {
 	for len(found) > 0 && s.metric.distance(found[len(found)-1]) > s.within {
 		found = found[:len(found)-1]
 	}
-	return toHits(found, s.metric, s.room)
+	return found
 }

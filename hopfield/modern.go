@@ -35,7 +35,7 @@ func Update(state []float32, patterns [][]float32, similarities []float64, beta 
 	}
 
 	best := slices.Max(similarities)
-	sums := make([]float64, len(state))
+	sums := make([]float64, kernel.Pad(len(state)))
 	var total float64
 	for i, pattern := range patterns {
 		weight := softmaxWeight(similarities[i], best, beta)
@@ -43,11 +43,9 @@ func Update(state []float32, patterns [][]float32, similarities []float64, beta 
 			continue
 		}
 		total += weight
-		for unit, v := range pattern {
-			sums[unit] += weight * float64(v)
-		}
+		kernel.Accumulate(sums, pattern, weight)
 	}
-	for unit, sum := range sums {
+	for unit, sum := range sums[:len(state)] {
 		state[unit] = float32(sum / total)
 	}
 	return nil

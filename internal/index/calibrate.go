@@ -98,7 +98,7 @@ func (b *builder) findTruth(ctx context.Context, queries [][]float32, usable []s
 	}
 	probes := make([]probe, len(queries))
 	found := func(query int, truth []Neighbour) error {
-		probes[query] = probe{vector: queries[query], truth: truth}
+		probes[query] = probe{vector: queries[query], truth: slices.Clone(truth)}
 		return nil
 	}
 	advance := progress.Start(ctx, "calibrating", len(queries)*b.part.Len)

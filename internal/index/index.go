@@ -56,7 +56,13 @@ const noRow = math.MaxUint32
 
 var infinity = float32(math.Inf(1))
 
-func sqrt(x float32) float32 { return float32(math.Sqrt(float64(max(x, 0)))) }
+// sqrt takes what rounding has put below zero as zero.
+func sqrt(x float32) float32 {
+	if x < 0 {
+		return 0
+	}
+	return float32(math.Sqrt(float64(x)))
+}
 
 func (x *Index) cells() int { return x.centres.Len() }
 

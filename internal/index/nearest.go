@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/flymem/flymem/internal/kernel"
+	"github.com/flymem/flymem/internal/raw"
 	"github.com/flymem/flymem/internal/store"
 )
 
@@ -44,10 +45,36 @@ func (n *nearest) fail(err error) {
 // measure offers live rows of a part at their distances from q.
 func (n *nearest) measure(q *Query, part *store.Part, rows []uint32) {
 	distances := q.distances(part.Vectors, rows)
-	for i, row := range rows {
-		n.fail(part.Verify(int(row)))
-		n.offer(part, row, distances[i])
+	for _, row := range rows {
+		if err := part.Verify(int(row)); err != nil {
+			n.fail(err)
+			return
+		}
 	}
+	offered := math.Inf(-1)
+	if len(n.found) < n.k && len(rows)/2 > n.k { // the best go first, so that their bound keeps the rest out
+		n.keys = raw.Resize(n.keys, len(rows))
+		for i, distance := range distances {
+			n.keys[i] = float32(distance)
+		}
+		offered = n.kthKey()
+		for i, distance := range distances {
+			if distance <= offered {
+				n.offer(part, rows[i], distance)
+			}
+		}
+		n.sort()
+	}
+	for i, distance := range distances {
+		if distance <= n.bound && distance > offered {
+			n.offer(part, rows[i], distance)
+		}
+	}
+}
+
+// kthKey returns a limit that the distances behind the k smallest keys are within.
+func (n *nearest) kthKey() float64 {
+	return float64(math.Nextafter32(kernel.Kth(n.keys, n.k), infinity))
 }
 
 func (n *nearest) offer(part *store.Part, row uint32, distance float64) {
@@ -65,7 +92,7 @@ func (n *nearest) trim() {
 		for _, f := range n.found {
 			n.keys = append(n.keys, float32(f.Distance))
 		}
-		n.bound = min(n.bound, float64(math.Nextafter32(kernel.Kth(n.keys, n.k), infinity)))
+		n.bound = min(n.bound, n.kthKey())
 		n.found = slices.DeleteFunc(n.found, func(f Neighbour) bool { return f.Distance > n.bound })
 	}
 	if len(n.found) > n.k+n.k/2 {

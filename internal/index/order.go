@@ -16,28 +16,27 @@ const cachedCodes = 1 << 20
 
 // BatchOrder returns the numbers of some queries in the order to search for them: by their cells in
 // the largest part, so that one query finds in the cache what the last ones brought there.
+// It returns nil if any order will do.
 func BatchOrder(ctx context.Context, parts []*store.Part, queries [][]float32, threads int) ([]uint32, error) {
-	keys := make([]uint64, len(queries))
-	for i := range keys {
-		keys[i] = uint64(i)
-	}
-	var err error
 	x, _ := slices.MaxFunc(parts, byLiveRows).Derived.(*Index)
-	if x != nil && len(x.blocks) > cachedCodes && len(queries) >= x.cells()/8 {
-		err = parallel.For(ctx, threads, len(queries), 256, func(_, lo, hi int) error {
-			var list kmeans.Shortlist
-			y, rounded := raw.Make[float32](x.space.width()), kernel.NewMatrix(1, x.space.width())
-			for i := lo; i < hi; i++ {
-				if x.space.centre(y, queries[i]); kernel.MaxAbs(y) < tooLarge {
-					x.rotation.apply(y)
-					rounded.Set(0, y)
-					keys[i] |= uint64(x.router.Guess(&list, &rounded, 0)) << 32
-				}
-			}
-			return nil
-		})
-		slices.Sort(keys)
+	if x == nil || len(x.blocks) <= cachedCodes || len(queries) < x.cells()/8 {
+		return nil, nil
 	}
+	keys := make([]uint64, len(queries))
+	err := parallel.For(ctx, threads, len(queries), 256, func(_, lo, hi int) error {
+		var list kmeans.Shortlist
+		y, rounded := raw.Make[float32](x.space.width()), kernel.NewMatrix(1, x.space.width())
+		for i := lo; i < hi; i++ {
+			keys[i] = uint64(i)
+			if x.space.centre(y, queries[i]); kernel.MaxAbs(y) < tooLarge {
+				x.rotation.apply(y)
+				rounded.Set(0, y)
+				keys[i] |= uint64(x.router.Guess(&list, &rounded, 0)) << 32
+			}
+		}
+		return nil
+	})
+	slices.Sort(keys)
 	order := make([]uint32, len(keys))
 	for i, key := range keys {
 		order[i] = uint32(key)

@@ -3,6 +3,7 @@ package index
 import (
 	"context"
 	"slices"
+	"sync"
 
 	"github.com/flymem/flymem/internal/kernel"
 	"github.com/flymem/flymem/internal/parallel"
@@ -13,7 +14,8 @@ import (
 // scanQueries is how many queries share a pass over the rows. As int8 they stay in the cache.
 const scanQueries = 2048
 
-// ScanBatch calls found, from any goroutine, with the exact answer to each query.
+// ScanBatch calls found, from any goroutine, with the exact answer to each query, which it
+// must not keep.
 func ScanBatch(ctx context.Context, parts []*store.Part, metric Metric, queries [][]float32, r Request, threads int, found func(query int, rows []Neighbour) error) error {
 	return scanBatch(ctx, parts, metric, queries, threads,
 		func(_ int, _ *Query, n *nearest) { n.reset(r.K, r.Within) }, found, func(int) {})
@@ -24,9 +26,10 @@ func ScanBatch(ctx context.Context, parts []*store.Part, metric Metric, queries 
 func scanBatch(ctx context.Context, parts []*store.Part, metric Metric, queries [][]float32, threads int,
 	start func(query int, q *Query, n *nearest), found func(query int, rows []Neighbour) error, advance func(int),
 ) error {
-	scanners := make([]scanner, parallel.Workers(threads))
+	b := batchScans.Get().(*batchScan)
+	defer batchScans.Put(b)
 	for first := 0; first < len(queries); first += scanQueries {
-		b := newBatchScan(parts, metric, queries[first:min(first+scanQueries, len(queries))], scanners)
+		b.reset(parts, metric, queries[first:min(first+scanQueries, len(queries))], threads)
 		err := b.each(ctx, func(s *scanner, i int) error {
 			s.query.Set(metric, b.queries[i])
 			start(first+i, &s.query, &b.seekers[i].nearest)
@@ -58,14 +61,21 @@ type batchScan struct {
 	scanners []scanner
 }
 
-func newBatchScan(parts []*store.Part, metric Metric, queries [][]float32, scanners []scanner) *batchScan {
-	b := &batchScan{space: scanSpace(parts, metric, queries), queries: queries, seekers: make([]seeker, len(queries)), scanners: scanners}
-	b.rounded = kernel.NewMatrix(len(queries), b.space.width())
-	for w := range scanners {
-		scanners[w].batchScan, scanners[w].vector = b, raw.Resize(scanners[w].vector, b.space.width())
+var batchScans = sync.Pool{New: func() any { return new(batchScan) }}
+
+// reset readies b for other queries, in the memory that it has.
+func (b *batchScan) reset(parts []*store.Part, metric Metric, queries [][]float32, threads int) {
+	workers := parallel.Workers(threads)
+	b.space, b.queries = scanSpace(parts, metric, queries), queries
+	b.seekers, b.scanners = slices.Grow(b.seekers[:0], len(queries))[:len(queries)], slices.Grow(b.scanners[:0], workers)[:workers]
+	b.rounded.Resize(len(queries), b.space.width())
+	for w := range b.scanners {
+		b.scanners[w].batchScan, b.scanners[w].vector = b, raw.Resize(b.scanners[w].vector, b.space.width())
 	}
-	return b
 }
+
+// spaceSample is about how many vectors choose the space of a scan.
+const spaceSample = 64
 
 // scanSpace returns the space in which the rows that matter lose least by rounding. Those lie round
 // the queries, except under Dot, where queries need not be anything like rows. A few wild vectors
@@ -73,10 +83,12 @@ func newBatchScan(parts []*store.Part, metric Metric, queries [][]float32, scann
 func scanSpace(parts []*store.Part, metric Metric, queries [][]float32) space {
 	var sample [][]float32
 	if metric == Dot {
-		sample = spreadRows(slices.MaxFunc(parts, byLiveRows), 64)
+		sample = spreadRows(slices.MaxFunc(parts, byLiveRows), spaceSample)
 	}
 	if len(sample) == 0 {
-		sample = slices.Clone(queries)
+		for i := 0; i < len(queries); i += 1 + len(queries)/spaceSample {
+			sample = append(sample, queries[i])
+		}
 	}
 	sizes := make([]float32, len(sample))
 	for i, v := range sample {

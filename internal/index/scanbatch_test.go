@@ -12,7 +12,8 @@ import (
 func scanned(t *testing.T, metric Metric, rows []float32, queries [][]float32) *batchScan {
 	t.Helper()
 	part := store.NewPart(rows, len(queries[0]))
-	b := newBatchScan([]*store.Part{part}, metric, queries, make([]scanner, 1))
+	b := new(batchScan)
+	b.reset([]*store.Part{part}, metric, queries, 1)
 	s := &b.scanners[0]
 	for i, query := range queries {
 		s.query.Set(metric, query)

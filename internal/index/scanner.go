@@ -23,12 +23,13 @@ type scanner struct {
 
 // place rounds the query that has been set as the i-th. One that has no keys is measured against every row.
 func (s *scanner) place(i int) {
-	if g, ok := s.space.place(s.vector, &s.query); ok {
-		s.seekers[i].gauge = g
-		s.rounded.Set(i, s.vector)
+	g, ok := s.space.place(s.vector, &s.query)
+	if !ok {
+		g = gauge{}
+		clear(s.vector)
 	}
-	s.seekers[i].bound.Store(math.Float32bits(infinity))
-	s.seekers[i].tighten(infinity)
+	s.rounded.Set(i, s.vector)
+	s.seekers[i].reset(g)
 }
 
 // scan shows the live rows of a span to the queries from lo to hi.
@@ -53,9 +54,7 @@ func (s *scanner) scan(part *store.Part, from, to, lo, hi int) error {
 
 // round makes the block and its panel from the listed rows.
 func (s *scanner) round(part *store.Part) error {
-	if s.block.Len() < len(s.rows) {
-		s.block = kernel.NewMatrix(kernel.Pad(len(s.rows)), s.space.width())
-	}
+	s.block.Resize(len(s.rows), s.space.width())
 	s.length, s.moved = 0, 0
 	for i, row := range s.rows {
 		if err := part.Verify(int(row)); err != nil {
@@ -113,7 +112,7 @@ func (s *scanner) bracket(query int, place uint32, score float32) (least, most f
 		return max(score-amount, -maxKey), score + amount
 	}
 	score += s.rounded.Squares[query]
-	least, most = max(sqrt(score-amount)-distance, 0), sqrt(score+amount)+distance
+	least, most = positive(sqrt(score-amount)-distance), sqrt(score+amount)+distance
 	return least * least, most * most
 }
 

@@ -21,6 +21,14 @@ type seeker struct {
 	greatest []float32   // the greatest keys of the best rows so far
 }
 
+// reset readies s for a query whose collector has been reset.
+func (s *seeker) reset(g gauge) {
+	s.gauge, s.greatest = g, s.greatest[:0]
+	s.pool.Resize(0)
+	s.bound.Store(math.Float32bits(infinity))
+	s.tighten(infinity)
+}
+
 // add pools a row whose key is within a bracket.
 func (s *seeker) add(row uint32, least, most float32) {
 	s.pool.Add(least, row)

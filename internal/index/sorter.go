@@ -18,7 +18,13 @@ type sorter struct {
 func (s *sorter) sort(found []Neighbour, compare func(a, b Neighbour) int) {
 	least, most := math.Inf(1), math.Inf(-1)
 	for i := range found {
-		least, most = min(least, found[i].Distance), max(most, found[i].Distance)
+		distance := found[i].Distance
+		if distance < least { // min and max take several times as long
+			least = distance
+		}
+		if distance > most {
+			most = distance
+		}
 	}
 	ranges := 3 * len(found)
 	scale := float64(ranges-1) / (most - least)

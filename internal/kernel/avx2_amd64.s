@@ -3362,6 +3362,43 @@ done3:
 	VZEROUPPER
 	RET
 
+// func accumulateAVX2(sums []float64, x []float32, weight float64)
+// Requires: AVX, AVX2
+TEXT ·accumulateAVX2(SB), NOSPLIT, $0-56
+	MOVQ         sums_base+0(FP), AX
+	MOVQ         x_base+24(FP), CX
+	VBROADCASTSD weight+48(FP), Y0
+	MOVQ         x_len+32(FP), DX
+	XORQ         BX, BX
+	LEAQ         -3(DX), SI
+	CMPQ         BX, SI
+	JGE          done2
+
+loop1:
+	VCVTPS2PD (CX)(BX*4), Y1
+	VMULPD    Y1, Y0, Y1
+	VADDPD    (AX)(BX*8), Y1, Y1
+	VMOVUPS   Y1, (AX)(BX*8)
+	ADDQ      $+4, BX
+	CMPQ      BX, SI
+	JL        loop1
+
+done2:
+	SUBQ         BX, DX
+	JZ           done3
+	VMOVD        DX, X1
+	VPBROADCASTD X1, Y1
+	VPCMPGTD     laneNumbers<>+0(SB), Y1, Y1
+	VMASKMOVPS   (CX)(BX*4), X1, X1
+	VCVTPS2PD    X1, Y1
+	VMULPD       Y1, Y0, Y0
+	VADDPD       (AX)(BX*8), Y0, Y0
+	VMOVUPS      Y0, (AX)(BX*8)
+
+done3:
+	VZEROUPPER
+	RET
+
 // func maxAbsAVX2(x []float32) float32
 // Requires: AVX, AVX2
 TEXT ·maxAbsAVX2(SB), NOSPLIT, $0-28

@@ -1972,6 +1972,43 @@ done3:
 	VZEROUPPER
 	RET
 
+// func accumulateAVX512(sums []float64, x []float32, weight float64)
+// Requires: AVX, AVX512F, AVX512VL, BMI2
+TEXT ·accumulateAVX512(SB), NOSPLIT, $0-56
+	MOVQ         sums_base+0(FP), AX
+	MOVQ         x_base+24(FP), CX
+	VBROADCASTSD weight+48(FP), Z0
+	MOVQ         x_len+32(FP), DX
+	XORQ         BX, BX
+	LEAQ         -7(DX), SI
+	CMPQ         BX, SI
+	JGE          done2
+
+loop1:
+	VCVTPS2PD (CX)(BX*4), Z1
+	VMULPD    Z1, Z0, Z1
+	VADDPD    (AX)(BX*8), Z1, Z1
+	VMOVUPS   Z1, (AX)(BX*8)
+	ADDQ      $+8, BX
+	CMPQ      BX, SI
+	JL        loop1
+
+done2:
+	SUBQ      BX, DX
+	JZ        done3
+	MOVQ      $-1, SI
+	BZHIQ     DX, SI, SI
+	KMOVW     SI, K1
+	VMOVUPS.Z (CX)(BX*4), K1, Y1
+	VCVTPS2PD Y1, Z1
+	VMULPD    Z1, Z0, Z0
+	VADDPD    (AX)(BX*8), Z0, Z0
+	VMOVUPS   Z0, (AX)(BX*8)
+
+done3:
+	VZEROUPPER
+	RET
+
 // func maxAbsAVX512(x []float32) float32
 // Requires: AVX, AVX512DQ, AVX512F, AVX512VL, BMI2
 TEXT ·maxAbsAVX512(SB), NOSPLIT, $0-28

@@ -328,6 +328,23 @@ func widen(dst []float64, x []float32) {
 }
 
 //go:noescape
+func accumulateAVX512(sums []float64, x []float32, weight float64)
+
+//go:noescape
+func accumulateAVX2(sums []float64, x []float32, weight float64)
+
+func accumulate(sums []float64, x []float32, weight float64) {
+	switch active {
+	case AVX512:
+		accumulateAVX512(sums, x, weight)
+	case AVX2:
+		accumulateAVX2(sums, x, weight)
+	default:
+		accumulateGo(sums, x, weight)
+	}
+}
+
+//go:noescape
 func maxAbsAVX512(x []float32) float32
 
 //go:noescape

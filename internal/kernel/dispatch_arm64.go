@@ -224,6 +224,10 @@ func widen(dst []float64, x []float32) {
 	}
 }
 
+func accumulate(sums []float64, x []float32, weight float64) {
+	accumulateGo(sums, x, weight)
+}
+
 //go:noescape
 func maxAbsNEON(x []float32) float32
 

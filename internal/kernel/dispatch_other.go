@@ -80,6 +80,10 @@ func widen(dst []float64, x []float32) {
 	widenGo(dst, x)
 }
 
+func accumulate(sums []float64, x []float32, weight float64) {
+	accumulateGo(sums, x, weight)
+}
+
 func maxAbs(x []float32) float32 {
 	return maxAbsGo(x)
 }

@@ -43,6 +43,18 @@ func widenGo(dst []float64, x []float32) {
 	}
 }
 
+// Accumulate adds x[i]*weight to sums[i], and may change the rest of sums up to Pad(len(x)).
+// Every tier gives the same bits.
+func Accumulate(sums []float64, x []float32, weight float64) {
+	accumulate(sums[:Pad(len(x))], x, weight)
+}
+
+func accumulateGo(sums []float64, x []float32, weight float64) {
+	for i, v := range x {
+		sums[i] += float64(float64(v) * weight)
+	}
+}
+
 // MaxAbs returns the largest magnitude in x, or zero if x is empty.
 func MaxAbs(x []float32) float32 { return maxAbs(x) }
 

@@ -26,6 +26,9 @@ func TestElementwiseKernels(t *testing.T) {
 			Widen(wide, x)
 			widenGo(wantWide, x)
 			same(t, "Widen", wide[:n], wantWide)
+			Accumulate(wide, shift, 0.3)
+			accumulateGo(wantWide, shift, 0.3)
+			same(t, "Accumulate", wide[:n], wantWide)
 
 			same(t, "MaxAbs", []float32{MaxAbs(x)}, []float32{maxAbsGo(x)})
 			near(t, "SumSquares", []float64{SumSquares(x)}, []float64{sumSquaresGo(x)}, 1e-10)

@@ -17,11 +17,15 @@ type Matrix struct {
 }
 
 // NewMatrix returns rows of zeros.
-func NewMatrix(rows, width int) Matrix {
-	return Matrix{
-		Width: width, Values: raw.Make[int8](rows * width), Scales: make([]float32, rows),
-		Sums: make([]int32, rows), Squares: make([]float32, rows), Errors: make([]float32, rows),
-	}
+func NewMatrix(rows, width int) (m Matrix) {
+	m.Resize(rows, width)
+	return m
+}
+
+// Resize gives m another shape, in its own memory if that is enough. Its rows are then undefined.
+func (m *Matrix) Resize(rows, width int) {
+	m.Width, m.Values, m.Sums = width, raw.Resize(m.Values, rows*width), raw.Resize(m.Sums, rows)
+	m.Scales, m.Squares, m.Errors = raw.Resize(m.Scales, rows), raw.Resize(m.Squares, rows), raw.Resize(m.Errors, rows)
 }
 
 // Len returns the number of rows.

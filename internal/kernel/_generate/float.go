@@ -6,6 +6,7 @@ func init() {
 		{"extend", "lo, hi, x []float32, factor float32", "", (*gen).extend},
 		{"sumSquares", "x []float32", "float64", (*gen).sumSquares},
 		{"widen", "dst []float64, x []float32", "", (*gen).widen},
+		{"accumulate", "sums []float64, x []float32, weight float64", "", (*gen).accumulate},
 		{"maxAbs", "x []float32", "float32", (*gen).maxAbs},
 		{"round", "dst []int8, x []float32, factor float32", "(sum, squares, lost float32)", (*gen).round},
 		{"addScaled", "sum []float32, x []int8, scale float32", "", (*gen).addScaled},
@@ -43,6 +44,15 @@ func (g *gen) sumSquares() {
 func (g *gen) widen() {
 	dst, x := g.base("dst"), g.base("x")
 	g.sweep(g.length("x"), g.lanes/2, 1, func(c chunk) { g.VMOVUPS(c.loadDoubles(x), c.at(dst, 8)) })
+}
+
+func (g *gen) accumulate() {
+	sums, x, weight := g.base("sums"), g.base("x"), g.vec()
+	g.VBROADCASTSD(address(g.Param("weight")), weight)
+	g.sweep(g.length("x"), g.lanes/2, 1, func(c chunk) {
+		v := g.apply(g.VMULPD, c.loadDoubles(x), weight)
+		g.VMOVUPS(g.apply(g.VADDPD, c.at(sums, 8), v), c.at(sums, 8))
+	})
 }
 
 func (g *gen) maxAbs() {
