@@ -3,6 +3,7 @@ package cli
 import (
 	"context"
 	"errors"
+	"io/fs"
 	"os"
 	"os/signal"
 	"runtime"
@@ -19,8 +20,12 @@ func watchSignals() (context.Context, context.CancelFunc) {
 }
 
 // isClosedPipe reports whether err means that whoever read the output has had enough, as head does.
+// A socket's broken pipe is no *fs.PathError, and stays a failure.
 func isClosedPipe(err error) bool {
 	const errorBrokenPipe, errorNoData = syscall.Errno(109), syscall.Errno(232)
+	if _, ofFile := errors.AsType[*fs.PathError](err); !ofFile {
+		return false
+	}
 	if runtime.GOOS == "windows" {
 		return errors.Is(err, errorBrokenPipe) || errors.Is(err, errorNoData)
 	}

@@ -7,11 +7,13 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
+	"net"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"runtime"
 	"strings"
+	"syscall"
 	"testing"
 	"time"
 
@@ -70,6 +72,13 @@ func TestClosedPipeIsNoFailure(t *testing.T) {
 		if err := errors.Join(reader.Close(), command.Run(), writer.Close()); err != nil || stderr.Len() > 0 {
 			t.Errorf("%s ended with %v and %q", name, err, stderr)
 		}
+	}
+}
+
+func TestABrokenConnectionIsAFailure(t *testing.T) {
+	broken := &net.OpError{Op: "write", Net: "tcp", Err: os.NewSyscallError("write", syscall.EPIPE)}
+	if isClosedPipe(fmt.Errorf("commit: %w", broken)) {
+		t.Error("a write that was lost with its connection would exit with status 0")
 	}
 }
 
