@@ -1,7 +1,9 @@
 package cli
 
 import (
+	"cmp"
 	"context"
+	"slices"
 	"sync"
 	"time"
 
@@ -15,6 +17,8 @@ const pipePatience = 5 * time.Millisecond
 // feed reads a file into chunks on a goroutine of its own, a chunk ahead of their use.
 type feed struct {
 	steps int // readSteps, or 0 for a pipe, whose length is unknown
+	rows  int // in a full chunk
+	room  int // values to set aside for one
 	full  chan *chunk
 	spare chan *chunk
 	err   error // why full was closed
@@ -25,22 +29,28 @@ type feed struct {
 
 // startFeed takes over reader, and closes it at its end or once ctx is done.
 func startFeed(ctx context.Context, reader *vecfile.Reader, rows int) *feed {
-	f := &feed{full: make(chan *chunk), spare: make(chan *chunk, 2), filling: &chunk{layout: reader.Layout(), file: reader.Name()}}
-	if _, total := reader.Progress(); total > 0 {
+	layout := reader.Layout()
+	f := &feed{full: make(chan *chunk), spare: make(chan *chunk, 2), filling: &chunk{layout: layout, file: reader.Name()}}
+	f.rows = min(rows, chunkValues/layout.Dim)
+	f.room = min(f.rows, cmp.Or(layout.Rows, f.rows)) * layout.Dim
+	if _, size := reader.Progress(); size > 0 {
 		f.steps = readSteps
+		if layout.Rows == 0 {
+			f.room = min(f.room, int(size)) // a value seldom takes less than a byte
+		}
 	}
 	go func() {
-		f.err = f.read(ctx, reader, rows)
+		f.err = f.read(ctx, reader)
 		_ = reader.Close() // only read from
 		close(f.full)
 	}()
 	return f
 }
 
-func (f *feed) read(ctx context.Context, reader *vecfile.Reader, rows int) error {
+func (f *feed) read(ctx context.Context, reader *vecfile.Reader) error {
 	for ctx.Err() == nil {
 		record, err := reader.Read()
-		if err == nil && f.add(record, reader.Line(), rows) {
+		if err == nil && f.add(record, reader.Line()) {
 			continue
 		}
 		if c := f.take(); c != nil {
@@ -60,14 +70,18 @@ func (f *feed) read(ctx context.Context, reader *vecfile.Reader, rows int) error
 }
 
 // add reports whether the chunk has room for more.
-func (f *feed) add(record vecfile.Record, line, rows int) bool {
+func (f *feed) add(record vecfile.Record, line int) bool {
 	f.mu.Lock()
 	defer f.mu.Unlock()
-	c, start := f.filling, len(f.filling.values)
+	c := f.filling
+	if c.values == nil {
+		c.values = make([]float32, 0, f.room)
+	}
+	start := len(c.values)
 	c.values = append(c.values, record.Vector...)
-	record.Vector = c.values[start:len(c.values):len(c.values)]
+	record.Vector = slices.Clip(c.values[start:])
 	c.records, c.lines = append(c.records, flymem.Record(record)), append(c.lines, line)
-	return len(c.records) < rows && len(c.values) < chunkValues
+	return len(c.records) < f.rows
 }
 
 // take returns the records that have been read, or nil if there are none.
