@@ -56,7 +56,7 @@ func openArrayIn(src *source, h arrayHeader, holds func(size int64) (bool, error
 	if err != nil {
 		return nil, fmt.Errorf("the header claims %d rows of %d values, but %w", h.shape[0], size/h.shape[0]/h.number.size, err)
 	}
-	if confirmed && src.compressed { // gzip's own note of the length is no proof
+	if confirmed && src.compressed {
 		confirmed = plausible(float64(size/h.number.size), src.stored.Size())
 	}
 	if h, err = h.with(src.options); err != nil {

@@ -9,6 +9,8 @@ import (
 	"slices"
 	"strings"
 	"testing"
+
+	"github.com/klauspost/compress/gzip"
 )
 
 var sixValues = []float32{1, 2, 3, 4, 5, 6}
@@ -125,7 +127,7 @@ func TestReadMatrix(t *testing.T) {
 		if err == nil {
 			_, err = r.ReadMatrix()
 		}
-		if !errors.Is(err, errGzipChecksum) {
+		if !errors.Is(err, gzip.ErrChecksum) {
 			t.Errorf("got %v for a wrong checksum", err)
 		}
 	}

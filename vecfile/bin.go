@@ -6,15 +6,14 @@ import "encoding/binary"
 //
 //	rows, a uint32 | values in a row, a uint32 | values, row by row
 
-func init() {
-	for name, kind := range map[string]string{"fbin": "f4", "u8bin": "u1", "i8bin": "i1"} {
-		register(format{name: name, extensions: []string{"." + name}, open: func(src *source) (decoder, error) {
-			header, err := src.take(8)
-			if err != nil {
-				return nil, err
-			}
-			shape := []int{int(binary.LittleEndian.Uint32(header)), int(binary.LittleEndian.Uint32(header[4:]))}
-			return openArray(src, arrayHeader{format: name, number: numbers[kind], shape: shape})
-		}})
+func binFormat(name, kind string) format {
+	open := func(src *source) (decoder, error) {
+		header, err := src.take(8)
+		if err != nil {
+			return nil, err
+		}
+		shape := []int{int(binary.LittleEndian.Uint32(header)), int(binary.LittleEndian.Uint32(header[4:]))}
+		return openArray(src, arrayHeader{format: name, number: numbers[kind], shape: shape})
 	}
+	return format{name: name, extensions: []string{"." + name}, open: open}
 }

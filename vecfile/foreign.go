@@ -1,9 +1,7 @@
 package vecfile
 
 import (
-	"bytes"
 	"errors"
-	"slices"
 	"strconv"
 	"strings"
 )
@@ -38,13 +36,8 @@ func refusal(head []byte) error {
 		return errArrow
 	case hasMagic(head, olderTorchMagic):
 		return errTorch
-	case isSafetensors(head): // whose length may read like the start of a pickle
 	case hasMagic(head, "\x80\x02", "\x80\x03", "\x80\x04", "\x80\x05"):
 		return errPickle
 	}
 	return nil
-}
-
-func hasMagic(head []byte, magics ...string) bool {
-	return slices.ContainsFunc(magics, func(magic string) bool { return bytes.HasPrefix(head, []byte(magic)) })
 }

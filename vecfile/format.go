@@ -1,6 +1,7 @@
 package vecfile
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
 	"slices"
@@ -15,13 +16,19 @@ type format struct {
 	open       func(*source) (decoder, error)
 }
 
-var formats = []format{
+var formats = append([]format{
 	{name: "npy", matches: isNPY, open: openNPY},
+	{name: "npz", extensions: []string{".npz"}, matches: isZip, open: openNPZ},
+	{name: "safetensors", extensions: []string{".safetensors"}, matches: isSafetensors, open: openSafetensors},
 	{name: "idx", matches: isIDX, open: openIDX},
-}
+	vecsFormat("fvecs", "f4"), vecsFormat("bvecs", "u1"), vecsFormat("ivecs", "i4"),
+	binFormat("fbin", "f4"), binFormat("u8bin", "u1"), binFormat("i8bin", "i1"),
+	{name: "parquet", extensions: []string{".parquet", ".pq"}, matches: isParquet, open: openParquet},
+	textFormat("csv"), textFormat("tsv"), textFormat("txt"), textFormat("glove"), textFormat("word2vec"),
+	textFormat("json"), textFormat("jsonl"), textFormat("json-columns"), textFormat("json-index"),
+}, pictureFormats()...)
 
-// register adds a format, from an init function in the format's own file.
-func register(f format) { formats = append(formats, f) }
+func textFormat(name string) format { return format{name: name, open: openText} }
 
 var (
 	errEmpty         = errors.New("the file is empty")
@@ -38,9 +45,7 @@ func Formats() []string {
 	return names
 }
 
-// recognise opens src in the format that the options name. Failing that, it goes by the extension
-// of a format with no signature, whose first bytes could be anything; then by signature; then by
-// any other extension. What is left is taken for text.
+// recognise opens src in its format.
 func recognise(src *source) (decoder, error) {
 	head, err := src.head()
 	if err != nil {
@@ -49,28 +54,43 @@ func recognise(src *source) (decoder, error) {
 	if len(head) == 0 {
 		return nil, errEmpty
 	}
-	if name := src.options.Format; name != "" {
-		i := slices.IndexFunc(formats, func(f format) bool { return strings.EqualFold(f.name, name) })
-		if i < 0 {
-			return nil, fmt.Errorf("--format %q is not one of %s", name, strings.Join(Formats(), ", "))
-		}
-		return formats[i].openChecked(src, head)
+	f, err := formatOf(src, head)
+	if err != nil {
+		return nil, err
 	}
-	for _, fits := range []func(format) bool{
-		func(f format) bool { return f.matches == nil && slices.Contains(f.extensions, src.extension()) },
-		func(f format) bool { return f.matches != nil && f.matches(head) },
-		func(f format) bool { return slices.Contains(f.extensions, src.extension()) },
-	} {
-		if i := slices.IndexFunc(formats, fits); i >= 0 {
-			return formats[i].openChecked(src, head)
-		}
-	}
-	return openText(src)
-}
-
-func (f format) openChecked(src *source, head []byte) (decoder, error) {
 	if f.matches != nil && !f.matches(head) {
 		return nil, fmt.Errorf("does not start as %s files do", f.name)
 	}
 	return f.open(src)
+}
+
+// formatOf returns the format that the options name. Failing that, it goes by the extension of a
+// format with no signature, whose first bytes could be anything; then by signature; then by any
+// other extension. What is left is taken for text.
+func formatOf(src *source, head []byte) (format, error) {
+	if name := src.options.Format; name != "" {
+		i := slices.IndexFunc(formats, func(f format) bool { return strings.EqualFold(f.name, name) })
+		if i < 0 {
+			return format{}, fmt.Errorf("--format %q is not one of %s", name, strings.Join(Formats(), ", "))
+		}
+		return formats[i], nil
+	}
+	extension := src.extension()
+	named := slices.IndexFunc(formats, func(f format) bool { return slices.Contains(f.extensions, extension) })
+	signed := slices.IndexFunc(formats, func(f format) bool { return f.matches != nil && f.matches(head) })
+	switch {
+	case named >= 0 && formats[named].matches == nil:
+		return formats[named], nil
+	case signed >= 0:
+		return formats[signed], nil
+	case refusal(head) != nil:
+		return format{}, forFile(refusal(head), src.name)
+	case named >= 0:
+		return formats[named], nil
+	}
+	return textFormat(""), nil
+}
+
+func hasMagic(head []byte, magics ...string) bool {
+	return slices.ContainsFunc(magics, func(magic string) bool { return bytes.HasPrefix(head, []byte(magic)) })
 }

@@ -1,7 +1,6 @@
 package vecfile
 
 import (
-	"bytes"
 	"encoding/binary"
 	"errors"
 	"fmt"
@@ -44,7 +43,7 @@ func npyEntry(key, value string) *regexp.Regexp {
 	return regexp.MustCompile(key + `['"]\s*:\s*` + value)
 }
 
-func isNPY(head []byte) bool { return bytes.HasPrefix(head, []byte(npyMagic)) }
+func isNPY(head []byte) bool { return hasMagic(head, npyMagic) }
 
 func openNPY(src *source) (decoder, error) {
 	h, err := readNPYHeader(src)

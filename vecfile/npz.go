@@ -14,11 +14,8 @@ import (
 
 // An npz file is a zip archive with an npy file for each array, stored or deflated.
 
-func init() {
-	// It also answers for Python's other containers, which --format must not offer.
-	matches := func(head []byte) bool { return isZip(head) || refusal(head) != nil }
-	register(format{name: "npz", extensions: []string{".npz"}, matches: matches, open: openNPZ})
-}
+// maxExpansion is the most that deflate can achieve: a run of 258 bytes from two bits.
+const maxExpansion = 1032
 
 var errZip = errors.New("the zip archive is truncated or damaged")
 
@@ -31,14 +28,7 @@ var otherArchives = map[string]error{
 func isZip(head []byte) bool { return hasMagic(head, "PK\x03\x04", "PK\x05\x06") }
 
 func openNPZ(src *source) (decoder, error) {
-	head, err := src.head()
-	if err != nil {
-		return nil, err
-	}
-	if err := refusal(head); err != nil {
-		return nil, forFile(err, src.name)
-	}
-	file, err := takeWhole(src)
+	file, err := src.takeWhole()
 	if err != nil {
 		return nil, err
 	}
@@ -112,7 +102,8 @@ func openMember(member *zip.File, archiveSize int64, options Options) (*npzArray
 	if err != nil {
 		return nil, err
 	}
-	src := &source{options: options, content: bufio.NewReaderSize(unzip{in}, bufferSize)}
+	src := unzipped(in)
+	src.options = options
 	h, err := readNPYHeader(src)
 	if err != nil {
 		return nil, err
@@ -136,13 +127,7 @@ func (a *npzArray) next() (Record, error) {
 	return a.array.next()
 }
 
-// unzip puts the errors of a damaged member in plain words.
-type unzip struct{ in io.Reader }
-
-func (u unzip) Read(p []byte) (int, error) {
-	n, err := u.in.Read(p)
-	if _, corrupt := errors.AsType[flate.CorruptInputError](err); corrupt || errors.Is(err, zip.ErrChecksum) || errors.Is(err, zip.ErrFormat) {
-		err = errZip
-	}
-	return n, err
+// unzipped returns the source of a member that has been opened.
+func unzipped(member io.Reader) *source {
+	return &source{content: bufio.NewReaderSize(unpacked{member, "zip"}, bufferSize)}
 }

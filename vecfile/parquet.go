@@ -3,7 +3,6 @@ package vecfile
 import (
 	"encoding/json"
 	"errors"
-	"fmt"
 	"io"
 	"slices"
 	"strings"
@@ -11,12 +10,7 @@ import (
 	"github.com/flymem/flymem/internal/parquet"
 )
 
-func init() {
-	register(format{
-		name: "parquet", extensions: []string{".parquet", ".pq"}, open: openParquet,
-		matches: func(head []byte) bool { return hasMagic(head, parquet.Magic+"\x15") },
-	})
-}
+func isParquet(head []byte) bool { return hasMagic(head, parquet.Magic+"\x15") }
 
 // parquetTable decodes a Parquet file, with a cursor on each column that has a role.
 type parquetTable struct {
@@ -31,7 +25,7 @@ func openParquet(src *source) (decoder, error) {
 	if src.options.Transpose {
 		return nil, errors.New("--transpose does not apply to Parquet; transpose the table before saving it")
 	}
-	in, err := takeWhole(src)
+	in, err := src.takeWhole()
 	if err != nil {
 		return nil, err
 	}
@@ -155,4 +149,4 @@ func newParquetField(file *parquet.File, column *parquet.Column, name string) *p
 	return &parquetField{name: name, column: column, cursor: file.Cursor(column)}
 }
 
-func (f *parquetField) place(err error) error { return fmt.Errorf("column %s: %w", quote(f.name), err) }
+func (f *parquetField) place(err error) error { return inColumn(f.name, err) }

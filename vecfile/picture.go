@@ -21,7 +21,7 @@ const (
 
 var errNoPictures = errors.New("the folder holds no JPEG, PNG, GIF, WebP, BMP or TIFF pictures")
 
-func init() {
+func pictureFormats() (all []format) {
 	for _, f := range picture.Formats {
 		open := func(src *source) (decoder, error) {
 			file, err := picture.Read(src.content)
@@ -31,8 +31,9 @@ func init() {
 			use := func(_ context.Context, _ string, use func(picture.File) error) error { return use(file) }
 			return openPictures(f.Name, []string{src.name}, src.options, use)
 		}
-		register(format{name: strings.ToLower(f.Name), extensions: f.Extensions, matches: f.Matches, open: open})
+		all = append(all, format{name: strings.ToLower(f.Name), extensions: f.Extensions, matches: f.Matches, open: open})
 	}
+	return all
 }
 
 func openFolder(folder string, options Options) (decoder, error) {

@@ -95,8 +95,8 @@ func TestDamage(t *testing.T) {
 		{seekable(longer), "unexpected bytes follow the last row: it holds 25 bytes, not 24"},
 		{piped(longer), "f: unexpected bytes follow the last row"},
 		{seekable(gzipped(longer)), "f: unexpected bytes follow the last row"},
-		{seekable(append(compressed, 'x')), "f: unexpected bytes follow the gzip data"},
-		{seekable(badChecksum), "f: the gzip checksum does not match"},
+		{seekable(append(compressed, "and then some"...)), "f: the gzip data is damaged: gzip: invalid header"},
+		{seekable(badChecksum), "the gzip data is damaged: gzip: invalid checksum"},
 		{seekable(badBlock), "f: the gzip data is damaged"},
 	} {
 		wantError(t, c.in, c.want)
@@ -110,7 +110,7 @@ func TestFalseClaimsAllocateNothing(t *testing.T) {
 				var before, after runtime.MemStats
 				runtime.ReadMemStats(&before)
 				r, err := NewReader("f", in, Options{})
-				if err == nil && strings.HasSuffix(way, "pipe") && !r.Layout().Confirmed {
+				if err == nil && way != "file" && !r.Layout().Confirmed {
 					_, err = r.Read()
 				}
 				runtime.ReadMemStats(&after)

@@ -5,11 +5,8 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"io"
 	"maps"
 	"slices"
-
-	"github.com/flymem/flymem/internal/input"
 )
 
 // A safetensors file is little-endian throughout:
@@ -30,10 +27,6 @@ var tensorTypes = map[string]number{
 }
 
 var errSafetensorsHeader = errors.New("the safetensors header is damaged")
-
-func init() {
-	register(format{name: "safetensors", extensions: []string{".safetensors"}, matches: isSafetensors, open: openSafetensors})
-}
 
 func isSafetensors(head []byte) bool {
 	return len(head) > 8 && string(head[4:9]) == "\x00\x00\x00\x00{"
@@ -116,7 +109,7 @@ func (t tensor) open(src *source, confirmed bool) (*array, error) {
 	if len(h.shape) == 1 {
 		h.shape = []int{1, h.shape[0]}
 	}
-	if err := passOver(src, t.Offsets[0]); err != nil {
+	if err := src.skip(t.Offsets[0]); err != nil {
 		return nil, err
 	}
 	return openArrayIn(src, h, func(size int64) (bool, error) {
@@ -129,20 +122,9 @@ func (t tensor) open(src *source, confirmed bool) (*array, error) {
 
 func (a *tensorArray) next() (Record, error) {
 	if a.left == 0 {
-		if err := passOver(a.src, a.after); err != nil {
+		if err := a.src.skip(a.after); err != nil {
 			return Record{}, err
 		}
 	}
 	return a.array.next()
-}
-
-// passOver drops the next n bytes, unread if the file allows that.
-func passOver(src *source, n int64) error {
-	if src.stored != nil && !src.compressed {
-		_, err := src.takeAt(int(n))
-		return err
-	}
-	dropped, err := io.CopyN(io.Discard, src.content, n)
-	src.offset += dropped
-	return input.Truncation(err)
 }

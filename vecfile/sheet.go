@@ -81,15 +81,18 @@ func (s *Sheet) load(name string, in io.Reader, options Options) error {
 		return errEmpty
 	case options.Transpose || options.Array != "":
 		return errors.New("--transpose and --array do not apply to filling a table")
-	case !slices.Contains([]string{"", "csv", "tsv", "txt"}, options.Format), isJSON(s.text, s.source, options.Format),
-		slices.ContainsFunc(formats, s.hasFormat), bytes.IndexByte(s.text[:min(len(s.text), headSize)], 0) >= 0:
+	case !isTable(src, s.text):
 		return errNotText
 	}
 	return checkTableOptions(options)
 }
 
-func (s *Sheet) hasFormat(f format) bool {
-	return f.matches != nil && f.matches(s.text[:min(len(s.text), headSize)])
+// isTable reports whether text, which src held, would be read as a text table.
+func isTable(src *source, text []byte) bool {
+	head := text[:min(len(text), headSize)]
+	f, err := formatOf(src, head)
+	return err == nil && slices.Contains([]string{"", "csv", "tsv", "txt"}, f.name) &&
+		!isJSON(text, src.extension(), f.name) && !slices.Contains(head, 0)
 }
 
 // cut finds the dialect, the header, and every row and cell below it.

@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"io"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 	"sync/atomic"
@@ -20,11 +19,7 @@ const (
 	headSize   = 16 // enough to recognise any format
 )
 
-var (
-	errTrailing = errors.New("unexpected bytes follow the last row")
-)
-
-var shortLine = regexp.MustCompile(`^[[:print:]\t\r\n]{2,}\n$`)
+var errTrailing = errors.New("unexpected bytes follow the last row")
 
 // source is the content of a file: its bytes, decompressed if need be.
 type source struct {
@@ -35,7 +30,6 @@ type source struct {
 	offset     int64             // bytes of content taken so far
 	stored     *io.SectionReader // the file as it is stored; nil for a pipe
 	compressed bool
-	gzipped    bool
 	long       bytes.Buffer // the last take, if it outgrew content's buffer
 }
 
@@ -70,18 +64,15 @@ func newSource(name string, in io.Reader, options Options) (*source, error) {
 	if err != nil {
 		return nil, err
 	}
-	var plain io.Reader
-	switch {
-	case isGzip(head):
-		plain, s.gzipped = &gunzip{in: s.content}, true
-	case isZstd(head):
-		plain, err = newUnzstd(s.content)
-	default:
-		return s, nil
+	plain, err := decompress(s.content, head)
+	if plain != nil {
+		s.content, s.compressed = bufio.NewReaderSize(plain, bufferSize), true
 	}
-	s.content, s.compressed = bufio.NewReaderSize(plain, bufferSize), true
 	return s, err
 }
+
+// direct reports whether the content can be read at any place in the stored file.
+func (s *source) direct() bool { return s.stored != nil && !s.compressed }
 
 // extension returns that of the name, in lower case and with its dot.
 func (s *source) extension() string { return strings.ToLower(filepath.Ext(s.name)) }
@@ -108,15 +99,21 @@ func section(in io.Reader) (*io.SectionReader, error) {
 func (s *source) head() ([]byte, error) {
 	head, err := s.content.Peek(1)
 	if err == nil {
-		// A short line of text from a pipe is not kept waiting for the next.
-		if head, _ = s.content.Peek(min(headSize, s.content.Buffered())); !shortLine.Match(head) {
-			head, err = s.content.Peek(headSize)
-		}
+		head, _ = s.content.Peek(min(headSize, s.content.Buffered()))
+	}
+	if err == nil && !isLine(head) { // a short line of text from a pipe is not kept waiting for the next
+		head, err = s.content.Peek(headSize)
 	}
 	if errors.Is(err, io.EOF) {
 		return head, nil
 	}
 	return head, err
+}
+
+// isLine reports whether b is ASCII text that ends a line.
+func isLine(b []byte) bool {
+	isBinary := func(c byte) bool { return c > '~' || c < ' ' && c != '\t' && c != '\r' && c != '\n' }
+	return len(b) > 2 && b[len(b)-1] == '\n' && !slices.ContainsFunc(b, isBinary)
 }
 
 // take returns the next n bytes, which are valid until the next call. It allocates only as bytes
@@ -138,7 +135,7 @@ func (s *source) take(n int) (b []byte, err error) {
 // takeAt returns the next n bytes for random access. They are read into memory unless the stored
 // file holds them as they are.
 func (s *source) takeAt(n int) (io.ReaderAt, error) {
-	if s.stored == nil || s.compressed {
+	if !s.direct() {
 		b, err := s.take(n)
 		return bytes.NewReader(b), err
 	}
@@ -148,14 +145,33 @@ func (s *source) takeAt(n int) (io.ReaderAt, error) {
 	return part, nil
 }
 
-// expect compares a header's claim that n bytes remain with the length of the file. It fails if
-// that rules the claim out, and reports whether it bears the claim out.
-func (s *source) expect(n int64) (confirmed bool, err error) {
-	if s.stored == nil || s.compressed && !s.gzipped {
-		return false, nil
+// takeWhole returns all of an untouched source for random access, as a format that keeps its table of
+// contents at the end needs. It is read into memory if it is piped or compressed.
+func (s *source) takeWhole() (*io.SectionReader, error) {
+	if s.direct() {
+		return s.stored, s.skip(s.stored.Size())
 	}
-	if s.gzipped {
-		return gzipHolds(s.stored, s.offset+n)
+	content, err := io.ReadAll(s.content)
+	return io.NewSectionReader(bytes.NewReader(content), 0, int64(len(content))), err
+}
+
+// skip drops the next n bytes, unread if the file allows that.
+func (s *source) skip(n int64) error {
+	if s.direct() {
+		_, err := s.takeAt(int(n))
+		return err
+	}
+	dropped, err := io.CopyN(io.Discard, s.content, n)
+	s.offset += dropped
+	return input.Truncation(err)
+}
+
+// expect compares a header's claim that n bytes remain with the length of the file. It fails if
+// that rules the claim out, and reports whether it leaves room for the claim. A compressed file
+// rules nothing out.
+func (s *source) expect(n int64) (confirmed bool, err error) {
+	if !s.direct() {
+		return s.stored != nil, nil
 	}
 	switch left := s.stored.Size() - s.offset; {
 	case left < n:

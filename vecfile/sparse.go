@@ -2,7 +2,6 @@ package vecfile
 
 import (
 	"archive/zip"
-	"bufio"
 	"bytes"
 	"cmp"
 	"errors"
@@ -53,15 +52,15 @@ func (s *Sparse) Write(w io.Writer) error {
 func ReadSparse(path string) (*Sparse, error) {
 	archive, err := zip.OpenReader(path)
 	if errors.Is(err, zip.ErrFormat) {
-		return nil, &Error{File: path, Row: NoRow, Err: errZip}
+		err = errZip
 	}
 	if err != nil {
-		return nil, err
+		return nil, errorAt(path, NoRow, err)
 	}
 	defer func() { _ = archive.Close() }() // only read from
 	s, err := readSparse(&sparseReader{archive: &archive.Reader})
 	if err != nil {
-		return nil, &Error{File: path, Row: NoRow, Err: err}
+		return nil, errorAt(path, NoRow, err)
 	}
 	return s, nil
 }
@@ -101,7 +100,7 @@ func (r *sparseReader) member(name string) (header string, data []byte) {
 		r.err = cmp.Or(r.err, fmt.Errorf("the array %s claims %d bytes, and the limit is %d", name, uint64(info.Size()), uint64(maxSparseArray)))
 		return "", nil
 	}
-	src := &source{content: bufio.NewReaderSize(unzip{in}, bufferSize)}
+	src := unzipped(in)
 	if header, err = takeNPYHeader(src); err == nil {
 		data, err = io.ReadAll(src.content)
 	}

@@ -21,16 +21,8 @@ const (
 	batchValues = 1 << 20
 )
 
-var (
-	// errNeedMore says that a layout cannot be told from the text that has arrived.
-	errNeedMore = errors.New("holds no rows")
-)
-
-func init() {
-	for _, name := range []string{"csv", "tsv", "txt", "glove", "word2vec", "json", "jsonl", "json-columns", "json-index"} {
-		register(format{name: name, open: openText})
-	}
-}
+// errNeedMore says that a layout cannot be told from the text that has arrived.
+var errNeedMore = errors.New("holds no rows")
 
 // openText reads JSON or a table, whichever the text turns out to be.
 func openText(src *source) (decoder, error) {

@@ -14,12 +14,9 @@ import (
 
 const vecsPrefix = 4
 
-func init() {
-	for name, kind := range map[string]string{"fvecs": "f4", "bvecs": "u1", "ivecs": "i4"} {
-		register(format{name: name, extensions: []string{"." + name}, open: func(src *source) (decoder, error) {
-			return openVecs(src, name, numbers[kind])
-		}})
-	}
+func vecsFormat(name, kind string) format {
+	open := func(src *source) (decoder, error) { return openVecs(src, name, numbers[kind]) }
+	return format{name: name, extensions: []string{"." + name}, open: open}
 }
 
 type vecs struct {
@@ -46,7 +43,7 @@ func openVecs(src *source, name string, number number) (decoder, error) {
 		return nil, fmt.Errorf("the first row claims %d values, which is not from 1 to the limit of %d", dim, MaxDim)
 	}
 	v := &vecs{Layout: Layout{Format: name, Dim: dim}, converter: converter{number: number}, src: src, rowSize: vecsPrefix + dim*number.size}
-	if src.stored != nil && !src.compressed {
+	if src.direct() {
 		size := src.stored.Size()
 		if size%int64(v.rowSize) != 0 {
 			return nil, fmt.Errorf("%w, or its rows differ in length: %d bytes are no whole number of rows of %d values", input.ErrTruncated, size, dim)
