@@ -1,7 +1,6 @@
 package flymem
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"iter"
@@ -17,32 +16,44 @@ func (m *Memory) Get(ctx context.Context, id string) (Record, error) {
 		return Record{}, err
 	}
 	defer view.Release()
-	return find(view, id)
+	part, row, err := find(view, id)
+	if err != nil {
+		return Record{}, err
+	}
+	return recordAt(part, row, scalesOf(view), make([]float32, view.Settings().Dim))
 }
 
-func find(view *store.View, id string) (Record, error) {
+func find(view *store.View, id string) (*store.Part, int, error) {
 	part, row, err := view.Find(id)
 	if err == nil && part == nil {
 		err = fmt.Errorf("%w: %q", ErrNotFound, id)
 	}
+	return part, row, err
+}
+
+// recordAt copies a row, with its vector in room unless that is nil.
+func recordAt(part *store.Part, row int, scales store.Scales, room []float32) (Record, error) {
+	id, meta, err := part.Describe(row)
+	if err == nil && room != nil {
+		err = part.CopyOriginal(room, row, scales)
+	}
 	if err != nil {
 		return Record{}, err
 	}
-	return recordAt(part, row, scalesOf(view))
+	return Record{string(id), room, meta}, nil
 }
 
-func recordAt(part *store.Part, row int, scales store.Scales) (Record, error) {
-	id, meta, err := part.Describe(row)
-	vector, vectorErr := part.Original(row, scales)
-	if err = cmp.Or(err, vectorErr); err != nil {
-		return Record{}, err
+// A slab gives room for vectors, a few from each allocation, which is much quicker than one from each.
+type slab []float32
+
+func (s *slab) take(dim int) []float32 {
+	const mostRows, mostValues = 64, 16 << 10
+	if len(*s) < dim {
+		*s = make([]float32, dim*min(mostRows, 1+mostValues/dim))
 	}
-	return Record{string(id), vector, meta}, nil
-}
-
-func descriptionAt(part *store.Part, row int, _ store.Scales) (Record, error) {
-	id, meta, err := part.Describe(row)
-	return Record{ID: string(id), Meta: meta}, err
+	room := (*s)[:dim:dim]
+	*s = (*s)[dim:]
+	return room
 }
 
 // RecordsOptions say which records to go through.
@@ -58,6 +69,7 @@ type RecordsOptions struct {
 
 // Records yields a copy of each record, oldest first, as they all were when the loop began.
 // An error is the last thing yielded. The loop may write to the Memory, but Close waits for it.
+// Neighbouring vectors share about 64 KiB of memory, so clone any that is kept long without the others.
 func (m *Memory) Records(ctx context.Context, options RecordsOptions) iter.Seq2[Record, error] {
 	return func(yield func(Record, error) bool) {
 		view, err := m.pin(ctx)
@@ -69,11 +81,10 @@ func (m *Memory) Records(ctx context.Context, options RecordsOptions) iter.Seq2[
 		parts, err := m.filters.Apply(ctx, view, options.Where, options.Params)
 		if err != nil {
 			yield(Record{}, err)
+			return
 		}
-		scales, read, skip := scalesOf(view), recordAt, max(options.Skip, 0)
-		if options.NoVectors {
-			read = descriptionAt
-		}
+		scales, dim, skip := scalesOf(view), view.Settings().Dim, max(options.Skip, 0)
+		var vectors slab
 		for _, part := range parts {
 			if skip >= part.Live {
 				skip -= part.Live
@@ -82,8 +93,15 @@ func (m *Memory) Records(ctx context.Context, options RecordsOptions) iter.Seq2[
 			first := part.NthLive(skip)
 			skip = 0
 			for row := range part.LiveRows(first) {
-				record, err := read(part, row, scales)
-				if err = cmp.Or(err, ctx.Err()); !yield(record, err) || err != nil {
+				var room []float32
+				if !options.NoVectors {
+					room = vectors.take(dim)
+				}
+				record, err := recordAt(part, row, scales, room)
+				if err == nil {
+					err = ctx.Err()
+				}
+				if !yield(record, err) || err != nil {
 					return
 				}
 			}

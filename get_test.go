@@ -35,3 +35,17 @@ func TestSkipPassesOverChosenRecords(t *testing.T) {
 		}
 	}
 }
+
+func TestRecordsCanBeKeptAndGrown(t *testing.T) {
+	rows := clusters(1, 200, 3, 1, 1)
+	var kept [][]float32
+	for record, err := range filled(t, flymem.L2, rows).Records(t.Context(), flymem.RecordsOptions{}) {
+		kept = append(kept, must(record, err).Vector)
+	}
+	for _, vector := range kept {
+		_ = append(vector, -1)
+	}
+	if !slices.EqualFunc(kept, rows, slices.Equal) {
+		t.Error("one vector has changed another")
+	}
+}

@@ -106,9 +106,9 @@ func (c *compiler) sides(n *ast.BinaryNode) (name string, value any, fieldFirst 
 	case leftOK && rightOK:
 		err = fmt.Errorf("%s compares two fields (text needs quotes around it)", show(n))
 	case leftOK:
-		value, err = c.Constant(n.Right)
+		value, err = c.constant(n.Right)
 	case rightOK:
-		value, err = c.Constant(n.Left)
+		value, err = c.constant(n.Left)
 	default:
 		err = fmt.Errorf("%s does not compare a field with a value%s", show(n), advice(n))
 	}
@@ -158,7 +158,7 @@ func (c *compiler) field(node ast.Node) (name string, ok bool) {
 		name, ok = n.Value, !strings.HasPrefix(n.Value, "$") && n.Value != "null"
 	case *ast.CallNode:
 		if identifier(n.Callee) == "field" && len(n.Arguments) == 1 {
-			value, _ := c.Constant(n.Arguments[0])
+			value, _ := c.constant(n.Arguments[0])
 			name, ok = value.(string)
 		}
 	}
@@ -177,7 +177,7 @@ func identifier(node ast.Node) string {
 	return ""
 }
 
-func (c *compiler) Constant(node ast.Node) (any, error) {
+func (c *compiler) constant(node ast.Node) (any, error) {
 	switch n := node.(type) {
 	case *ast.NilNode:
 		return nil, nil
@@ -213,7 +213,7 @@ func (c *compiler) Constant(node ast.Node) (any, error) {
 		list := make([]any, len(n.Nodes))
 		for i, item := range n.Nodes {
 			var err error
-			if list[i], err = c.Constant(item); err != nil {
+			if list[i], err = c.constant(item); err != nil {
 				return nil, err
 			}
 		}

@@ -94,12 +94,20 @@ func (s *scope) refuseOthers(name string, f *field, wanted, allowed string) erro
 		if holders.kind == wanted || holders.kind == allowed {
 			continue
 		}
-		for _, row := range holders.rows {
-			if !s.part.IsDead(int(row)) {
-				id, err := s.part.ID(int(row))
-				return cmp.Or(err, fmt.Errorf("in record %q the field %q is %s, but the filter takes it for %s", id, name, holders.kind, wanted))
-			}
+		if row := s.firstLive(holders.rows); row >= 0 {
+			id, err := s.part.ID(row)
+			return cmp.Or(err, fmt.Errorf("in record %q the field %q is %s, but the filter takes it for %s", id, name, holders.kind, wanted))
 		}
 	}
 	return nil
+}
+
+// firstLive returns the first of some rows that is live, or -1.
+func (s *scope) firstLive(rows []uint32) int {
+	for _, row := range rows {
+		if !s.part.IsDead(int(row)) {
+			return int(row)
+		}
+	}
+	return -1
 }

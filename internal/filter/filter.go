@@ -95,19 +95,32 @@ func (c *Cache) Unknown(ctx context.Context, view *store.View, where string, par
 		return nil, err
 	}
 	for _, name := range f.fields {
-		has, stored := &compiled{test: present(name)}, false
-		for _, part := range view.Parts {
-			s, err := c.table(view, part).selection(ctx, part, has)
-			if err != nil {
-				return nil, err
-			}
-			stored = stored || s.live > 0
+		stored, err := c.isStored(ctx, view, name)
+		if err != nil {
+			return nil, err
 		}
 		if !stored {
 			names = append(names, name)
 		}
 	}
 	return names, nil
+}
+
+// isStored reports whether any record of the view has a field.
+func (c *Cache) isStored(ctx context.Context, view *store.View, name string) (bool, error) {
+	for _, part := range view.Parts {
+		s := scope{ctx, c.table(view, part), part}
+		f, err := s.field(name)
+		if err != nil {
+			return false, err
+		}
+		for _, holders := range f.kinds() {
+			if s.firstLive(holders.rows) >= 0 {
+				return true, nil
+			}
+		}
+	}
+	return false, nil
 }
 
 // Names reports whether where is a sound filter that names a field.

@@ -4,10 +4,10 @@ import (
 	"encoding/binary"
 	"errors"
 	"fmt"
-	"maps"
 	"math"
 	"reflect"
 	"slices"
+	"strings"
 	"time"
 	"unicode/utf8"
 
@@ -32,16 +32,24 @@ func EncodeMeta(buffer []byte, meta map[string]any) ([]byte, error) {
 	if len(meta) == 0 {
 		return b, nil
 	}
-	for _, name := range slices.Sorted(maps.Keys(meta)) {
-		if meta[name] == nil {
-			continue
+	type field struct {
+		name  string
+		value any
+	}
+	fields := make([]field, 0, 8) // on the stack
+	for name, value := range meta {
+		if value != nil {
+			fields = append(fields, field{name, value})
 		}
+	}
+	slices.SortFunc(fields, func(a, b field) int { return strings.Compare(a.name, b.name) })
+	for _, f := range fields {
 		var err error
-		if b, err = appendString(b, name); err == nil {
-			b, err = appendValue(b, meta[name])
+		if b, err = appendString(b, f.name); err == nil {
+			b, err = appendValue(b, f.value)
 		}
 		if err != nil {
-			return nil, input.Errorf("meta", "metadata field %q: %w", name, err)
+			return nil, input.Errorf("meta", "metadata field %q: %w", f.name, err)
 		}
 	}
 	if len(b) > MaxMetaSize {
@@ -109,17 +117,36 @@ func appendList[T any](b []byte, list []T) ([]byte, error) {
 
 // DecodeMeta reads what EncodeMeta wrote, and reports whether it was well formed. No fields are nil.
 func DecodeMeta(data []byte) (meta map[string]any, ok bool) {
-	d := &wire.Decoder{Rest: data}
+	ok = EachField(data, func(name []byte, value any) {
+		if meta == nil {
+			meta = map[string]any{}
+		}
+		meta[string(name)] = value
+	})
+	return meta, ok
+}
+
+// EachField is DecodeMeta without the map. It visits the fields in order of name, which is a part of data.
+func EachField(data []byte, visit func(name []byte, value any)) (ok bool) {
+	d := wire.Decoder{Rest: data}
 	for len(d.Rest) > 0 {
-		name := string(d.Text())
-		if value := decodeValue(d); name != remainderField {
-			if meta == nil {
-				meta = map[string]any{}
-			}
-			meta[name] = value
+		if name := d.Text(); string(name) == remainderField {
+			skipValue(&d)
+		} else {
+			visit(name, decodeValue(&d))
 		}
 	}
-	return meta, !d.Bad
+	return !d.Bad
+}
+
+// skipValue passes over a value, and does not copy one that is a text.
+func skipValue(d *wire.Decoder) {
+	if len(d.Rest) > 0 && d.Rest[0] == tagString {
+		d.Rest = d.Rest[1:]
+		d.Text()
+	} else {
+		decodeValue(d)
+	}
 }
 
 func decodeValue(d *wire.Decoder) any {

@@ -123,20 +123,25 @@ func (p *Part) Describe(row int) (id []byte, meta map[string]any, err error) {
 }
 
 // Field returns one value of a row's metadata, or nil. A dead row that is damaged has none.
-func (p *Part) Field(row int, name string) (any, error) {
+func (p *Part) Field(row int, name string) (value any, err error) {
 	r, err := p.rows.row(row)
 	if err != nil && p.IsDead(row) {
 		return nil, nil
+	} else if err != nil {
+		return nil, p.blame(row, err)
 	}
-	for d := (wire.Decoder{Rest: r.meta}); len(d.Rest) > 0 && err == nil; {
-		found := string(d.Text()) == name
-		if value := decodeValue(&d); d.Bad {
-			err = p.malformed(row)
-		} else if found {
-			return value, nil
+	d := wire.Decoder{Rest: r.meta}
+	for len(d.Rest) > 0 && value == nil {
+		if string(d.Text()) == name {
+			value = decodeValue(&d)
+		} else {
+			skipValue(&d)
 		}
 	}
-	return nil, p.blame(row, err)
+	if d.Bad {
+		return nil, p.blame(row, p.malformed(row))
+	}
+	return value, nil
 }
 
 func (p *Part) malformed(row int) error {

@@ -73,12 +73,18 @@ func (s Scales) appendRemainder(meta []byte, vector, stored []float32) []byte {
 
 // Original returns a copy of the very vector that was put as a row, given the store's scales.
 func (p *Part) Original(row int, s Scales) ([]float32, error) {
+	vector := make([]float32, p.dim)
+	return vector, p.CopyOriginal(vector, row, s)
+}
+
+// CopyOriginal is Original for a caller that has room for the vector.
+func (p *Part) CopyOriginal(vector []float32, row int, s Scales) error {
 	if err := p.Verify(row); err != nil {
-		return nil, err
+		return err
 	}
-	vector := slices.Clone(p.Vector(row))
+	copy(vector, p.Vector(row))
 	if s == nil {
-		return vector, nil
+		return nil
 	}
 	field, err := p.Field(row, remainderField)
 	remainder, rounded := field.(string)
@@ -91,7 +97,7 @@ func (p *Part) Original(row int, s Scales) ([]float32, error) {
 	if err == nil && (d.Bad || len(s) != len(vector)) {
 		err = p.malformed(row)
 	}
-	return vector, err
+	return err
 }
 
 // checkScales refuses a batch that would leave rows of two scales in the store.

@@ -31,21 +31,22 @@ func (d *Decoder) Bytes(n int) []byte {
 	return b
 }
 
-func decodeVarint[T any](d *Decoder, decode func([]byte) (T, int)) T {
-	value, size := decode(d.Rest)
+// Unsigned reads an unsigned varint.
+func (d *Decoder) Unsigned() uint64 {
+	value, size := binary.Uvarint(d.Rest)
 	if size <= 0 {
 		d.Fail()
-	} else {
-		d.Rest = d.Rest[size:]
+		return 0
 	}
+	d.Rest = d.Rest[size:]
 	return value
 }
 
-// Unsigned reads an unsigned varint.
-func (d *Decoder) Unsigned() uint64 { return decodeVarint(d, binary.Uvarint) }
-
 // Signed reads a signed varint.
-func (d *Decoder) Signed() int64 { return decodeVarint(d, binary.Varint) }
+func (d *Decoder) Signed() int64 {
+	zigzag := d.Unsigned()
+	return int64(zigzag>>1) ^ -int64(zigzag&1)
+}
 
 // AtMost reads a number that may not pass limit.
 func (d *Decoder) AtMost(limit int) int {
