@@ -37,7 +37,7 @@ type cutter func(data []byte, atEnd bool) (start, end, used int, err error)
 
 // scanner holds the text that has arrived and has not been cut into records yet.
 type scanner struct {
-	in      *bufio.Reader
+	in, raw *bufio.Reader // the text as UTF-8, and as it is stored
 	pipe    bool
 	buffer  []byte
 	data    []byte // the end of buffer that is still to be cut
@@ -48,14 +48,8 @@ type scanner struct {
 }
 
 func newScanner(src *source) (*scanner, error) {
-	s := &scanner{in: src.content, pipe: src.stored == nil, line: 1, newline: '\n'}
-	head, err := src.head()
-	if err != nil {
-		return nil, err
-	}
-	if head[0] >= 0xef { // may be a byte-order mark
-		s.in = bufio.NewReader(transform.NewReader(s.in, unicode.BOMOverride(transform.Nop)))
-	}
+	decoded := transform.NewReader(src.content, unicode.BOMOverride(transform.Nop))
+	s := &scanner{in: bufio.NewReader(decoded), raw: src.content, pipe: src.stored == nil, line: 1, newline: '\n'}
 	return s, s.extend()
 }
 
@@ -79,7 +73,7 @@ func (s *scanner) fill(wait time.Duration) error {
 	var deadline <-chan time.Time
 	for len(s.buffer) < want && s.err == nil {
 		if s.pipe && len(s.buffer) > had {
-			if wait == 0 {
+			if wait == 0 && !s.buffered() {
 				break
 			}
 			if deadline == nil {
@@ -105,10 +99,15 @@ func (s *scanner) failure() error {
 	return s.err
 }
 
+// buffered reports whether text has arrived and is not in data yet.
+func (s *scanner) buffered() bool {
+	return s.waiting == nil && s.in.Buffered()+s.raw.Buffered() > 0
+}
+
 // await reports whether in may be read now. A nil deadline never comes.
 func (s *scanner) await(deadline <-chan time.Time) bool {
 	if s.waiting == nil {
-		if deadline == nil || s.in.Buffered() > 0 {
+		if deadline == nil || s.buffered() {
 			return true
 		}
 		waiting := make(chan error, 1)
