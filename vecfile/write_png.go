@@ -6,6 +6,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"image"
+	"image/png"
 	"io"
 	"math"
 	"slices"
@@ -71,43 +73,43 @@ func (s *sheetSink) plan(dim int) error {
 	return nil
 }
 
-func (s *sheetSink) finish(ctx context.Context) ([]string, error) {
+func (s *sheetSink) finish(context.Context) ([]string, error) {
 	n := len(s.pictures)
 	if n == 0 {
 		return nil, errors.New("there is nothing to draw")
-	}
-	width, height := s.shape.Width+sheetGap, s.shape.Height+sheetGap
-	across := min(s.most, n)
-	if s.options.Across <= 0 {
-		across = min(across, int(math.Ceil(math.Sqrt(float64(n*height)/float64(width)))))
-	}
-	black, white, gaps := s.levels()
-	sheet := Picture{across*width - sheetGap, (n+across-1)/across*height - sheetGap, s.shape.Channels}
-	if gaps {
-		sheet.Channels += sheet.Channels % 2 // for opacity
-	}
-	background := bytes.Repeat([]byte([...]string{1: "\x80", 2: "\x80\xff", 3: "\x80\x80\x80", 4: "\x80\x80\x80\xff"}[sheet.Channels]), sheet.Width)
-	values := s.shape.Width * s.shape.Channels // in a line of a picture
-	draw := func(y int, line []byte) {
-		copy(line, background)
-		if y%height >= s.shape.Height {
-			return
-		}
-		first := y / height * across
-		for i, picture := range s.pictures[first:min(first+across, n)] {
-			to, from := line[i*width*sheet.Channels:], picture[y%height*values:][:values]
-			if gaps {
-				drawWithGaps(to, from, s.shape.Channels, sheet.Channels, black, white)
-			} else {
-				drawLevels(to, from, black, white)
-			}
-		}
 	}
 	leftOut := besideVectors(s.options.Head, s.hasMeta)
 	if n < s.rows {
 		leftOut = append(leftOut, fmt.Sprintf("the %d pictures after the first %d", s.rows-n, n))
 	}
-	return leftOut, writePNG(ctx, s.out, sheet, draw)
+	return leftOut, (&png.Encoder{CompressionLevel: png.BestSpeed}).Encode(s.out, s.draw())
+}
+
+// draw lays the pictures out on mid-grey.
+func (s *sheetSink) draw() image.Image {
+	n, width, height := len(s.pictures), s.shape.Width+sheetGap, s.shape.Height+sheetGap
+	across := min(s.most, n)
+	if s.options.Across <= 0 {
+		across = min(across, int(math.Ceil(math.Sqrt(float64(n*height)/float64(width)))))
+	}
+	bounds := image.Rect(0, 0, across*width-sheetGap, (n+across-1)/across*height-sheetGap)
+	black, white, gaps := s.levels()
+	background, drawLine := []byte{0x80, 0x80, 0x80, 0xff}, s.drawRGBA
+	if s.shape.Channels == 1 && !gaps {
+		background, drawLine = background[:1], drawLevels
+	}
+	pixels, stride := bytes.Repeat(background, bounds.Dx()*bounds.Dy()), len(background)*bounds.Dx()
+	for i, picture := range s.pictures {
+		at := i/across*height*stride + i%across*width*len(background)
+		for line := range slices.Chunk(picture, s.shape.Width*s.shape.Channels) {
+			drawLine(pixels[at:], line, black, white)
+			at += stride
+		}
+	}
+	if len(background) == 1 {
+		return &image.Gray{Pix: pixels, Stride: stride, Rect: bounds}
+	}
+	return &image.NRGBA{Pix: pixels, Stride: stride, Rect: bounds}
 }
 
 // levels returns the values to draw as black and white: 0 and 255 for bytes, 0 and 1 for shares,
@@ -142,14 +144,18 @@ func drawLevels(line []byte, values []float32, black, white float64) {
 	}
 }
 
-// drawWithGaps draws pixels of some channels over opaque ones of size bytes, and clears each that has
-// an unknown value.
-func drawWithGaps(line []byte, values []float32, channels, size int, black, white float64) {
-	for ; len(values) > 0; line, values = line[size:], values[channels:] {
-		if slices.ContainsFunc(values[:channels], func(v float32) bool { return !encode.Finite(float64(v)) }) {
-			clear(line[:size])
-		} else {
-			drawLevels(line, values[:channels], black, white)
+// drawRGBA draws over opaque pixels of four bytes, and clears each that has an unknown value.
+func (s *sheetSink) drawRGBA(line []byte, values []float32, black, white float64) {
+	for pixel := range slices.Chunk(values, s.shape.Channels) {
+		drawLevels(line, pixel, black, white)
+		switch {
+		case slices.ContainsFunc(pixel, func(v float32) bool { return !encode.Finite(float64(v)) }):
+			clear(line[:4])
+		case len(pixel) == 1:
+			line[1], line[2] = line[0], line[0]
+		case len(pixel) == 2: // grey and opacity
+			line[1], line[2], line[3] = line[0], line[0], line[1]
 		}
+		line = line[4:]
 	}
 }
