@@ -5,7 +5,6 @@ import (
 	"encoding/json"
 	"fmt"
 	"math"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -36,11 +35,11 @@ const (
 func (k cellKind) numeric() bool { return integerCell <= k && k <= dressedCell }
 
 var (
-	dressedNumber = regexp.MustCompile(`^[-+(]?[$€£¥]?\pZ?-?(\d{1,3}([,.'’\pZ]\d{3})+|\d+)([.,]\d+)?\pZ?[%$€£]?[-)]?$`)
+	dressedNumber = pattern(`^[-+(]?[$€£¥]?\pZ?-?(\d{1,3}([,.'’\pZ]\d{3})+|\d+)([.,]\d+)?\pZ?[%$€£]?[-)]?$`)
 	// maybeGrouped could be a whole number of thousands as well as a fraction.
-	maybeGrouped = regexp.MustCompile(`^[-+]?[1-9]\d{0,2}[.,]\d{3}$`)
-	noNumber     = regexp.MustCompile(`^([-–—?.]+|#[A-Z/0]+[!?]|(?i:n\.[ad]\.))$`)
-	listStart    = regexp.MustCompile(`^(array|tensor)?[\[({][\[(\s]*([-+]?\.?\d|np\.|(?i:nan|null|none|-?inf)\b)`)
+	maybeGrouped = pattern(`^[-+]?[1-9]\d{0,2}[.,]\d{3}$`)
+	noNumber     = pattern(`^([-–—?.]+|#[A-Z/0]+[!?]|(?i:n\.[ad]\.))$`)
+	listStart    = pattern(`^(array|tensor)?[\[({][\[(\s]*([-+]?\.?\d|np\.|(?i:nan|null|none|-?inf)\b)`)
 )
 
 // classify takes a trimmed cell.
@@ -59,9 +58,9 @@ func classify(cell []byte) cellKind {
 		return integerCell
 	case isNumber(cell, ','):
 		return commaCell
-	case len(cell) < 32 && dressedNumber.Match(cell):
+	case len(cell) < 32 && dressedNumber().Match(cell):
 		return dressedCell
-	case len(cell) < 12 && noNumber.Match(cell):
+	case len(cell) < 12 && noNumber().Match(cell):
 		return markCell
 	case isList(cell):
 		return listCell
@@ -79,7 +78,7 @@ func classify(cell []byte) cellKind {
 
 // isList knows a list in brackets by its ends. One without must not pass for a telephone number.
 func isList(cell []byte) bool {
-	if strings.IndexByte("])}", cell[len(cell)-1]) >= 0 && listStart.Match(cell[:min(len(cell), 64)]) {
+	if strings.IndexByte("])}", cell[len(cell)-1]) >= 0 && listStart().Match(cell[:min(len(cell), 64)]) {
 		return true
 	}
 	if !bytes.ContainsAny(cell, " ,;") || bytes.ContainsAny(cell, "([{") {

@@ -52,6 +52,31 @@ func (p plan) describe(format string, columns []column) Layout {
 	return l
 }
 
+// slots returns for each column its place in the vector, or one of the roles below.
+func (p plan) slots(columns int) []int {
+	slots := slices.Repeat([]int{slotDropped}, columns)
+	for _, i := range p.meta {
+		slots[i] = slotMeta
+	}
+	for at, i := range p.values {
+		slots[i] = at
+	}
+	if p.vector != noColumn {
+		slots[p.vector] = slotVector
+	}
+	if p.id != noColumn {
+		slots[p.id] = slotID
+	}
+	return slots
+}
+
+const (
+	slotDropped = -1 - iota
+	slotMeta
+	slotVector
+	slotID
+)
+
 // label returns a column's name, or else its position from 0, as pandas would call it.
 func label(columns []column, i int) string {
 	if columns[i].name == "" {

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"math"
-	"regexp"
 	"strconv"
 	"strings"
 
@@ -64,13 +63,13 @@ func isNumber(cell []byte, mark byte) bool {
 }
 
 // listWrapper is what NumPy 2 and PyTorch print around numbers.
-var listWrapper = regexp.MustCompile(`np\.(?:float|u?int)\d+|^array|^tensor|, dtype=[\w.]+`)
+var listWrapper = pattern(`np\.(?:float|u?int)\d+|^array|^tensor|, dtype=[\w.]+`)
 
 // parseList appends the numbers in a list such as [1, 2], (1 2) or 1;2 to values. Nested lists are
 // flattened.
 func parseList(values []float32, list []byte) ([]float32, error) {
 	if bytes.IndexByte(list, '(') >= 0 {
-		list = listWrapper.ReplaceAll(list, nil)
+		list = listWrapper().ReplaceAll(list, nil)
 	}
 	afterComma := true
 	for i := 0; i < len(list); {
@@ -107,13 +106,6 @@ func parseList(values []float32, list []byte) ([]float32, error) {
 }
 
 var listMarks = byteSet("[](){},; \t\r\n")
-
-func byteSet(members string) (set [256]bool) {
-	for _, c := range []byte(members) {
-		set[c] = true
-	}
-	return set
-}
 
 // fillVector reads a list that must be as long as vector.
 func fillVector(vector []float32, list []byte) error {

@@ -225,7 +225,7 @@ func detectDialect(s *scanner, format string) dialect {
 		rows := d.splitAll(pieces)
 		width, numbers, others, lists := usualWidth(rows), 0, 0, 0
 		if width < 2 {
-			if delimiter == ',' && !found && width == 1 && listStart.Match(rows[len(rows)-1].cells[0]) {
+			if delimiter == ',' && !found && width == 1 && listStart().Match(rows[len(rows)-1].cells[0]) {
 				return d // one column of vectors in brackets
 			}
 			continue

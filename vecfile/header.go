@@ -150,7 +150,7 @@ func decimalMark(rows []sampleRow, columns []int, delimiter byte) (byte, error) 
 			cell := row.cells[i]
 			kind := classify(cell)
 			seen[kind]++
-			if sure[kind] > 0 || !maybeGrouped.Match(cell) {
+			if sure[kind] > 0 || !maybeGrouped().Match(cell) {
 				sure[kind]++
 			} else if doubt == nil && (kind == commaCell) != (delimiter == ';') {
 				doubt = lineError{row.line, fmt.Errorf("%s could be a fraction or thousands; for a fraction use --decimal %s, or else save the numbers ungrouped",

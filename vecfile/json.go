@@ -5,8 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"math"
-	"regexp"
-	"slices"
 	"strconv"
 	"strings"
 
@@ -14,13 +12,13 @@ import (
 )
 
 // jsonStart tells JSON from a table whose title or first cell starts with a bracket.
-var jsonStart = regexp.MustCompile(`^\s*(\{\s*("|'|\}|$)|\[\s*([-\[\]{"\d]|null|NaN|$))`)
+var jsonStart = pattern(`^\s*(\{\s*("|'|\}|$)|\[\s*([-\[\]{"\d]|null|NaN|$))`)
 
 func isJSON(data []byte, extension, format string) bool {
 	if format != "" {
 		return strings.HasPrefix(format, "json")
 	}
-	return strings.Contains(extension, "json") || extension != ".tsv" && extension != ".csv" && jsonStart.Match(data[:min(len(data), 4096)])
+	return strings.Contains(extension, "json") || extension != ".tsv" && extension != ".csv" && jsonStart().Match(data[:min(len(data), 4096)])
 }
 
 // openJSON finds the rows of a JSON file, and works out their layout from the first.
@@ -50,6 +48,7 @@ type jsonRows struct {
 	slots   []int
 	floats  []bool // columns in which a whole number is a float
 	single  bool   // one field holds the whole vector
+	vector  string // that field
 	idTaken bool   // a field is the id, and not the key
 }
 
@@ -141,6 +140,20 @@ func isMeta(f field) bool {
 	return (f.name == "meta" || f.name == "metadata") && (f.value[0] == '{' || string(f.value) == "null")
 }
 
+// fieldKind also knows a list of numbers that is in quotes and, where the name leaves no doubt, one
+// whose numbers are.
+func fieldKind(f field) cellKind {
+	quoted := bytes.HasPrefix(f.value, []byte(`"[`))
+	if quoted && isList(f.value[1:len(f.value)-1]) {
+		return listCell
+	}
+	kind := jsonKind(f.value)
+	if kind == stringsCell && (f.name == "vector" || f.name == "embedding") {
+		return jsonKind(bytes.ReplaceAll(f.value, []byte(`"`), nil))
+	}
+	return kind
+}
+
 func (r *jsonRows) plan(pieces []piece, format string, options Options) (Layout, error) {
 	var (
 		columns []column
@@ -175,11 +188,7 @@ func (r *jsonRows) plan(pieces []piece, format string, options Options) (Layout,
 				r.index[f.name] = i
 				columns, tallies, firsts = append(columns, column{name: f.name}), append(tallies, tally{}), append(firsts, piece{f.value, p.line})
 			}
-			kind := jsonKind(f.value)
-			if f.value[0] == '"' && len(f.value) > 2 && f.value[1] == '[' && isList(f.value[1:len(f.value)-1]) {
-				kind = listCell
-			}
-			tallies[i][kind]++
+			tallies[i][fieldKind(f)]++
 		}
 	}
 	r.floats = make([]bool, len(columns))
@@ -194,8 +203,9 @@ func (r *jsonRows) plan(pieces []piece, format string, options Options) (Layout,
 	layout := p.describe(format, columns)
 	layout.Meta = append(layout.Meta, nested...)
 	if r.single {
+		r.vector = columns[p.vector].name
 		if layout.Dim, err = lengthOf(bytes.Trim(firsts[p.vector].text, `"`)); err != nil {
-			return layout, lineError{firsts[p.vector].line, inColumn(columns[p.vector].name, err)}
+			return layout, lineError{firsts[p.vector].line, inColumn(r.vector, err)}
 		}
 	}
 	return layout, nil
@@ -234,11 +244,7 @@ func (r *jsonRows) parse(row []byte, vector []float32) (record Record, err error
 		}
 	}
 	if !hasVector {
-		for name, i := range r.index {
-			if i == slices.Index(r.slots, slotVector) {
-				return record, fmt.Errorf("the row has no %s", quote(name))
-			}
-		}
+		return record, fmt.Errorf("the row has no %s", quote(r.vector))
 	}
 	return record, nil
 }

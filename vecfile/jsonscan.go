@@ -39,7 +39,7 @@ func jsonKind(value []byte) cellKind {
 	case '"', '{':
 		return textCell
 	case '[':
-		if listStart.Match(value[:min(len(value), 256)]) {
+		if listStart().Match(value[:min(len(value), 256)]) {
 			return listCell
 		}
 		return stringsCell

@@ -1,7 +1,6 @@
 package vecfile
 
 import (
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -11,11 +10,11 @@ import (
 // Numbers that name or date a row measure nothing of it. Some names say so by themselves; others,
 // such as "time" and "number", only if the values agree.
 var (
-	keyName       = regexp.MustCompile(`(^| )(id|uid|uuid|guid|pk|fk|rowid|userid|rownum|primary key)$|^id `)
-	maybeKeyName  = regexp.MustCompile(`(^| )(key|no|nr|num|number|code|serial|sku|isbn)$|^(#|index|idx|row|record|sample|seq)$`)
-	timeName      = regexp.MustCompile(`(^| )(timestamp|datetime|unixtime|unix time)( |$)|(^| )date$|^(created|updated|modified|recorded)( at| on)?$`)
-	maybeTimeName = regexp.MustCompile(`(^| )(time|ts|t|epoch|date|day|when|at|unix|utc)( |$)`)
-	wordBreak     = regexp.MustCompile(`(\p{Ll})(\p{Lu})|[^\pL\pN#]+`)
+	keyName       = pattern(`(^| )(id|uid|uuid|guid|pk|fk|rowid|userid|rownum|primary key)$|^id `)
+	maybeKeyName  = pattern(`(^| )(key|no|nr|num|number|code|serial|sku|isbn)$|^(#|index|idx|row|record|sample|seq)$`)
+	timeName      = pattern(`(^| )(timestamp|datetime|unixtime|unix time)( |$)|(^| )date$|^(created|updated|modified|recorded)( at| on)?$`)
+	maybeTimeName = pattern(`(^| )(time|ts|t|epoch|date|day|when|at|unix|utc)( |$)`)
+	wordBreak     = pattern(`(\p{Ll})(\p{Lu})|[^\pL\pN#]+`)
 )
 
 // traits are what the first values of a column of numbers have in common.
@@ -52,16 +51,16 @@ func traitsOf(rows []sampleRow, column int) traits {
 
 // words returns a name in lower case with spaces between its words: "order id" for OrderID.
 func (c column) words() string {
-	return strings.ToLower(strings.TrimSpace(wordBreak.ReplaceAllString(c.name, "$1 $2")))
+	return strings.ToLower(strings.TrimSpace(wordBreak().ReplaceAllString(c.name, "$1 $2")))
 }
 
 // isKey reports whether a column, which may be a table's first, names rows or things that they belong to.
 func (c column) isKey(first bool) bool {
-	return keyName.MatchString(c.words()) || c.distinct && maybeKeyName.MatchString(c.words()) || c.counting && first
+	return keyName().MatchString(c.words()) || c.distinct && maybeKeyName().MatchString(c.words()) || c.counting && first
 }
 
 func (c column) isTime() bool {
-	return timeName.MatchString(c.words()) || c.instants && (c.rising || maybeTimeName.MatchString(c.words()))
+	return timeName().MatchString(c.words()) || c.instants && (c.rising || maybeTimeName().MatchString(c.words()))
 }
 
 // withoutKeys leaves keys and timestamps out of a vector's columns, unless it would have no others.

@@ -15,9 +15,11 @@ func (r *Reader) ReadMatrix() ([]float32, error) {
 	if l := r.Layout(); l.Confirmed && r.err == nil {
 		matrix = raw.MakeHot[float32]((l.Rows - r.row) * l.Dim)[:0]
 		if a, ok := r.decoder.(*array); ok && a.asStored {
-			n, err := io.ReadFull(r.source.content, raw.Bytes(matrix[:cap(matrix)]))
+			matrix = matrix[:cap(matrix)]
+			n, err := io.ReadFull(r.source.content, raw.Bytes(matrix))
 			r.row += n / a.size / l.Dim
-			if matrix, a.left = matrix[:cap(matrix)], 0; err != nil {
+			a.left = 0
+			if err != nil {
 				r.err = errorAt(r.name, r.row, input.Truncation(err))
 			}
 		}
@@ -59,5 +61,5 @@ func ReadRows(path string, options Options) ([][]float32, error) {
 	if err != nil {
 		return nil, err
 	}
-	return slices.Collect(slices.Chunk(values, max(reader.Layout().Dim, 1))), nil
+	return slices.Collect(slices.Chunk(values, reader.Layout().Dim)), nil
 }

@@ -11,6 +11,8 @@ func tooWide(dim int) error {
 	return fmt.Errorf("a row of %d values is over the limit of %d; if each column is a record, use --transpose", dim, MaxDim)
 }
 
+func inColumn(name string, err error) error { return fmt.Errorf("column %s: %w", quote(name), err) }
+
 // quote makes the user's text safe and short enough for a message.
 func quote(text string) string { return decode.Quote(text) }
 

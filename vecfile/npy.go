@@ -39,8 +39,8 @@ var (
 )
 
 // npyEntry starts with the key itself, and not its quote, so that it is found quickly.
-func npyEntry(key, value string) *regexp.Regexp {
-	return regexp.MustCompile(key + `['"]\s*:\s*` + value)
+func npyEntry(key, value string) func() *regexp.Regexp {
+	return pattern(key + `['"]\s*:\s*` + value)
 }
 
 func isNPY(head []byte) bool { return hasMagic(head, npyMagic) }
@@ -92,8 +92,8 @@ func takeNPYHeader(src *source) (string, error) {
 }
 
 func parseNPYHeader(text string) (arrayHeader, error) {
-	descr, order, shape := npyDescr.FindStringSubmatch(text), npyOrder.FindStringSubmatch(text), npyShape.FindStringSubmatch(text)
-	if descr == nil && npyStructured.MatchString(text) {
+	descr, order, shape := npyDescr().FindStringSubmatch(text), npyOrder().FindStringSubmatch(text), npyShape().FindStringSubmatch(text)
+	if descr == nil && npyStructured().MatchString(text) {
 		return arrayHeader{}, errNPYStructured
 	}
 	if descr == nil || order == nil || shape == nil || strings.Count(shape[1], ",") > maxNPYAxes {

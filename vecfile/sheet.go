@@ -129,7 +129,7 @@ func (s *Sheet) cut(options Options, missing []string) error {
 	if s.rows, err = scan.cut(nil, s.cutRecord, math.MaxInt); err != nil {
 		return err
 	}
-	if n := len(s.rows); n > 1 && totalLabel.Match(s.split(s.rows[n-1].text)[0]) {
+	if n := len(s.rows); n > 1 && totalLabel().Match(s.split(s.rows[n-1].text)[0]) {
 		s.rows = s.rows[:n-1] // a row of totals is no record
 	}
 	return s.findCells()

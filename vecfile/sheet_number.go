@@ -10,11 +10,11 @@ import (
 
 var (
 	// dressedParts are a sign, a currency, a sign, the digits, a unit and a sign.
-	dressedParts = regexp.MustCompile(`^([-+(]?)([$€£¥]?\pZ?)(-?)(\d(?:[\d,.'’\pZ]*\d)?)(\pZ?[%$€£]?)([-)]?)$`)
+	dressedParts = pattern(`^([-+(]?)([$€£¥]?\pZ?)(-?)(\d(?:[\d,.'’\pZ]*\d)?)(\pZ?[%$€£]?)([-)]?)$`)
 	// groupedDigits has, for each decimal mark, digits in threes with the first separator picked out.
-	groupedDigits = map[byte]*regexp.Regexp{
-		'.': regexp.MustCompile(`^[1-9]\d{0,2}([,'’\pZ])\d{3}([,'’\pZ]\d{3})*(\.\d+)?$`),
-		',': regexp.MustCompile(`^[1-9]\d{0,2}([.'’\pZ])\d{3}([.'’\pZ]\d{3})*(,\d+)?$`),
+	groupedDigits = map[byte]func() *regexp.Regexp{
+		'.': pattern(`^[1-9]\d{0,2}([,'’\pZ])\d{3}([,'’\pZ]\d{3})*(\.\d+)?$`),
+		',': pattern(`^[1-9]\d{0,2}([.'’\pZ])\d{3}([.'’\pZ]\d{3})*(,\d+)?$`),
 	}
 )
 
@@ -23,12 +23,12 @@ type dress struct{ before, group, after string }
 
 // undress returns the plain number in a cell such as $1,200.50 or 12 %, or else the cell.
 func undress(cell []byte, mark byte) ([]byte, dress) {
-	parts := dressedParts.FindSubmatch(cell)
+	parts := dressedParts().FindSubmatch(cell)
 	if parts == nil {
 		return cell, dress{}
 	}
 	digits, d := parts[4], dress{before: string(parts[2]), after: string(parts[5])}
-	if grouped := groupedDigits[mark].FindSubmatch(digits); grouped != nil {
+	if grouped := groupedDigits[mark]().FindSubmatch(digits); grouped != nil {
 		d.group = string(grouped[1])
 		digits = bytes.ReplaceAll(digits, grouped[1], nil)
 	}
@@ -40,12 +40,12 @@ func undress(cell []byte, mark byte) ([]byte, dress) {
 
 // bareNumber undresses a cell as far as can be done before the decimal mark is known.
 func bareNumber(cell []byte) []byte {
-	parts := dressedParts.FindSubmatch(cell)
+	parts := dressedParts().FindSubmatch(cell)
 	if parts == nil {
 		return cell
 	}
 	for _, mark := range []byte(".,") {
-		if plain, d := undress(cell, mark); d.group != "" && !maybeGrouped.Match(parts[4]) {
+		if plain, d := undress(cell, mark); d.group != "" && !maybeGrouped().Match(parts[4]) {
 			return plain
 		}
 	}

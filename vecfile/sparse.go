@@ -122,7 +122,7 @@ func (r *sparseReader) floats(name string) []float32 {
 // integers reads either of SciPy's types of index.
 func (r *sparseReader) integers(name string) (integers []int64) {
 	header, data := r.member(name)
-	switch descr := npyDescr.FindStringSubmatch(header); {
+	switch descr := npyDescr().FindStringSubmatch(header); {
 	case descr != nil && descr[1]+descr[2] == "<i8":
 		return raw.As[int64](data)
 	case descr != nil && descr[1]+descr[2] == "<i4":

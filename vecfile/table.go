@@ -45,46 +45,22 @@ func openTable(s *scanner, src *source, options Options) (*text, error) {
 		return nil, err
 	}
 	tallies := tallyRows(rows, len(t.columns))
-	if n := t.dropEmpty(tallies, len(rows)); n > 0 {
+	if t.dropEmpty(tallies, len(rows)) > 0 {
 		notes = append(notes, "dropped the empty columns at the end")
 	}
-	for i := range t.columns {
-		if t.columns[i].kind = tallies[i].columnKind(); t.columns[i].kind == vectorColumn && t.columns[i].marked() {
-			t.columns[i].kind = textColumn
-		}
-		if options.KeysAsMeta && t.columns[i].kind == numberColumn {
-			t.columns[i].traits = traitsOf(rows, i)
-		}
-	}
-	p, err := planColumns(t.columns, options)
+	p, err := t.plan(rows, tallies, options)
 	if err != nil {
-		return nil, err
-	}
-	t.slots = p.slots(len(t.columns))
-	if len(options.Columns) == 0 && p.vector == noColumn {
-		if err := t.doubtRoles(rows, tallies, p, options); err != nil {
-			return nil, err
-		}
-	}
-	if err := t.chooseMark(rows, p, options.Decimal); err != nil {
 		return nil, err
 	}
 	if t.mark == ',' {
 		notes = append(notes, "decimal commas")
 	}
 	p.notes = append(notes, p.notes...)
-	result := &text{Layout: p.describe(t.formatName(), t.columns), scanner: s, cutter: t.cutRecord, parse: t.parse}
-	result.Meta = t.nameMeta(p.meta)
-	if p.vector != noColumn {
-		if result.Dim, err = t.vectorLength(rows[0], p.vector); err != nil {
-			return nil, lineError{rows[0].line, err}
-		}
-		if len(options.Columns) == 0 && t.outnumbered(rows[0].cells[p.vector], p, result.Dim) {
-			return nil, fmt.Errorf("the vector could be column %s or the numeric columns; say which with --columns", quote(label(t.columns, p.vector)))
-		}
+	layout, err := t.describe(rows[0], p, options)
+	if err != nil {
+		return nil, err
 	}
-	whole := s.atEnd() && len(pieces) < sampleRows
-	if !whole && !s.pipe && len(p.meta) > 0 {
+	if sampledAll := s.atEnd() && len(pieces) < sampleRows; !sampledAll && !s.pipe {
 		if err := t.survey(src, rows[0].line, p.meta, tallies); err != nil {
 			return nil, err
 		}
@@ -93,6 +69,7 @@ func openTable(s *scanner, src *source, options Options) (*text, error) {
 	for _, i := range p.meta {
 		t.kinds[i] = tallies[i].metaKind()
 	}
+	result := &text{Layout: layout, scanner: s, cutter: t.cutRecord, parse: t.parse}
 	if s.pipe && !s.atEnd() && len(rows) < fewRows {
 		result.checks = append(result.checks, t.watchText(tallies, p))
 	}
@@ -100,6 +77,47 @@ func openTable(s *scanner, src *source, options Options) (*text, error) {
 		result.checks = append(result.checks, watchTotals(label(t.columns, 0), result.Dim))
 	}
 	return result, s.skipTo(rows[0].line, t.cutRow)
+}
+
+// plan gives the columns their kinds and roles, and settles the decimal mark.
+func (t *table) plan(rows []sampleRow, tallies []tally, options Options) (plan, error) {
+	for i := range t.columns {
+		c := &t.columns[i]
+		c.kind = tallies[i].columnKind()
+		if c.kind == vectorColumn && c.marked() {
+			c.kind = textColumn
+		}
+		if options.KeysAsMeta && c.kind == numberColumn {
+			c.traits = traitsOf(rows, i)
+		}
+	}
+	p, err := planColumns(t.columns, options)
+	if err != nil {
+		return plan{}, err
+	}
+	t.slots = p.slots(len(t.columns))
+	if len(options.Columns) == 0 && p.vector == noColumn {
+		if err := t.doubtRoles(rows, tallies, p, options); err != nil {
+			return plan{}, err
+		}
+	}
+	return p, t.chooseMark(rows, p, options.Decimal)
+}
+
+// describe returns the table's layout. A column of whole vectors has the length of its first.
+func (t *table) describe(first sampleRow, p plan, options Options) (layout Layout, err error) {
+	layout = p.describe(t.formatName(), t.columns)
+	layout.Meta = t.nameMeta(p.meta)
+	if p.vector == noColumn {
+		return layout, nil
+	}
+	if layout.Dim, err = t.vectorLength(first, p.vector); err != nil {
+		return Layout{}, lineError{first.line, err}
+	}
+	if len(options.Columns) == 0 && t.outnumbered(first.cells[p.vector], p, layout.Dim) {
+		return Layout{}, fmt.Errorf("the vector could be column %s or the numeric columns; say which with --columns", quote(label(t.columns, p.vector)))
+	}
+	return layout, nil
 }
 
 func (t *table) isPadded(rows []sampleRow) bool {
@@ -176,7 +194,7 @@ func (t *table) vectorLength(row sampleRow, column int) (int, error) {
 // than the numeric columns beside it.
 func (t *table) outnumbered(list []byte, p plan, dim int) bool {
 	numbers := slices.DeleteFunc(slices.Clone(p.meta), func(i int) bool { return t.columns[i].kind != numberColumn })
-	return len(numbers) >= dim && !listStart.Match(list)
+	return len(numbers) >= dim && !listStart().Match(list)
 }
 
 // survey tallies metadata over the whole file, by a reading of its own, so that a column has one

@@ -49,7 +49,8 @@ func openText(src *source) (decoder, error) {
 			t, err = openTable(s, src, options)
 		}
 		if err == nil {
-			if t.threads = options.Threads; options.Transpose {
+			t.threads = options.Threads
+			if options.Transpose {
 				return openTurned(t, src.options.Expected)
 			}
 			return t, nil
@@ -155,41 +156,3 @@ func (t *text) refill() error {
 		return nil
 	})
 }
-
-func inColumn(name string, err error) error { return fmt.Errorf("column %s: %w", quote(name), err) }
-
-// setMeta keeps a value unless it is nil, which stands for a missing one.
-func (r *Record) setMeta(name string, value any) {
-	if value == nil {
-		return
-	}
-	if r.Meta == nil {
-		r.Meta = map[string]any{}
-	}
-	r.Meta[name] = value
-}
-
-// slots returns for each column its place in the vector, or one of the roles below.
-func (p plan) slots(columns int) []int {
-	slots := slices.Repeat([]int{slotDropped}, columns)
-	for _, i := range p.meta {
-		slots[i] = slotMeta
-	}
-	for at, i := range p.values {
-		slots[i] = at
-	}
-	if p.vector != noColumn {
-		slots[p.vector] = slotVector
-	}
-	if p.id != noColumn {
-		slots[p.id] = slotID
-	}
-	return slots
-}
-
-const (
-	slotDropped = -1 - iota
-	slotMeta
-	slotVector
-	slotID
-)

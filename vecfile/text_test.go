@@ -154,6 +154,7 @@ var jsonCases = []textCase{
 	{text: `{"columns":["a","b"],"index":[0,1],"data":[[1.5,2],[3,-4]]}`, want: plainRows},
 	{text: `{"model":"m","data":[{"embedding":[1.5,2]},{"embedding":[3,-4]}]}`, want: plainRows},
 	{text: `{"0":{"0":1.5,"1":3},"1":{"0":2,"1":-4}}`, options: Options{Format: "json-columns"}, want: plainRows},
+	{text: `{"embedding":["1.5","2"],"years":["2020"]}`, want: "[1.5 2][years:[]string=[2020]]"},
 	{text: "[1,null,NaN]", want: "[1 NaN NaN]"},
 	{text: `{"cat":[1,2],"Zo\u00eb":[3,4]}`, want: "cat[1 2]; Zoë[3 4]"},
 	{text: `{"cat":{"vector":[1,2],"legs":4}}`, want: "cat[1 2][legs:int64=4]"},

@@ -29,6 +29,17 @@ type Record struct {
 	Meta   map[string]any // nil if the file holds only vectors
 }
 
+// setMeta keeps a value unless it is nil, which stands for a missing one.
+func (r *Record) setMeta(name string, value any) {
+	if value == nil {
+		return
+	}
+	if r.Meta == nil {
+		r.Meta = map[string]any{}
+	}
+	r.Meta[name] = value
+}
+
 // Options say how to read a file where that cannot be told from the file. The zero value suits most.
 type Options struct {
 	// Format is one of Formats, and overrides recognition.

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"math"
-	"regexp"
 )
 
 // A check sees each record of a text file in order, and finds what no row shows by itself.
@@ -46,7 +45,7 @@ func (t *table) watchText(tallies []tally, p plan) check {
 }
 
 var (
-	totalLabel = regexp.MustCompile(`^(?i:(grand |sub)?totals?|sum):?$`)
+	totalLabel = pattern(`^(?i:(grand |sub)?totals?|sum):?$`)
 	errTotals  = errors.New("this row is the total of those above it, not a record; remove it")
 )
 
@@ -55,7 +54,7 @@ func watchTotals(first string, dim int) check {
 	sums, rows := make([]float64, dim), 0
 	return func(record Record, _ int) error {
 		name, _ := record.Meta[first].(string)
-		isTotal := rows > 1 && (totalLabel.MatchString(record.ID) || totalLabel.MatchString(name))
+		isTotal := rows > 1 && (totalLabel().MatchString(record.ID) || totalLabel().MatchString(name))
 		for i, value := range record.Vector {
 			if isTotal && math.Abs(sums[i]-float64(value)) > 1e-3*(1+math.Abs(sums[i])) {
 				isTotal = false
