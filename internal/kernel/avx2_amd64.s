@@ -4474,6 +4474,225 @@ done5:
 	VZEROUPPER
 	RET
 
+// func addProductAVX2(dst []float32, a []float32, b []float32, rows int, depth int, width int, rowStep int, depthStep int)
+// Requires: AVX, FMA3
+TEXT ·addProductAVX2(SB), NOSPLIT, $0-112
+	MOVQ dst_base+0(FP), AX
+	MOVQ a_base+24(FP), CX
+	MOVQ width+88(FP), DX
+	SHLQ $0x02, DX
+	MOVQ rowStep+96(FP), BX
+	SHLQ $0x02, BX
+	MOVQ depthStep+104(FP), SI
+	SHLQ $0x02, SI
+	XORQ DI, DI
+	MOVQ rows+72(FP), R8
+	LEAQ -3(R8), R8
+	CMPQ DI, R8
+	JGE  done2
+
+loop1:
+	XORQ R9, R9
+	LEAQ -63(DX), R10
+	CMPQ R9, R10
+	JGE  done4
+
+loop3:
+	MOVQ    AX, R11
+	VMOVUPS (R11)(R9*1), Y0
+	VMOVUPS 32(R11)(R9*1), Y1
+	ADDQ    DX, R11
+	VMOVUPS (R11)(R9*1), Y2
+	VMOVUPS 32(R11)(R9*1), Y3
+	ADDQ    DX, R11
+	VMOVUPS (R11)(R9*1), Y4
+	VMOVUPS 32(R11)(R9*1), Y5
+	ADDQ    DX, R11
+	VMOVUPS (R11)(R9*1), Y6
+	VMOVUPS 32(R11)(R9*1), Y7
+	ADDQ    DX, R11
+	MOVQ    CX, R11
+	MOVQ    b_base+48(FP), R12
+	XORQ    R13, R13
+	CMPQ    R13, depth+80(FP)
+	JGE     done6
+
+loop5:
+	VMOVUPS      (R12)(R9*1), Y8
+	VMOVUPS      32(R12)(R9*1), Y9
+	MOVQ         R11, R14
+	VBROADCASTSS (R14), Y10
+	VFMADD231PS  Y10, Y8, Y0
+	VFMADD231PS  Y10, Y9, Y1
+	ADDQ         BX, R14
+	VBROADCASTSS (R14), Y10
+	VFMADD231PS  Y10, Y8, Y2
+	VFMADD231PS  Y10, Y9, Y3
+	ADDQ         BX, R14
+	VBROADCASTSS (R14), Y10
+	VFMADD231PS  Y10, Y8, Y4
+	VFMADD231PS  Y10, Y9, Y5
+	ADDQ         BX, R14
+	VBROADCASTSS (R14), Y10
+	VFMADD231PS  Y10, Y8, Y6
+	VFMADD231PS  Y10, Y9, Y7
+	ADDQ         BX, R14
+	ADDQ         SI, R11
+	ADDQ         DX, R12
+	ADDQ         $+1, R13
+	CMPQ         R13, depth+80(FP)
+	JL           loop5
+
+done6:
+	MOVQ    AX, R11
+	VMOVUPS Y0, (R11)(R9*1)
+	VMOVUPS Y1, 32(R11)(R9*1)
+	ADDQ    DX, R11
+	VMOVUPS Y2, (R11)(R9*1)
+	VMOVUPS Y3, 32(R11)(R9*1)
+	ADDQ    DX, R11
+	VMOVUPS Y4, (R11)(R9*1)
+	VMOVUPS Y5, 32(R11)(R9*1)
+	ADDQ    DX, R11
+	VMOVUPS Y6, (R11)(R9*1)
+	VMOVUPS Y7, 32(R11)(R9*1)
+	ADDQ    DX, R11
+	ADDQ    $+64, R9
+	CMPQ    R9, R10
+	JL      loop3
+
+done4:
+	LEAQ (AX)(DX*4), AX
+	LEAQ (CX)(BX*4), CX
+	ADDQ $+4, DI
+	CMPQ DI, R8
+	JL   loop1
+
+done2:
+	MOVQ rows+72(FP), R8
+	LEAQ (R8), R8
+	CMPQ DI, R8
+	JGE  done8
+
+loop7:
+	XORQ R9, R9
+	LEAQ -63(DX), R10
+	CMPQ R9, R10
+	JGE  done10
+
+loop9:
+	MOVQ    AX, R11
+	VMOVUPS (R11)(R9*1), Y0
+	VMOVUPS 32(R11)(R9*1), Y1
+	ADDQ    DX, R11
+	MOVQ    CX, R11
+	MOVQ    b_base+48(FP), R12
+	XORQ    R13, R13
+	CMPQ    R13, depth+80(FP)
+	JGE     done12
+
+loop11:
+	VMOVUPS      (R12)(R9*1), Y2
+	VMOVUPS      32(R12)(R9*1), Y3
+	MOVQ         R11, R14
+	VBROADCASTSS (R14), Y4
+	VFMADD231PS  Y4, Y2, Y0
+	VFMADD231PS  Y4, Y3, Y1
+	ADDQ         BX, R14
+	ADDQ         SI, R11
+	ADDQ         DX, R12
+	ADDQ         $+1, R13
+	CMPQ         R13, depth+80(FP)
+	JL           loop11
+
+done12:
+	MOVQ    AX, R11
+	VMOVUPS Y0, (R11)(R9*1)
+	VMOVUPS Y1, 32(R11)(R9*1)
+	ADDQ    DX, R11
+	ADDQ    $+64, R9
+	CMPQ    R9, R10
+	JL      loop9
+
+done10:
+	LEAQ (AX)(DX*1), AX
+	LEAQ (CX)(BX*1), CX
+	ADDQ $+1, DI
+	CMPQ DI, R8
+	JL   loop7
+
+done8:
+	VZEROUPPER
+	RET
+
+// func addSquaredGapsAVX2(dst []float32, x []float32, centre float32)
+// Requires: AVX, AVX2, FMA3
+TEXT ·addSquaredGapsAVX2(SB), NOSPLIT, $0-52
+	MOVQ         dst_base+0(FP), AX
+	MOVQ         x_base+24(FP), CX
+	VBROADCASTSS centre+48(FP), Y0
+	MOVQ         x_len+32(FP), DX
+	XORQ         BX, BX
+	LEAQ         -31(DX), SI
+	CMPQ         BX, SI
+	JGE          done2
+
+loop1:
+	VMOVUPS     (AX)(BX*4), Y1
+	VMOVUPS     (CX)(BX*4), Y2
+	VSUBPS      Y0, Y2, Y2
+	VFMADD231PS Y2, Y2, Y1
+	VMOVUPS     Y1, (AX)(BX*4)
+	VMOVUPS     32(AX)(BX*4), Y1
+	VMOVUPS     32(CX)(BX*4), Y2
+	VSUBPS      Y0, Y2, Y2
+	VFMADD231PS Y2, Y2, Y1
+	VMOVUPS     Y1, 32(AX)(BX*4)
+	VMOVUPS     64(AX)(BX*4), Y1
+	VMOVUPS     64(CX)(BX*4), Y2
+	VSUBPS      Y0, Y2, Y2
+	VFMADD231PS Y2, Y2, Y1
+	VMOVUPS     Y1, 64(AX)(BX*4)
+	VMOVUPS     96(AX)(BX*4), Y1
+	VMOVUPS     96(CX)(BX*4), Y2
+	VSUBPS      Y0, Y2, Y2
+	VFMADD231PS Y2, Y2, Y1
+	VMOVUPS     Y1, 96(AX)(BX*4)
+	ADDQ        $+32, BX
+	CMPQ        BX, SI
+	JL          loop1
+
+done2:
+	LEAQ -7(DX), SI
+	CMPQ BX, SI
+	JGE  done4
+
+loop3:
+	VMOVUPS     (AX)(BX*4), Y1
+	VMOVUPS     (CX)(BX*4), Y2
+	VSUBPS      Y0, Y2, Y2
+	VFMADD231PS Y2, Y2, Y1
+	VMOVUPS     Y1, (AX)(BX*4)
+	ADDQ        $+8, BX
+	CMPQ        BX, SI
+	JL          loop3
+
+done4:
+	SUBQ         BX, DX
+	JZ           done5
+	VMOVD        DX, X1
+	VPBROADCASTD X1, Y1
+	VPCMPGTD     laneNumbers<>+0(SB), Y1, Y1
+	VMASKMOVPS   (AX)(BX*4), Y1, Y2
+	VMASKMOVPS   (CX)(BX*4), Y1, Y3
+	VSUBPS       Y0, Y3, Y0
+	VFMADD231PS  Y0, Y0, Y2
+	VMASKMOVPS   Y2, Y1, (AX)(BX*4)
+
+done5:
+	VZEROUPPER
+	RET
+
 // func projectOneAVX2(out []float32, offsets []uint32, starts []uint32, x []float32)
 // Requires: AVX, AVX2
 TEXT ·projectOneAVX2(SB), NOSPLIT, $0-96

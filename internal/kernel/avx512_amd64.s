@@ -2839,6 +2839,458 @@ done5:
 	VZEROUPPER
 	RET
 
+// func addProductAVX512(dst []float32, a []float32, b []float32, rows int, depth int, width int, rowStep int, depthStep int)
+// Requires: AVX, AVX512F
+TEXT ·addProductAVX512(SB), NOSPLIT, $0-112
+	MOVQ dst_base+0(FP), AX
+	MOVQ a_base+24(FP), CX
+	MOVQ width+88(FP), DX
+	SHLQ $0x02, DX
+	MOVQ rowStep+96(FP), BX
+	SHLQ $0x02, BX
+	MOVQ depthStep+104(FP), SI
+	SHLQ $0x02, SI
+	XORQ DI, DI
+	MOVQ rows+72(FP), R8
+	LEAQ -3(R8), R8
+	CMPQ DI, R8
+	JGE  done2
+
+loop1:
+	XORQ R9, R9
+	LEAQ -255(DX), R10
+	CMPQ R9, R10
+	JGE  done4
+
+loop3:
+	MOVQ    AX, R11
+	VMOVUPS (R11)(R9*1), Z0
+	VMOVUPS 64(R11)(R9*1), Z1
+	VMOVUPS 128(R11)(R9*1), Z2
+	VMOVUPS 192(R11)(R9*1), Z3
+	ADDQ    DX, R11
+	VMOVUPS (R11)(R9*1), Z4
+	VMOVUPS 64(R11)(R9*1), Z5
+	VMOVUPS 128(R11)(R9*1), Z6
+	VMOVUPS 192(R11)(R9*1), Z7
+	ADDQ    DX, R11
+	VMOVUPS (R11)(R9*1), Z8
+	VMOVUPS 64(R11)(R9*1), Z9
+	VMOVUPS 128(R11)(R9*1), Z10
+	VMOVUPS 192(R11)(R9*1), Z11
+	ADDQ    DX, R11
+	VMOVUPS (R11)(R9*1), Z12
+	VMOVUPS 64(R11)(R9*1), Z13
+	VMOVUPS 128(R11)(R9*1), Z14
+	VMOVUPS 192(R11)(R9*1), Z15
+	ADDQ    DX, R11
+	MOVQ    CX, R11
+	MOVQ    b_base+48(FP), R12
+	XORQ    R13, R13
+	CMPQ    R13, depth+80(FP)
+	JGE     done6
+
+loop5:
+	VMOVUPS      (R12)(R9*1), Z16
+	VMOVUPS      64(R12)(R9*1), Z17
+	VMOVUPS      128(R12)(R9*1), Z18
+	VMOVUPS      192(R12)(R9*1), Z19
+	MOVQ         R11, R14
+	VBROADCASTSS (R14), Z20
+	VFMADD231PS  Z20, Z16, Z0
+	VFMADD231PS  Z20, Z17, Z1
+	VFMADD231PS  Z20, Z18, Z2
+	VFMADD231PS  Z20, Z19, Z3
+	ADDQ         BX, R14
+	VBROADCASTSS (R14), Z20
+	VFMADD231PS  Z20, Z16, Z4
+	VFMADD231PS  Z20, Z17, Z5
+	VFMADD231PS  Z20, Z18, Z6
+	VFMADD231PS  Z20, Z19, Z7
+	ADDQ         BX, R14
+	VBROADCASTSS (R14), Z20
+	VFMADD231PS  Z20, Z16, Z8
+	VFMADD231PS  Z20, Z17, Z9
+	VFMADD231PS  Z20, Z18, Z10
+	VFMADD231PS  Z20, Z19, Z11
+	ADDQ         BX, R14
+	VBROADCASTSS (R14), Z20
+	VFMADD231PS  Z20, Z16, Z12
+	VFMADD231PS  Z20, Z17, Z13
+	VFMADD231PS  Z20, Z18, Z14
+	VFMADD231PS  Z20, Z19, Z15
+	ADDQ         BX, R14
+	ADDQ         SI, R11
+	ADDQ         DX, R12
+	ADDQ         $+1, R13
+	CMPQ         R13, depth+80(FP)
+	JL           loop5
+
+done6:
+	MOVQ    AX, R11
+	VMOVUPS Z0, (R11)(R9*1)
+	VMOVUPS Z1, 64(R11)(R9*1)
+	VMOVUPS Z2, 128(R11)(R9*1)
+	VMOVUPS Z3, 192(R11)(R9*1)
+	ADDQ    DX, R11
+	VMOVUPS Z4, (R11)(R9*1)
+	VMOVUPS Z5, 64(R11)(R9*1)
+	VMOVUPS Z6, 128(R11)(R9*1)
+	VMOVUPS Z7, 192(R11)(R9*1)
+	ADDQ    DX, R11
+	VMOVUPS Z8, (R11)(R9*1)
+	VMOVUPS Z9, 64(R11)(R9*1)
+	VMOVUPS Z10, 128(R11)(R9*1)
+	VMOVUPS Z11, 192(R11)(R9*1)
+	ADDQ    DX, R11
+	VMOVUPS Z12, (R11)(R9*1)
+	VMOVUPS Z13, 64(R11)(R9*1)
+	VMOVUPS Z14, 128(R11)(R9*1)
+	VMOVUPS Z15, 192(R11)(R9*1)
+	ADDQ    DX, R11
+	ADDQ    $+256, R9
+	CMPQ    R9, R10
+	JL      loop3
+
+done4:
+	LEAQ -127(DX), R10
+	CMPQ R9, R10
+	JGE  done8
+
+loop7:
+	MOVQ    AX, R11
+	VMOVUPS (R11)(R9*1), Z0
+	VMOVUPS 64(R11)(R9*1), Z1
+	ADDQ    DX, R11
+	VMOVUPS (R11)(R9*1), Z2
+	VMOVUPS 64(R11)(R9*1), Z3
+	ADDQ    DX, R11
+	VMOVUPS (R11)(R9*1), Z4
+	VMOVUPS 64(R11)(R9*1), Z5
+	ADDQ    DX, R11
+	VMOVUPS (R11)(R9*1), Z6
+	VMOVUPS 64(R11)(R9*1), Z7
+	ADDQ    DX, R11
+	MOVQ    CX, R11
+	MOVQ    b_base+48(FP), R12
+	XORQ    R13, R13
+	CMPQ    R13, depth+80(FP)
+	JGE     done10
+
+loop9:
+	VMOVUPS      (R12)(R9*1), Z8
+	VMOVUPS      64(R12)(R9*1), Z9
+	MOVQ         R11, R14
+	VBROADCASTSS (R14), Z10
+	VFMADD231PS  Z10, Z8, Z0
+	VFMADD231PS  Z10, Z9, Z1
+	ADDQ         BX, R14
+	VBROADCASTSS (R14), Z10
+	VFMADD231PS  Z10, Z8, Z2
+	VFMADD231PS  Z10, Z9, Z3
+	ADDQ         BX, R14
+	VBROADCASTSS (R14), Z10
+	VFMADD231PS  Z10, Z8, Z4
+	VFMADD231PS  Z10, Z9, Z5
+	ADDQ         BX, R14
+	VBROADCASTSS (R14), Z10
+	VFMADD231PS  Z10, Z8, Z6
+	VFMADD231PS  Z10, Z9, Z7
+	ADDQ         BX, R14
+	ADDQ         SI, R11
+	ADDQ         DX, R12
+	ADDQ         $+1, R13
+	CMPQ         R13, depth+80(FP)
+	JL           loop9
+
+done10:
+	MOVQ    AX, R11
+	VMOVUPS Z0, (R11)(R9*1)
+	VMOVUPS Z1, 64(R11)(R9*1)
+	ADDQ    DX, R11
+	VMOVUPS Z2, (R11)(R9*1)
+	VMOVUPS Z3, 64(R11)(R9*1)
+	ADDQ    DX, R11
+	VMOVUPS Z4, (R11)(R9*1)
+	VMOVUPS Z5, 64(R11)(R9*1)
+	ADDQ    DX, R11
+	VMOVUPS Z6, (R11)(R9*1)
+	VMOVUPS Z7, 64(R11)(R9*1)
+	ADDQ    DX, R11
+	ADDQ    $+128, R9
+	CMPQ    R9, R10
+	JL      loop7
+
+done8:
+	LEAQ -63(DX), R10
+	CMPQ R9, R10
+	JGE  done12
+
+loop11:
+	MOVQ    AX, R11
+	VMOVUPS (R11)(R9*1), Z0
+	ADDQ    DX, R11
+	VMOVUPS (R11)(R9*1), Z1
+	ADDQ    DX, R11
+	VMOVUPS (R11)(R9*1), Z2
+	ADDQ    DX, R11
+	VMOVUPS (R11)(R9*1), Z3
+	ADDQ    DX, R11
+	MOVQ    CX, R11
+	MOVQ    b_base+48(FP), R12
+	XORQ    R13, R13
+	CMPQ    R13, depth+80(FP)
+	JGE     done14
+
+loop13:
+	VMOVUPS      (R12)(R9*1), Z4
+	MOVQ         R11, R14
+	VBROADCASTSS (R14), Z5
+	VFMADD231PS  Z5, Z4, Z0
+	ADDQ         BX, R14
+	VBROADCASTSS (R14), Z5
+	VFMADD231PS  Z5, Z4, Z1
+	ADDQ         BX, R14
+	VBROADCASTSS (R14), Z5
+	VFMADD231PS  Z5, Z4, Z2
+	ADDQ         BX, R14
+	VBROADCASTSS (R14), Z5
+	VFMADD231PS  Z5, Z4, Z3
+	ADDQ         BX, R14
+	ADDQ         SI, R11
+	ADDQ         DX, R12
+	ADDQ         $+1, R13
+	CMPQ         R13, depth+80(FP)
+	JL           loop13
+
+done14:
+	MOVQ    AX, R11
+	VMOVUPS Z0, (R11)(R9*1)
+	ADDQ    DX, R11
+	VMOVUPS Z1, (R11)(R9*1)
+	ADDQ    DX, R11
+	VMOVUPS Z2, (R11)(R9*1)
+	ADDQ    DX, R11
+	VMOVUPS Z3, (R11)(R9*1)
+	ADDQ    DX, R11
+	ADDQ    $+64, R9
+	CMPQ    R9, R10
+	JL      loop11
+
+done12:
+	LEAQ (AX)(DX*4), AX
+	LEAQ (CX)(BX*4), CX
+	ADDQ $+4, DI
+	CMPQ DI, R8
+	JL   loop1
+
+done2:
+	MOVQ rows+72(FP), R8
+	LEAQ (R8), R8
+	CMPQ DI, R8
+	JGE  done16
+
+loop15:
+	XORQ R9, R9
+	LEAQ -255(DX), R10
+	CMPQ R9, R10
+	JGE  done18
+
+loop17:
+	MOVQ    AX, R11
+	VMOVUPS (R11)(R9*1), Z0
+	VMOVUPS 64(R11)(R9*1), Z1
+	VMOVUPS 128(R11)(R9*1), Z2
+	VMOVUPS 192(R11)(R9*1), Z3
+	ADDQ    DX, R11
+	MOVQ    CX, R11
+	MOVQ    b_base+48(FP), R12
+	XORQ    R13, R13
+	CMPQ    R13, depth+80(FP)
+	JGE     done20
+
+loop19:
+	VMOVUPS      (R12)(R9*1), Z4
+	VMOVUPS      64(R12)(R9*1), Z5
+	VMOVUPS      128(R12)(R9*1), Z6
+	VMOVUPS      192(R12)(R9*1), Z7
+	MOVQ         R11, R14
+	VBROADCASTSS (R14), Z8
+	VFMADD231PS  Z8, Z4, Z0
+	VFMADD231PS  Z8, Z5, Z1
+	VFMADD231PS  Z8, Z6, Z2
+	VFMADD231PS  Z8, Z7, Z3
+	ADDQ         BX, R14
+	ADDQ         SI, R11
+	ADDQ         DX, R12
+	ADDQ         $+1, R13
+	CMPQ         R13, depth+80(FP)
+	JL           loop19
+
+done20:
+	MOVQ    AX, R11
+	VMOVUPS Z0, (R11)(R9*1)
+	VMOVUPS Z1, 64(R11)(R9*1)
+	VMOVUPS Z2, 128(R11)(R9*1)
+	VMOVUPS Z3, 192(R11)(R9*1)
+	ADDQ    DX, R11
+	ADDQ    $+256, R9
+	CMPQ    R9, R10
+	JL      loop17
+
+done18:
+	LEAQ -127(DX), R10
+	CMPQ R9, R10
+	JGE  done22
+
+loop21:
+	MOVQ    AX, R11
+	VMOVUPS (R11)(R9*1), Z0
+	VMOVUPS 64(R11)(R9*1), Z1
+	ADDQ    DX, R11
+	MOVQ    CX, R11
+	MOVQ    b_base+48(FP), R12
+	XORQ    R13, R13
+	CMPQ    R13, depth+80(FP)
+	JGE     done24
+
+loop23:
+	VMOVUPS      (R12)(R9*1), Z2
+	VMOVUPS      64(R12)(R9*1), Z3
+	MOVQ         R11, R14
+	VBROADCASTSS (R14), Z4
+	VFMADD231PS  Z4, Z2, Z0
+	VFMADD231PS  Z4, Z3, Z1
+	ADDQ         BX, R14
+	ADDQ         SI, R11
+	ADDQ         DX, R12
+	ADDQ         $+1, R13
+	CMPQ         R13, depth+80(FP)
+	JL           loop23
+
+done24:
+	MOVQ    AX, R11
+	VMOVUPS Z0, (R11)(R9*1)
+	VMOVUPS Z1, 64(R11)(R9*1)
+	ADDQ    DX, R11
+	ADDQ    $+128, R9
+	CMPQ    R9, R10
+	JL      loop21
+
+done22:
+	LEAQ -63(DX), R10
+	CMPQ R9, R10
+	JGE  done26
+
+loop25:
+	MOVQ    AX, R11
+	VMOVUPS (R11)(R9*1), Z0
+	ADDQ    DX, R11
+	MOVQ    CX, R11
+	MOVQ    b_base+48(FP), R12
+	XORQ    R13, R13
+	CMPQ    R13, depth+80(FP)
+	JGE     done28
+
+loop27:
+	VMOVUPS      (R12)(R9*1), Z1
+	MOVQ         R11, R14
+	VBROADCASTSS (R14), Z2
+	VFMADD231PS  Z2, Z1, Z0
+	ADDQ         BX, R14
+	ADDQ         SI, R11
+	ADDQ         DX, R12
+	ADDQ         $+1, R13
+	CMPQ         R13, depth+80(FP)
+	JL           loop27
+
+done28:
+	MOVQ    AX, R11
+	VMOVUPS Z0, (R11)(R9*1)
+	ADDQ    DX, R11
+	ADDQ    $+64, R9
+	CMPQ    R9, R10
+	JL      loop25
+
+done26:
+	LEAQ (AX)(DX*1), AX
+	LEAQ (CX)(BX*1), CX
+	ADDQ $+1, DI
+	CMPQ DI, R8
+	JL   loop15
+
+done16:
+	VZEROUPPER
+	RET
+
+// func addSquaredGapsAVX512(dst []float32, x []float32, centre float32)
+// Requires: AVX, AVX512F, BMI2
+TEXT ·addSquaredGapsAVX512(SB), NOSPLIT, $0-52
+	MOVQ         dst_base+0(FP), AX
+	MOVQ         x_base+24(FP), CX
+	VBROADCASTSS centre+48(FP), Z0
+	MOVQ         x_len+32(FP), DX
+	XORQ         BX, BX
+	LEAQ         -63(DX), SI
+	CMPQ         BX, SI
+	JGE          done2
+
+loop1:
+	VMOVUPS     (AX)(BX*4), Z1
+	VMOVUPS     (CX)(BX*4), Z2
+	VSUBPS      Z0, Z2, Z2
+	VFMADD231PS Z2, Z2, Z1
+	VMOVUPS     Z1, (AX)(BX*4)
+	VMOVUPS     64(AX)(BX*4), Z1
+	VMOVUPS     64(CX)(BX*4), Z2
+	VSUBPS      Z0, Z2, Z2
+	VFMADD231PS Z2, Z2, Z1
+	VMOVUPS     Z1, 64(AX)(BX*4)
+	VMOVUPS     128(AX)(BX*4), Z1
+	VMOVUPS     128(CX)(BX*4), Z2
+	VSUBPS      Z0, Z2, Z2
+	VFMADD231PS Z2, Z2, Z1
+	VMOVUPS     Z1, 128(AX)(BX*4)
+	VMOVUPS     192(AX)(BX*4), Z1
+	VMOVUPS     192(CX)(BX*4), Z2
+	VSUBPS      Z0, Z2, Z2
+	VFMADD231PS Z2, Z2, Z1
+	VMOVUPS     Z1, 192(AX)(BX*4)
+	ADDQ        $+64, BX
+	CMPQ        BX, SI
+	JL          loop1
+
+done2:
+	LEAQ -15(DX), SI
+	CMPQ BX, SI
+	JGE  done4
+
+loop3:
+	VMOVUPS     (AX)(BX*4), Z1
+	VMOVUPS     (CX)(BX*4), Z2
+	VSUBPS      Z0, Z2, Z2
+	VFMADD231PS Z2, Z2, Z1
+	VMOVUPS     Z1, (AX)(BX*4)
+	ADDQ        $+16, BX
+	CMPQ        BX, SI
+	JL          loop3
+
+done4:
+	SUBQ        BX, DX
+	JZ          done5
+	MOVQ        $-1, SI
+	BZHIQ       DX, SI, SI
+	KMOVW       SI, K1
+	VMOVUPS.Z   (AX)(BX*4), K1, Z1
+	VMOVUPS.Z   (CX)(BX*4), K1, Z2
+	VSUBPS      Z0, Z2, Z0
+	VFMADD231PS Z0, Z0, Z1
+	VMOVUPS     Z1, K1, (AX)(BX*4)
+
+done5:
+	VZEROUPPER
+	RET
+
 // func projectOneAVX512(out []float32, offsets []uint32, starts []uint32, x []float32)
 // Requires: AVX, AVX512DQ, AVX512F
 TEXT ·projectOneAVX512(SB), NOSPLIT, $0-96

@@ -498,6 +498,40 @@ func inner(a, b []float32) float32 {
 }
 
 //go:noescape
+func addProductAVX512(dst, a, b []float32, rows, depth, width, rowStep, depthStep int)
+
+//go:noescape
+func addProductAVX2(dst, a, b []float32, rows, depth, width, rowStep, depthStep int)
+
+func addProduct(dst, a, b []float32, rows, depth, width, rowStep, depthStep int) {
+	switch active {
+	case AVX512:
+		addProductAVX512(dst, a, b, rows, depth, width, rowStep, depthStep)
+	case AVX2:
+		addProductAVX2(dst, a, b, rows, depth, width, rowStep, depthStep)
+	default:
+		addProductGo(dst, a, b, rows, depth, width, rowStep, depthStep)
+	}
+}
+
+//go:noescape
+func addSquaredGapsAVX512(dst, x []float32, centre float32)
+
+//go:noescape
+func addSquaredGapsAVX2(dst, x []float32, centre float32)
+
+func addSquaredGaps(dst, x []float32, centre float32) {
+	switch active {
+	case AVX512:
+		addSquaredGapsAVX512(dst, x, centre)
+	case AVX2:
+		addSquaredGapsAVX2(dst, x, centre)
+	default:
+		addSquaredGapsGo(dst, x, centre)
+	}
+}
+
+//go:noescape
 func projectOneAVX512(out []float32, offsets, starts []uint32, x []float32)
 
 //go:noescape

@@ -336,6 +336,22 @@ func inner(a, b []float32) float32 {
 	}
 }
 
+func addProduct(dst, a, b []float32, rows, depth, width, rowStep, depthStep int) {
+	addProductGo(dst, a, b, rows, depth, width, rowStep, depthStep)
+}
+
+//go:noescape
+func addSquaredGapsNEON(dst, x []float32, centre float32)
+
+func addSquaredGaps(dst, x []float32, centre float32) {
+	switch active {
+	case NEON:
+		addSquaredGapsNEON(dst, x, centre)
+	default:
+		addSquaredGapsGo(dst, x, centre)
+	}
+}
+
 //go:noescape
 func projectOneNEON(out []float32, offsets, starts []uint32, x []float32)
 

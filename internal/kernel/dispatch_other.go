@@ -120,6 +120,14 @@ func inner(a, b []float32) float32 {
 	return innerGo(a, b)
 }
 
+func addProduct(dst, a, b []float32, rows, depth, width, rowStep, depthStep int) {
+	addProductGo(dst, a, b, rows, depth, width, rowStep, depthStep)
+}
+
+func addSquaredGaps(dst, x []float32, centre float32) {
+	addSquaredGapsGo(dst, x, centre)
+}
+
 func projectOne(out []float32, offsets, starts []uint32, x []float32) {
 	projectOneGo(out, offsets, starts, x)
 }
