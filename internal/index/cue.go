@@ -107,6 +107,16 @@ func (c *cueQuery) limit(distance float64) float32 {
 	return key + 2*c.grid.slack(key)
 }
 
+// farthest returns how far from the cue, by the root of its key, the edge of a cell can be if it holds
+// a row within a true distance. Under Cosine, or with wild rows, a cell's radius sets no such limit.
+func (c *cueQuery) farthest(x *Index, distance float64) float32 {
+	if c.cosine || len(x.grid.Wild) > 0 {
+		return infinity
+	}
+	centreMoved := float32(math.Sqrt(kernel.SumSquares(c.stencil.Steps))) / 2
+	return 1.001*sqrt(c.gauge.key(distance)) + centreMoved
+}
+
 // spreadOver returns the number of entries over which the difference between the cue and a row is
 // spread.
 func (c *cueQuery) spreadOver(x *Index, row []float32) float64 {

@@ -82,6 +82,7 @@ func (Deriver) Read(from io.Reader, size int64, vectors []float32, dim int, metr
 	x.rotation = newRotation(x.space.width())
 	x.space.finish()
 	x.grid.finish(&x.space)
+	x.grid.setWild(x.grid.Wild)
 	x.finish()
 	return x, nil
 }

@@ -125,8 +125,11 @@ func (s *Searcher) decisive(x *Index, first float32) bool {
 // leave in doubt.
 func (s *Searcher) skim(x *Index, part *store.Part) {
 	s.pool.Resize(0)
-	for _, cell := range s.probes.IDs {
-		s.poolCell(x, cell)
+	farthest := s.cue.farthest(x, s.nearest.bound)
+	for i, cell := range s.probes.IDs {
+		if sqrt(s.probes.Keys[i]) <= farthest+1.001*x.radii[cell] {
+			s.poolCell(x, cell)
+		}
 	}
 	s.offerBest(x, part, &s.pool, 2*s.nearest.k+2*s.probes.Len())
 	deferred, had := &s.cue.deferred, s.cue.deferred.Len()

@@ -25,6 +25,7 @@ type grid struct {
 	Excess float32
 
 	values  []int8
+	wild    []bool    // by row, up to the last that is
 	inverse []float32 // 1/Steps
 	reach   float32   // rounding seldom moves a row further than this in any one direction
 	blur    float32   // or, squared, further than this in all
@@ -71,10 +72,16 @@ func (g *grid) encode(dst []int8, scratch, v []float32, factor float32) bool {
 
 func (g *grid) row(row int) []int8 { return g.values[row*len(g.Steps):][:len(g.Steps)] }
 
-func (g *grid) isWild(row uint32) bool {
-	_, wild := slices.BinarySearch(g.Wild, row)
-	return wild
+func (g *grid) setWild(rows []uint32) {
+	if g.Wild = rows; len(rows) > 0 {
+		g.wild = make([]bool, slices.Max(rows)+1)
+	}
+	for _, row := range rows {
+		g.wild[row] = true
+	}
 }
+
+func (g *grid) isWild(row uint32) bool { return int(row) < len(g.wild) && g.wild[row] }
 
 // decode sets dst, which has the grid's width, to a row of a whole grid.
 func (g *grid) decode(dst []float32, row []int8) {

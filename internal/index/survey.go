@@ -104,7 +104,7 @@ func (b *builder) fillGrid(ctx context.Context, g grid, values []int8) error {
 		}
 		return nil
 	})
-	g.Wild = slices.Concat(wild...)
+	g.setWild(slices.Concat(wild...))
 	b.grid = g
 	return err
 }
