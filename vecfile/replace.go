@@ -1,6 +1,8 @@
 package vecfile
 
 import (
+	"bufio"
+	"cmp"
 	"context"
 	"io"
 	"path/filepath"
@@ -12,6 +14,8 @@ import (
 	"github.com/flymem/flymem/internal/vfs"
 )
 
+const writeBuffer = 256 << 10
+
 // replace makes path hold all that write produces, compressed as its name says, or else leaves it
 // as it was. dir is the folder of the file itself, where path is a link.
 func replace(ctx context.Context, path string, write func(out io.Writer, dir string) error) error {
@@ -19,8 +23,9 @@ func replace(ctx context.Context, path string, write func(out io.Writer, dir str
 	if err != nil {
 		return errorAt(path, NoRow, err)
 	}
-	return saved.Replace(vfs.OS, target, perm, func(file io.Writer) error {
-		out, err := compressTo(file, path)
+	return saved.ReplaceFile(vfs.OS, target, perm, func(file vfs.File) error {
+		buffer := bufio.NewWriterSize(file, writeBuffer)
+		out, err := compressTo(uncompressed{buffer, file.(io.WriterAt)}, path)
 		if err != nil {
 			return err
 		}
@@ -28,23 +33,34 @@ func replace(ctx context.Context, path string, write func(out io.Writer, dir str
 			_ = out.Close() // which ends a compressor's goroutines
 			return err
 		}
-		if err := out.Close(); err != nil {
+		if err := cmp.Or(out.Close(), buffer.Flush()); err != nil {
 			return errorAt(path, NoRow, err)
 		}
 		return ctx.Err()
 	})
 }
 
-type uncompressed struct{ io.Writer }
+// uncompressed is a buffered file, in which what has been written can be changed.
+type uncompressed struct {
+	*bufio.Writer
+	file io.WriterAt
+}
+
+func (u uncompressed) WriteAt(p []byte, offset int64) (int, error) {
+	if err := u.Flush(); err != nil {
+		return 0, err
+	}
+	return u.file.WriteAt(p, offset)
+}
 
 func (uncompressed) Close() error { return nil }
 
-func compressTo(file io.Writer, path string) (io.WriteCloser, error) {
+func compressTo(file uncompressed, path string) (io.WriteCloser, error) {
 	switch _, compression := splitCompression(path); compression {
 	case ".gz":
 		return gzip.NewWriterLevel(file, gzip.BestSpeed)
 	case ".zst":
 		return zstd.NewWriter(file, zstd.WithEncoderLevel(zstd.SpeedFastest), zstd.WithZeroFrames(true))
 	}
-	return uncompressed{file}, nil
+	return file, nil
 }

@@ -67,8 +67,8 @@ func splitCompression(path string) (plain, compression string) {
 
 // WriteFile makes path hold the rows that fill writes, in the format that OutputFormat names:
 // all of them or, after any failure, none. It returns what that format had to leave out, such as
-// "metadata". Memory use does not grow with the rows: a format whose header depends on all of them
-// has them wait in a temporary file beside path.
+// "metadata". Memory use does not grow with the rows: for CSV, Parquet and compressed npy, whose
+// headers depend on all of them, they wait in a temporary file beside path.
 func WriteFile(ctx context.Context, path string, options WriteOptions, fill func(*Writer) error) (leftOut []string, err error) {
 	if len(options.Head) == 0 {
 		options.Head = []string{"id"}
@@ -95,7 +95,7 @@ func WriteFile(ctx context.Context, path string, options WriteOptions, fill func
 func newRowSink(format string, out io.Writer, rows *spool) rowSink {
 	switch format {
 	case "npy":
-		return npySink{rows, out}
+		return &npySink{out: out, spool: rows}
 	case "csv":
 		return csvSink{rows, out, ','}
 	case "tsv":

@@ -1,8 +1,10 @@
 package vecfile
 
 import (
+	"cmp"
 	"context"
 	"encoding/binary"
+	"errors"
 	"fmt"
 	"io"
 	"strings"
@@ -10,46 +12,97 @@ import (
 	"github.com/flymem/flymem/internal/raw"
 )
 
+// npyHeaderSize is what writeNPYHeader takes for any matrix.
+const npyHeaderSize = 128
+
 // npySink writes a matrix of the vectors as float32 or, if there are none, of the heads as int64.
+// Its header counts the rows, and so is filled in last. That cannot be done in a compressed file,
+// whose rows therefore wait in the spool's.
 type npySink struct {
-	*spool
-	out io.Writer
+	out   io.Writer
+	spool *spool
+
+	body      io.Writer // nil until start
+	rows, dim int
+	hasMeta   bool
+	numbers   []int64
 }
 
-func (s npySink) finish(ctx context.Context) ([]string, error) {
-	if err := s.rewind(); err != nil {
-		return nil, err
-	}
-	if s.dim == 0 && s.rows > 0 {
-		return besideVectors(nil, len(s.meta) > 0), s.writeHeads(ctx)
-	}
-	if err := s.writeHeader("<f4", s.dim); err != nil {
-		return nil, err
-	}
-	return besideVectors(s.options.Head, len(s.meta) > 0), s.each(ctx, func(row *heldRow) error {
-		_, err := s.out.Write(raw.Bytes(row.vector))
-		return err
-	})
-}
-
-func (s npySink) writeHeads(ctx context.Context) error {
-	if err := s.writeHeader("<i8", len(s.head)); err != nil {
-		return err
-	}
-	numbers := make([]int64, len(s.head))
-	return s.each(ctx, func(row *heldRow) error {
-		for i, value := range row.head {
-			if numbers[i] = value.whole; value.kind != heldInt {
-				return fmt.Errorf("npy holds only vectors or whole numbers, not the %s %v; use .csv, .jsonl or .parquet", s.head[i].name, value.boxed())
-			}
+func (s *npySink) start() (err error) {
+	switch _, direct := s.out.(io.WriterAt); {
+	case s.body != nil:
+	case direct:
+		s.body = s.out
+		_, err = s.out.Write(make([]byte, npyHeaderSize))
+	default:
+		if err = s.spool.start(); err == nil {
+			s.body = s.spool.writer
 		}
-		_, err := s.out.Write(raw.Bytes(numbers))
-		return err
-	})
+	}
+	return err
 }
 
-func (s npySink) writeHeader(descr string, columns int) error {
-	return writeNPYHeader(s.out, descr, fmt.Sprintf("%d, %d", s.rows, columns))
+func (s *npySink) put(head []any, vector []float32, meta map[string]any) error {
+	if err := s.start(); err != nil {
+		return err
+	}
+	if s.rows > 0 && len(vector) != s.dim {
+		return unequalRows(len(vector), s.dim)
+	}
+	row := raw.Bytes(vector)
+	if len(vector) == 0 {
+		if err := s.takeNumbers(head); err != nil {
+			return err
+		}
+		row = raw.Bytes(s.numbers)
+	}
+	s.rows, s.dim, s.hasMeta = s.rows+1, len(vector), s.hasMeta || len(meta) > 0
+	_, err := s.body.Write(row)
+	return err
+}
+
+func (s *npySink) takeNumbers(head []any) error {
+	s.numbers = s.numbers[:0]
+	for i, value := range head {
+		switch n := value.(type) {
+		case int:
+			s.numbers = append(s.numbers, int64(n))
+		case int64:
+			s.numbers = append(s.numbers, n)
+		default:
+			return fmt.Errorf("npy holds only vectors or whole numbers, not the %s %v; use .csv, .jsonl or .parquet", s.spool.options.Head[i], value)
+		}
+	}
+	return nil
+}
+
+func (s *npySink) finish(ctx context.Context) ([]string, error) {
+	if err := s.start(); err != nil {
+		return nil, err
+	}
+	descr, columns, leftOut := "<f4", s.dim, besideVectors(s.spool.options.Head, s.hasMeta)
+	if s.dim == 0 && s.rows > 0 {
+		descr, columns, leftOut = "<i8", len(s.numbers), besideVectors(nil, s.hasMeta)
+	}
+	shape := fmt.Sprintf("%d, %d", s.rows, columns)
+	if file, direct := s.out.(io.WriterAt); direct {
+		return leftOut, writeNPYHeader(io.NewOffsetWriter(file, 0), descr, shape)
+	}
+	if err := writeNPYHeader(s.out, descr, shape); err != nil {
+		return nil, err
+	}
+	return leftOut, s.copySpooled(ctx)
+}
+
+func (s *npySink) copySpooled(ctx context.Context) error {
+	err := s.spool.rewind()
+	for err == nil && ctx.Err() == nil {
+		_, err = io.CopyN(s.out, s.spool.file, writeBuffer)
+	}
+	if errors.Is(err, io.EOF) {
+		return nil
+	}
+	return cmp.Or(err, ctx.Err())
 }
 
 // writeNPYHeader writes version 1, padded so that the data start at a multiple of 64 bytes.

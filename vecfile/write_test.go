@@ -109,6 +109,25 @@ func TestOtherFormatsSayWhatTheyLeaveOut(t *testing.T) {
 	}
 }
 
+func TestNPYHeaderCountsTheRows(t *testing.T) {
+	for _, rows := range []int{0, 1, 700} {
+		want := make([]vecfile.Record, rows)
+		for i := range want {
+			want[i].Vector = slices.Repeat([]float32{float32(i)}, 300)
+		}
+		for _, name := range []string{"a.npy", "a.npy.gz", "a.npy.zst"} {
+			path, _ := writeAll(t, name, vecfile.WriteOptions{}, want...)
+			if rows == 0 {
+				if data, _ := os.ReadFile(path); name == "a.npy" && (len(data) != 128 || !strings.Contains(string(data), "(0, 0)")) {
+					t.Errorf("no rows give %q", data)
+				}
+			} else if !slices.EqualFunc(readBack(t, path), want, func(a, b vecfile.Record) bool { return slices.Equal(a.Vector, b.Vector) }) {
+				t.Errorf("%s of %d rows has others", name, rows)
+			}
+		}
+	}
+}
+
 func TestWrittenCSVKeepsMetadataOutOfTheVector(t *testing.T) {
 	want := vecfile.Record{ID: "a", Vector: []float32{1, 2}, Meta: map[string]any{"year": int64(2024), "v2": 0.5, "at": "[3, 4]", "id": "b"}}
 	for _, columns := range [][]string{nil, {"width", "height"}, {"id", "meta.year"}} {

@@ -24,12 +24,26 @@ var ErrUnsynced = errors.New("replaced, but not made durable")
 // Replace makes path hold what write produces, all of it or, even after a crash, none.
 // The writer is buffered. After any error but ErrUnsynced, path is as it was.
 func Replace(fsys vfs.FS, path string, perm fs.FileMode, write func(io.Writer) error) error {
+	return ReplaceFile(fsys, path, perm, func(file vfs.File) error {
+		buffer := bufio.NewWriterSize(file, 32<<10)
+		if err := write(buffer); err != nil {
+			return err
+		}
+		return buffer.Flush()
+	})
+}
+
+// ReplaceFile is Replace without the buffer.
+func ReplaceFile(fsys vfs.FS, path string, perm fs.FileMode, write func(vfs.File) error) error {
 	temp := fmt.Sprintf("%s.%08x%s", path, rand.Uint32(), TempSuffix)
 	file, err := fsys.Create(temp, perm)
 	if err != nil {
 		return fmt.Errorf("write %s: %w", path, cmp.Or(errors.Unwrap(err), err))
 	}
-	if err = cmp.Or(fill(file, write), file.Close()); err == nil {
+	if err = write(file); err == nil {
+		err = file.Sync()
+	}
+	if err = cmp.Or(err, file.Close()); err == nil {
 		err = fsys.Rename(temp, path)
 	}
 	if err != nil {
@@ -54,15 +68,4 @@ func Target(path string) (target string, perm fs.FileMode, err error) {
 	}
 	target, err = filepath.EvalSymlinks(path)
 	return target, info.Mode().Perm(), err
-}
-
-func fill(file vfs.File, write func(io.Writer) error) error {
-	buffer := bufio.NewWriterSize(file, 32<<10)
-	if err := write(buffer); err != nil {
-		return err
-	}
-	if err := buffer.Flush(); err != nil {
-		return err
-	}
-	return file.Sync()
 }

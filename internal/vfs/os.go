@@ -13,7 +13,7 @@ import (
 	"github.com/gofrs/flock"
 )
 
-// OS is the file system of the operating system.
+// OS is the file system of the operating system. Its files are also io.WriterAt.
 var OS FS = osFS{}
 
 type osFS struct{}
@@ -23,7 +23,7 @@ func (osFS) Create(name string, perm fs.FileMode) (File, error) {
 	if err != nil {
 		return nil, err
 	}
-	return osFile{f}, nil
+	return &osFile{File: f}, nil
 }
 
 func (osFS) Append(name string) (File, error) {
@@ -35,7 +35,7 @@ func (osFS) Append(name string) (File, error) {
 	if _, err := f.Seek(0, io.SeekEnd); err != nil {
 		return nil, errors.Join(err, f.Close())
 	}
-	return osFile{f}, nil
+	return &osFile{File: f}, nil
 }
 
 func (osFS) Open(name string) (io.ReadCloser, int64, error) {
@@ -126,11 +126,26 @@ func (osFS) Lock(name string) (io.Closer, error) {
 	return lock, nil
 }
 
-type osFile struct{ *os.File }
+// writebackSize is how much is written before the disk is set to work, so that Sync has little left to wait for.
+const writebackSize = 4 << 20
 
-func (osFile) Reserve(int) {}
+type osFile struct {
+	*os.File
+	waiting int // bytes written since the disk was last set to work
+}
 
-func (f osFile) Truncate(size int64) error {
+func (*osFile) Reserve(int) {}
+
+func (f *osFile) Write(p []byte) (int, error) {
+	n, err := f.File.Write(p)
+	if f.waiting += n; f.waiting >= writebackSize {
+		startWriteback(f.File)
+		f.waiting = 0
+	}
+	return n, err
+}
+
+func (f *osFile) Truncate(size int64) error {
 	if err := f.File.Truncate(size); err != nil {
 		return err
 	}
