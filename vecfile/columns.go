@@ -113,29 +113,3 @@ func isIndex(columns []column, i int) bool {
 	return i == 0 && name == "" || name == "Unnamed: 0" || strings.HasPrefix(name, "Unnamed: 0.") ||
 		strings.HasPrefix(name, "__index_level_")
 }
-
-// runsAmong returns the numbers that follow each stem, and how many of the names are in a run.
-func runsAmong(names []string) (runs map[string][]int, inRuns int) {
-	runs = map[string][]int{}
-	for _, name := range names {
-		if stem, n, ok := stemOf(name); ok {
-			runs[stem] = append(runs[stem], n)
-		}
-	}
-	for _, run := range runs {
-		// Names such as CD4, CD8, IL2 and IL6 end in numbers, but do not count.
-		counts := len(run) > 1 && slices.Min(run) <= 1 && slices.Max(run)-slices.Min(run) == len(run)-1
-		if counts || len(run) > 2 && 2*len(run) >= len(names) {
-			inRuns += len(run)
-		}
-	}
-	return runs, inRuns
-}
-
-// stemOf splits a name from the number that ends it, if one does.
-func stemOf(name string) (stem string, n int, ok bool) {
-	name = strings.TrimRight(name, "])")
-	stem = strings.TrimRight(name, "0123456789")
-	n, err := strconv.Atoi(name[len(stem):])
-	return stem, n, err == nil
-}

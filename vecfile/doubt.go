@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"slices"
 	"strconv"
+
+	"github.com/flymem/flymem/internal/naming"
 )
 
 var errCountsRows = errors.New("the first column counts the rows; make it the id with --id 0, or keep it in the vector with --id none")
@@ -18,12 +20,12 @@ func (t *table) doubtRoles(rows []sampleRow, tallies []tally, p plan, options Op
 		return nil
 	}
 	// Beside a numbered run, a column is metadata even if it is all numbers.
-	stem, _, numbered := stemOf(t.columns[p.values[0]].name)
-	last, _, _ := stemOf(t.columns[p.values[len(p.values)-1]].name)
+	stem, _, numbered := naming.Stem(t.columns[p.values[0]].name)
+	last, _, _ := naming.Stem(t.columns[p.values[len(p.values)-1]].name)
 	run := numbered && len(p.values) > 1 && stem == last && stem != ""
 	for _, i := range p.meta {
 		c := t.columns[i]
-		own, _, _ := stemOf(c.name)
+		own, _, _ := naming.Stem(c.name)
 		inRun := run && own == stem && (i < p.values[len(p.values)-1] || tallies[i].numbers() > 0)
 		mixed := !run && !c.marked() && 4*tallies[i].numbers() >= tallies[i].known()
 		if c.kind != textColumn || i < p.values[0] || !inRun && !mixed {

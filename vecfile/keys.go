@@ -4,7 +4,6 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-	"unicode"
 )
 
 // Numbers that name or date a row measure nothing of it. Some names say so by themselves; others,
@@ -78,24 +77,4 @@ func (p *planner) withoutKeys(numbers []int) []int {
 	}
 	p.notes = append(p.notes, "took "+quoteAll(namesAt(p.columns, keys))+" for a key or a time (--columns overrides)")
 	return kept
-}
-
-// HasWordNames reports whether the vector's columns are named as separate quantities, such as weight
-// and sugar, which may well be in different units. A numbered run such as pixel1, pixel2, …, numbers
-// such as wavelengths, and the coordinates x, y and z are not.
-func (l Layout) HasWordNames() bool {
-	words, stems := 0, map[string]bool{}
-	for _, name := range l.Columns {
-		stem, _, numbered := stemOf(name)
-		if !numbered {
-			stem = name
-		}
-		first := strings.IndexFunc(name, func(r rune) bool { return unicode.IsLetter(r) || unicode.IsDigit(r) })
-		coordinate := len(name) == 1 && strings.Contains("xyzXYZ", name)
-		if stems[stem] = true; first >= 0 && name[first]-'0' > 9 && !coordinate {
-			words++
-		}
-	}
-	_, inRuns := runsAmong(l.Columns)
-	return words > 0 && inRuns < len(l.Columns) && (len(stems) > 1 || len(l.Columns) == 1)
 }

@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+
+	"github.com/flymem/flymem/internal/naming"
 )
 
 // planner holds the state of planColumns.
@@ -194,12 +196,12 @@ func (p *planner) reorder(expected []string) {
 // numberedRun returns the columns among numbers that make the vector. If most are named as one run,
 // such as pixel1, pixel2, …, or as several, such as x1, y1, x2, y2, it is those; otherwise it is all of them.
 func (p *planner) numberedRun(numbers []int) []int {
-	runs, inRuns := runsAmong(namesAt(p.columns, numbers))
+	runs, inRuns := naming.Runs(namesAt(p.columns, numbers))
 	if 2*inRuns < len(numbers) {
 		return numbers
 	}
 	return slices.DeleteFunc(slices.Clone(numbers), func(i int) bool {
-		stem, _, ok := stemOf(p.columns[i].name)
+		stem, _, ok := naming.Stem(p.columns[i].name)
 		return !ok || len(runs[stem]) < 2
 	})
 }

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/flymem/flymem"
+	"github.com/flymem/flymem/internal/naming"
 )
 
 // scaleValues is how many values are held back to take a new store's scales from.
@@ -40,7 +41,7 @@ func newScaler(setting string, info flymem.Info, batch anyBatch, next func(*chun
 
 func (s *scaler) put(c *chunk) error {
 	if !s.decided && len(s.held) == 0 {
-		auto := s.setting != "none" && c.layout.HasWordNames() && s.info.Metric != flymem.Dot
+		auto := s.setting != "none" && naming.AreWords(c.layout.Columns) && s.info.Metric != flymem.Dot
 		s.decided = !auto && s.setting != "standard"
 	}
 	if len(s.held) > 0 && (c.layout.Dim != len(s.sample[0]) || len(s.sample)*c.layout.Dim >= scaleValues) {
