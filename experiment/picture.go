@@ -12,7 +12,6 @@ import (
 	"gonum.org/v1/plot/vg/vgsvg"
 
 	"github.com/flymem/flymem/internal/format"
-	"github.com/flymem/flymem/internal/vfs"
 )
 
 // Picture is a drawing of a result.
@@ -50,7 +49,7 @@ func savePicture(path string, width, height vg.Length, paint func(draw.Canvas)) 
 	}
 	canvas := canvases[extension(path)](width, height)
 	paint(draw.New(canvas))
-	return format.Replace(vfs.OS, path, 0o666, func(w io.Writer) error {
+	return format.Save(path, func(w io.Writer) error {
 		_, err := canvas.WriteTo(w)
 		return err
 	})

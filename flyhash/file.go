@@ -13,7 +13,6 @@ import (
 	"slices"
 
 	"github.com/flymem/flymem/internal/format"
-	"github.com/flymem/flymem/internal/vfs"
 )
 
 // Files are those of package format. In version 1 their sections are:
@@ -54,7 +53,7 @@ func save(path, kind string, c *Circuit, rest func(*format.Writer)) error {
 	if !c.made() {
 		return errUnwired
 	}
-	return format.Replace(vfs.OS, path, 0o666, func(to io.Writer) error {
+	return format.Save(path, func(to io.Writer) error {
 		w := format.NewWriter(to, kind, fileVersion)
 		w.JSON(circuitHeader{c.inputs, c.options})
 		c.writeMatrix(w)

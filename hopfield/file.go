@@ -9,7 +9,6 @@ import (
 
 	"github.com/flymem/flymem/internal/format"
 	"github.com/flymem/flymem/internal/kernel"
-	"github.com/flymem/flymem/internal/vfs"
 )
 
 // A saved network has these sections:
@@ -42,7 +41,7 @@ func (n *Network) Save(path string) error {
 	for _, id := range m.ids {
 		h.IDs = append(h.IDs, []byte(id))
 	}
-	return format.Replace(vfs.OS, path, 0o666, func(out io.Writer) error {
+	return format.Save(path, func(out io.Writer) error {
 		w := format.NewWriter(out, fileKind, fileVersion)
 		if w.JSON(h); m.options.Rule.Real() {
 			format.WriteSlice(w, slices.Concat(m.reals...))

@@ -15,7 +15,6 @@ import (
 	"github.com/flymem/flymem/internal/demo"
 	"github.com/flymem/flymem/internal/format"
 	"github.com/flymem/flymem/internal/result"
-	"github.com/flymem/flymem/internal/vfs"
 )
 
 const sheetName = "demo.png"
@@ -76,7 +75,7 @@ func (a *app) demo(ctx context.Context, dir string) error {
 		if err := os.MkdirAll(dir, 0o777); err != nil {
 			return err
 		}
-		if err := format.Replace(vfs.OS, sheet, 0o666, show.WritePNG); err != nil {
+		if err := format.Save(sheet, show.WritePNG); err != nil {
 			return err
 		}
 	}

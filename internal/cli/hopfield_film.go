@@ -15,7 +15,6 @@ import (
 
 	"github.com/flymem/flymem/hopfield"
 	"github.com/flymem/flymem/internal/format"
-	"github.com/flymem/flymem/internal/vfs"
 	"github.com/flymem/flymem/vecfile"
 )
 
@@ -62,7 +61,7 @@ func (a *app) saveFilm(f *film) error {
 	if f.cues == 0 {
 		return errors.New("there is nothing to draw")
 	}
-	err := format.Replace(vfs.OS, a.output, 0o666, f.write)
+	err := format.Save(a.output, f.write)
 	if err == nil && f.cues > filmScenes {
 		a.complain(fmt.Sprintf("%s leaves out: the cues after the first %d", a.output, filmScenes))
 	}

@@ -13,7 +13,6 @@ import (
 	"github.com/flymem/flymem"
 	"github.com/flymem/flymem/internal/format"
 	"github.com/flymem/flymem/internal/picture"
-	"github.com/flymem/flymem/internal/vfs"
 	"github.com/flymem/flymem/pictures"
 	"github.com/flymem/flymem/vecfile"
 )
@@ -97,11 +96,7 @@ func (a *app) restorePicture(ctx context.Context, memory backend, cue string, an
 	if s, err := os.Stat(a.output); err == nil && slices.ContainsFunc([]any{answer.ID, answer.Meta["file"]}, func(path any) bool { return isFile(fmt.Sprint(path), s) }) {
 		return fmt.Errorf("%s: the output would overwrite the original", a.output)
 	}
-	target, perm, err := format.Target(a.output)
-	if err != nil {
-		return fmt.Errorf("%s: %w", a.output, err)
-	}
-	err = format.Replace(vfs.OS, target, perm, func(file io.Writer) error { return pictures.WriteOriginal(ctx, file, memory, answer.ID) })
+	err := format.Save(a.output, func(file io.Writer) error { return pictures.WriteOriginal(ctx, file, memory, answer.ID) })
 	if errors.Is(err, pictures.ErrGone) {
 		return fmt.Errorf("%w; if it has been moved, add its folder again", err)
 	}

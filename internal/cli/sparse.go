@@ -9,7 +9,6 @@ import (
 
 	"github.com/flymem/flymem/flyhash"
 	"github.com/flymem/flymem/internal/format"
-	"github.com/flymem/flymem/internal/vfs"
 	"github.com/flymem/flymem/vecfile"
 )
 
@@ -34,7 +33,7 @@ func (s *sparseTags) add(_ context.Context, _ *chunk, tags []flyhash.Tag) error 
 
 func (s *sparseTags) save(path string, cells int) error {
 	s.Columns, s.Starts = cells, append(s.Starts, int64(len(s.Indices)))
-	return format.Replace(vfs.OS, path, 0o666, s.Write)
+	return format.Save(path, s.Write)
 }
 
 // readSparseRows passes each row of a sparse matrix to use, with a value for every cell.

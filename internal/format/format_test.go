@@ -121,3 +121,24 @@ func TestReplace(t *testing.T) {
 		}
 	}
 }
+
+func TestSaveFollowsALinkAndKeepsAFilePrivate(t *testing.T) {
+	dir := t.TempDir()
+	path, link := filepath.Join(dir, "file"), filepath.Join(dir, "link")
+	if err := errors.Join(os.WriteFile(path, []byte("old"), 0o600), os.Symlink(path, link)); err != nil {
+		t.Fatal(err)
+	}
+	before, beforeErr := os.Stat(path)
+	saveErr := Save(link, func(w io.Writer) error {
+		_, err := io.WriteString(w, "new")
+		return err
+	})
+	after, afterErr := os.Stat(path)
+	content, readErr := os.ReadFile(path)
+	if err := errors.Join(beforeErr, saveErr, afterErr, readErr); err != nil {
+		t.Fatal(err)
+	}
+	if string(content) != "new" || after.Mode() != before.Mode() {
+		t.Errorf("the file holds %q, with the mode %v", content, after.Mode())
+	}
+}

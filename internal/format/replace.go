@@ -56,6 +56,15 @@ func ReplaceFile(fsys vfs.FS, path string, perm fs.FileMode, write func(vfs.File
 	return nil
 }
 
+// Save is Replace for a user's file: see Target.
+func Save(path string, write func(io.Writer) error) error {
+	target, perm, err := Target(path)
+	if err != nil {
+		return fmt.Errorf("%s: %w", path, err)
+	}
+	return Replace(vfs.OS, target, perm, write)
+}
+
 // Target returns what Replace should be given for a user's file. It follows a link to the file
 // that it stands for, and keeps a private file private.
 func Target(path string) (target string, perm fs.FileMode, err error) {
