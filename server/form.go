@@ -15,6 +15,7 @@ import (
 	"github.com/danielgtaylor/huma/v2"
 
 	"github.com/flymem/flymem/internal/decode"
+	"github.com/flymem/flymem/internal/encode"
 )
 
 // A form reads requests into a struct, whose tags give the same schema to the OpenAPI document and to
@@ -32,8 +33,10 @@ type formField struct {
 	required bool
 }
 
-// A parser reads and checks its own JSON, which decode.Members has found.
-type parser interface{ parse(value []byte) error }
+// A parser reads and checks the JSON value that rest starts with, and returns its length.
+type parser interface {
+	parse(rest []byte) (length int, err error)
+}
 
 // given has a bit for each field that a request has set.
 type given uint64
@@ -91,7 +94,7 @@ func (f *form[T]) readRequest(into *T, query string, body []byte) error {
 	if err := f.readQuery(into, &seen, query); err != nil {
 		return err
 	}
-	if isNPY(body) && f.npyField >= 0 {
+	if f.npyField >= 0 && len(body) > 0 && body[0] == npyStart {
 		target, err := f.claim(into, &seen, f.npyField)
 		if err == nil {
 			err = takeNPY(target.Addr().Interface().(npyTaker), body)
@@ -117,12 +120,31 @@ func (f *form[T]) readQuery(into *T, seen *given, query string) error {
 	}
 	for _, name := range slices.Sorted(maps.Keys(values)) {
 		for _, text := range values[name] {
-			if err := f.set(into, seen, name, []byte(text), true); err != nil {
+			if err := f.setFromQuery(into, seen, name, text); err != nil {
 				return err
 			}
 		}
 	}
 	return nil
+}
+
+// setFromQuery takes the text of a string as it is, and that of any other field as JSON.
+func (f *form[T]) setFromQuery(into *T, seen *given, name, text string) error {
+	i, err := f.find([]byte(name))
+	if err != nil {
+		return err
+	}
+	value := []byte(text)
+	if f.fields[i].schema.Type == huma.TypeString {
+		_, err = decode.Text(value)
+		value = encode.String(nil, text)
+	} else {
+		value, err = whole(value)
+	}
+	if err == nil {
+		_, err = f.set(into, seen, i, value)
+	}
+	return inField(name, err)
 }
 
 func (f *form[T]) readBody(into *T, seen *given, body []byte) error {
@@ -150,7 +172,25 @@ func (f *form[T]) readMembers(into *T, seen *given, value []byte) (end int, err 
 	if value[0] != '{' {
 		return 0, expected("an object", value)
 	}
-	return decode.MembersEnd(value, func(name string, value []byte) error { return f.set(into, seen, name, value, false) })
+	return decode.Walk(value, func(name, rest []byte) (int, error) {
+		i, err := f.find(name)
+		if err != nil {
+			return 0, err
+		}
+		length, err := f.set(into, seen, i, rest)
+		return length, inField(f.fields[i].name, err)
+	})
+}
+
+// find returns the place of a field.
+func (f *form[T]) find(name []byte) (int, error) {
+	for i := range f.fields {
+		if f.fields[i].name == string(name) {
+			return i, nil
+		}
+	}
+	names := slices.Sorted(maps.Keys(f.schema().Properties))
+	return 0, &fieldError{fmt.Sprintf("%.80s", name), "is no field of this request, which has " + strings.Join(names, ", ")}
 }
 
 func (f *form[T]) complete(seen given) error {
@@ -170,40 +210,27 @@ func (f *form[T]) claim(into *T, seen *given, i int) (reflect.Value, error) {
 	return reflect.ValueOf(into).Elem().FieldByIndex(f.fields[i].index), nil
 }
 
-// set reads the value of one field. That is JSON, but for text in a query string.
-func (f *form[T]) set(into *T, seen *given, name string, value []byte, inQuery bool) (err error) {
-	i := slices.IndexFunc(f.fields, func(field formField) bool { return field.name == name })
-	if i < 0 {
-		names := slices.Sorted(maps.Keys(f.schema().Properties))
-		return &fieldError{fmt.Sprintf("%.80s", name), "is no field of this request, which has " + strings.Join(names, ", ")}
-	}
-	schema := f.fields[i].schema
-	plain := inQuery && schema.Type == huma.TypeString
-	if inQuery && !plain {
-		if value, err = whole(value); err != nil {
-			return inField(name, err)
-		}
-	}
-	if !plain && string(value) == "null" {
-		return nil
+// set reads a field from the JSON value that rest starts with, and returns that value's length.
+func (f *form[T]) set(into *T, seen *given, i int, rest []byte) (int, error) {
+	if rest[0] == 'n' && string(first(rest)) == "null" {
+		return len("null"), nil
 	}
 	target, err := f.claim(into, seen, i)
 	if err != nil {
-		return inField(name, err)
+		return 0, err
 	}
 	if p, ok := target.Addr().Interface().(parser); ok {
-		return inField(name, p.parse(value))
+		return p.parse(rest)
 	}
-	var v any
-	if plain {
-		v, err = decode.Text(value)
-	} else {
-		v, err = scalar(value)
+	length, err := decode.ValueEnd(rest, 0)
+	if err != nil {
+		return 0, err
 	}
-	if err == nil {
-		err = f.assign(target, schema, v)
+	v, err := scalar(rest[:length])
+	if err != nil {
+		return 0, err
 	}
-	return inField(name, err)
+	return length, f.assign(target, f.fields[i].schema, v)
 }
 
 // assign sets target to a scalar, if that fits the schema.

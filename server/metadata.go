@@ -2,7 +2,6 @@ package server
 
 import (
 	"bytes"
-	"cmp"
 	"errors"
 	"fmt"
 	"strconv"
@@ -31,36 +30,46 @@ func (metadata) Schema(huma.Registry) *huma.Schema {
 	}}}
 }
 
-func (m *metadata) parse(object []byte) error {
-	if object[0] != '{' {
-		return expected("an object", object)
+var errManyMembers = fmt.Errorf("is over the limit of %d values", maxMembers)
+
+func (m *metadata) parse(rest []byte) (int, error) {
+	if rest[0] != '{' {
+		return 0, expected("an object", rest)
 	}
 	*m = metadata{}
-	members := 0
-	count := func() error {
-		if members++; members > maxMembers {
-			return fmt.Errorf("is over the limit of %d values", maxMembers)
-		}
-		return nil
-	}
-	return decode.Members(object, func(name string, value []byte) (err error) {
-		switch {
+	room := maxMembers
+	return decode.Walk(rest, func(name, rest []byte) (int, error) {
+		length, err := decode.ValueEnd(rest, 0)
+		switch value := rest[:length]; {
+		case err != nil:
+			return 0, err
 		case value[0] == '[':
-			list := []any{}
-			err = decode.Members(value, func(_ string, value []byte) error {
-				item, err := metaValue(value)
-				list = append(list, item)
-				return cmp.Or(err, count())
-			})
-			(*m)[name] = list
+			(*m)[string(name)], err = metaList(value, &room)
 		case string(value) != "null":
-			(*m)[name], err = metaValue(value)
+			(*m)[string(name)], err = metaValue(value)
 		}
 		if err != nil {
-			return inField(fmt.Sprintf("%.80s", name), err)
+			return 0, inField(fmt.Sprintf("%.80s", name), err)
 		}
-		return count()
+		if room--; room < 0 {
+			return 0, errManyMembers
+		}
+		return length, nil
 	})
+}
+
+// metaList takes one from room for each item.
+func metaList(value []byte, room *int) ([]any, error) {
+	list := []any{}
+	err := decode.Members(value, func(_ string, value []byte) error {
+		if *room--; *room < 0 {
+			return errManyMembers
+		}
+		item, err := metaValue(value)
+		list = append(list, item)
+		return err
+	})
+	return list, err
 }
 
 func metaValue(value []byte) (any, error) {

@@ -53,32 +53,42 @@ func number(value []byte, bits int) (float64, error) {
 	return v, nil
 }
 
-func expected(what string, value []byte) error {
-	return fmt.Errorf("expected %s, not %s", what, quote(value))
+// first returns the JSON value that rest starts with, or all of rest if that is broken.
+func first(rest []byte) []byte {
+	if length, err := decode.ValueEnd(rest, 0); err == nil {
+		return rest[:length]
+	}
+	return rest
+}
+
+func expected(what string, rest []byte) error {
+	return fmt.Errorf("expected %s, not %s", what, quote(first(rest)))
 }
 
 func quote(value []byte) string { return decode.Quote(string(value[:min(len(value), 200)])) }
 
 var errLongBatch = fmt.Errorf("is over the limit of %d in one request", maxBatch)
 
-// parseBatch reads each element of a JSON list, on all cores if it is long.
-func parseBatch[T any](list []byte, parse func(into *T, value []byte) error) ([]T, error) {
-	if list[0] != '[' {
-		return nil, expected("a list", list)
+// parseBatch reads each element of the JSON list that rest starts with, on all cores if it is long.
+func parseBatch[T any](rest []byte, parse func(into *T, value []byte) error) (items []T, length int, err error) {
+	if rest[0] != '[' {
+		return nil, 0, expected("a list", rest)
 	}
 	var values [][]byte
-	err := decode.Members(list, func(_ string, value []byte) error {
-		if values = append(values, value); len(values) > maxBatch {
-			return errLongBatch
+	length, err = decode.Walk(rest, func(_, rest []byte) (int, error) {
+		if len(values) == maxBatch {
+			return 0, errLongBatch
 		}
-		return nil
+		n, err := decode.ValueEnd(rest, 0)
+		values = append(values, rest[:n])
+		return n, err
 	})
 	if err != nil {
-		return nil, err
+		return nil, 0, err
 	}
 	const bytesAtOnce = 64 << 10
-	items := make([]T, len(values))
-	return items, parallel.For(context.Background(), 0, len(values), 1+bytesAtOnce*len(values)/len(list), func(_, lo, hi int) error {
+	items = make([]T, len(values))
+	return items, length, parallel.For(context.Background(), 0, len(values), 1+bytesAtOnce*len(values)/length, func(_, lo, hi int) error {
 		for i := lo; i < hi; i++ {
 			if err := parse(&items[i], values[i]); err != nil {
 				return inField(element(i), err)

@@ -32,7 +32,15 @@ func (vector) Schema(huma.Registry) *huma.Schema {
 	}
 }
 
-func (v *vector) parse(value []byte) (err error) {
+func (v *vector) parse(rest []byte) (int, error) {
+	length, err := decode.ValueEnd(rest, 0)
+	if err != nil {
+		return 0, err
+	}
+	return length, parseVector((*[]float32)(v), rest[:length])
+}
+
+func parseVector(v *[]float32, value []byte) (err error) {
 	switch value[0] {
 	case '[':
 		*v, err = parseNumbers(value)
@@ -123,9 +131,9 @@ type vectors [][]float32
 // Schema describes a list of vectors.
 func (vectors) Schema(r huma.Registry) *huma.Schema { return batchSchema(vector{}.Schema(r)) }
 
-func (v *vectors) parse(value []byte) (err error) {
-	*v, err = parseBatch(value, func(into *[]float32, value []byte) error { return (*vector)(into).parse(value) })
-	return err
+func (v *vectors) parse(rest []byte) (length int, err error) {
+	*v, length, err = parseBatch(rest, parseVector)
+	return length, err
 }
 
 func (v *vectors) take(rows [][]float32) error {
@@ -133,15 +141,16 @@ func (v *vectors) take(rows [][]float32) error {
 	return nil
 }
 
-const npyType = "application/x-npy"
+const (
+	npyType  = "application/x-npy"
+	npyStart = 0x93 // the first byte of such a file, and of no text
+)
 
 // An npyTaker is the field of a request that the rows of an npy body stand for.
 type npyTaker interface{ take(rows [][]float32) error }
 
-func isNPY(body []byte) bool { return bytes.HasPrefix(body, []byte("\x93NUMPY")) }
-
 func takeNPY(field npyTaker, body []byte) error {
-	file, err := vecfile.NewReader("the npy file", bytes.NewReader(body), vecfile.Options{})
+	file, err := vecfile.NewReader("the npy file", bytes.NewReader(body), vecfile.Options{Format: "npy"})
 	if err != nil {
 		return err
 	}

@@ -27,14 +27,13 @@ type newRecords []flymem.Record
 // Schema describes a list of records.
 func (newRecords) Schema(huma.Registry) *huma.Schema { return batchSchema(recordForm.schema()) }
 
-func (r *newRecords) parse(list []byte) (err error) {
-	*r, err = parseBatch(list, func(into *flymem.Record, value []byte) error {
-		var record newRecord
-		err := recordForm.readObject(&record, value)
-		*into = flymem.Record{ID: record.ID, Vector: record.Vector, Meta: record.Meta}
-		return err
-	})
-	return err
+func (r *newRecords) parse(rest []byte) (int, error) {
+	records, length, err := parseBatch(rest, recordForm.readObject)
+	*r = make(newRecords, len(records))
+	for i, record := range records {
+		(*r)[i] = flymem.Record{ID: record.ID, Vector: record.Vector, Meta: record.Meta}
+	}
+	return length, err
 }
 
 func (r *newRecords) take(rows [][]float32) error {
@@ -61,15 +60,15 @@ func (idList) Schema(huma.Registry) *huma.Schema {
 	return batchSchema(&huma.Schema{Type: huma.TypeString})
 }
 
-func (l *idList) parse(list []byte) (err error) {
-	*l, err = parseBatch(list, func(into *string, value []byte) (err error) {
+func (l *idList) parse(rest []byte) (length int, err error) {
+	*l, length, err = parseBatch(rest, func(into *string, value []byte) (err error) {
 		if value[0] != '"' {
 			return expected("a string", value)
 		}
 		*into, err = decode.String(value)
 		return err
 	})
-	return err
+	return length, err
 }
 
 type deleteRequest struct {

@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"unicode/utf8"
 )
 
 const maxDepth = 64
@@ -96,33 +97,50 @@ func flatLength(rest []byte) int {
 	return n
 }
 
-// Member reads the "name": value at data[i].
-func Member(data []byte, i int) (name string, value []byte, end int, err error) {
-	if end, err = ValueEnd(data, i); err != nil {
-		return "", nil, 0, err
+// memberName reads the "name": at data[i], and returns where the value after it starts.
+func memberName(data []byte, i int) (name []byte, start int, err error) {
+	end, err := ValueEnd(data, i)
+	if err != nil {
+		return nil, 0, err
 	}
-	if name, err = String(data[i:end]); err != nil {
-		return "", nil, 0, err
+	if name, err = unquote(data[i:end]); err != nil {
+		return nil, 0, err
 	}
 	if i = SkipSpace(data, end); i < len(data) && data[i] != ':' {
-		return "", nil, 0, Unexpected(data[i:])
+		return nil, 0, Unexpected(data[i:])
 	}
-	i = SkipSpace(data, i+1)
-	if end, err = ValueEnd(data, i); err != nil {
+	return name, SkipSpace(data, i+1), nil
+}
+
+// Member reads the "name": value at data[i].
+func Member(data []byte, i int) (name string, value []byte, end int, err error) {
+	text, start, err := memberName(data, i)
+	if err != nil {
 		return "", nil, 0, err
 	}
-	return name, data[i:end], end, nil
+	if end, err = ValueEnd(data, start); err != nil {
+		return "", nil, 0, err
+	}
+	return string(text), data[start:end], end, nil
 }
 
 // Members visits each member of the object that data starts with, or each element of the list, which
 // has no name. No value is empty.
 func Members(data []byte, visit func(name string, value []byte) error) error {
-	_, err := MembersEnd(data, visit)
+	_, err := Walk(data, func(name, rest []byte) (int, error) {
+		length, err := ValueEnd(rest, 0)
+		if err != nil {
+			return 0, err
+		}
+		return length, visit(string(name), rest[:length])
+	})
 	return err
 }
 
-// MembersEnd is Members, and also returns where the object or list ends.
-func MembersEnd(data []byte, visit func(name string, value []byte) error) (_ int, err error) {
+// Walk is Members for a caller that finds the end of each value as it reads it, which saves a pass.
+// It gives read all of data from a value on, which is never empty, and takes back that value's length.
+// It returns the length of the object or list.
+func Walk(data []byte, read func(name, rest []byte) (length int, err error)) (_ int, err error) {
 	if data[0] != '{' && data[0] != '[' {
 		return 0, fmt.Errorf("%s is not a JSON list or object", Quote(string(data)))
 	}
@@ -131,21 +149,23 @@ func MembersEnd(data []byte, visit func(name string, value []byte) error) (_ int
 		if data[i] == closer {
 			return i + 1, nil
 		}
-		var name string
-		var value []byte
-		var end int
+		var name []byte
 		if data[0] == '{' {
-			name, value, end, err = Member(data, i)
-		} else if end, err = ValueEnd(data, i); err == nil {
-			value = data[i:end]
+			if name, i, err = memberName(data, i); err != nil {
+				return 0, err
+			}
 		}
-		if err == nil {
-			err = visit(name, value)
+		if i >= len(data) {
+			break
 		}
+		if enders[data[i]] {
+			return 0, Unexpected(data[i:])
+		}
+		length, err := read(name, data[i:])
 		if err != nil {
 			return 0, err
 		}
-		if i = SkipSpace(data, end); i < len(data) && data[i] != ',' {
+		if i = SkipSpace(data, i+length); i < len(data) && data[i] != ',' {
 			if data[i] != closer {
 				return 0, Unexpected(data[i:])
 			}
@@ -157,16 +177,25 @@ func MembersEnd(data []byte, visit func(name string, value []byte) error) (_ int
 
 // String reads a value that ValueEnd has found, if it is a string.
 func String(value []byte) (string, error) {
+	text, err := unquote(value)
+	return string(text), err
+}
+
+// unquote is String, but returns part of value unless that has escapes.
+func unquote(value []byte) ([]byte, error) {
 	if value[0] != '"' {
-		return "", Unexpected(value)
+		return nil, Unexpected(value)
 	}
-	text, err := Text(value[1 : len(value)-1])
-	if err != nil || bytes.IndexByte(value, '\\') < 0 {
-		return text, err
+	text := value[1 : len(value)-1]
+	if !utf8.Valid(text) {
+		return nil, errNotUTF8
+	}
+	if bytes.IndexByte(text, '\\') < 0 {
+		return text, nil
 	}
 	var unescaped string
 	if json.Unmarshal(value, &unescaped) != nil {
-		return "", Unexpected(value)
+		return nil, Unexpected(value)
 	}
-	return unescaped, nil
+	return []byte(unescaped), nil
 }
