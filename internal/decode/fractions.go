@@ -7,11 +7,11 @@ import (
 )
 
 // Fractions reads a run of numbers like -0.0123 from b[i], each with one digit before its point, up
-// to 23 after it, and then a comma and perhaps a space. That is nearly all of an embedding. It fills
+// to 24 after it, and then a comma and perhaps a space. That is nearly all of an embedding. It fills
 // values with the nearest float32s until it meets anything else or comes near the end of b, and
 // returns how many it has read and where the next starts.
 //
-// It is quicker than Decimal because it has no branch on the length. Whatever follows the digits is
+// It is quicker than Decimal because it hardly branches on the length. Whatever follows the digits is
 // masked to zeros, which do not change a fraction, and digits past the sixteenth only widen the doubt.
 func Fractions(values []float32, b []byte, i int) (count, next int) {
 	for count < len(values) && i+32 <= len(b) {
@@ -19,12 +19,15 @@ func Fractions(values []float32, b []byte, i int) (count, next int) {
 		if b[i] == '-' {
 			sign = 1
 		}
-		text := (*[28]byte)(b[i+int(sign):])
+		start := i + int(sign)
+		text := (*[28]byte)(b[start : start+28])
 		first, n1, more1 := leadingDigits(text[2:], math.MaxUint64)
 		second, n2, more2 := leadingDigits(text[10:], more1)
-		_, n3, more3 := leadingDigits(text[18:], more2)
-		units, end := text[0]-'0', 2+n1+n2+n3
-		if units > 9 || text[1] != '.' || n1 == 0 || more3 != 0 || text[end] != ',' {
+		units, end := text[0]-'0', 2+n1+n2
+		if more2 != 0 { // which is so for nearly all of a list, or for none of it
+			end += bits.TrailingZeros64(nonDigits(binary.LittleEndian.Uint64(text[18:])^'0'*eachByte)) / 8
+		}
+		if units > 9 || text[1] != '.' || n1 == 0 || text[end] != ',' {
 			break
 		}
 		digits := float64(int64((uint64(units)*1e8+eightDigits(first))*1e8 + eightDigits(second)))
@@ -35,7 +38,7 @@ func Fractions(values []float32, b []byte, i int) (count, next int) {
 		}
 		values[count] = math.Float32frombits(math.Float32bits(value) | sign<<31)
 		count++
-		if i += int(sign) + end + 1; text[end+1] == ' ' {
+		if i = start + end + 1; text[end+1] == ' ' {
 			i++
 		}
 	}
