@@ -2,6 +2,7 @@ package cluster
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
 	"iter"
 	"slices"
@@ -10,8 +11,11 @@ import (
 	"github.com/flymem/flymem"
 )
 
+// encode makes a request wait for all the writes that the client knows of, unless it says otherwise.
 func (c *Client) encode(r request) ([]byte, error) {
-	r.After = c.horizon()
+	if r.After == nil {
+		r.After = c.horizon()
+	}
 	return r.encode()
 }
 
@@ -34,12 +38,32 @@ func (c *Client) askOnce(shard int, message []byte, read func(*replyReader) erro
 	return read(reply)
 }
 
-func (c *Client) ask(ctx context.Context, shard int, r request) ([]byte, error) {
+// askFor asks one shard for something that is answered in JSON.
+func askFor[T any](ctx context.Context, c *Client, shard int, r request) (value T, err error) {
 	message, err := c.encode(r)
 	if err != nil {
-		return nil, err
+		return value, err
 	}
-	return c.askWith(ctx, c.patience, shard, message)
+	reply, err := c.askWith(ctx, c.patience, shard, message)
+	if err != nil {
+		return value, err
+	}
+	if err := json.Unmarshal(reply, &value); err != nil {
+		return value, inShard(shard, errMalformed)
+	}
+	return value, nil
+}
+
+// askAllFor is askFor for every shard.
+func askAllFor[T any](ctx context.Context, c *Client, r request) ([]T, error) {
+	replies, err := c.askAll(ctx, r)
+	values := make([]T, len(replies))
+	for shard, reply := range replies {
+		if err := json.Unmarshal(reply, &values[shard]); err != nil {
+			return nil, inShard(shard, errMalformed)
+		}
+	}
+	return values, err
 }
 
 func (c *Client) askWith(ctx context.Context, patience time.Duration, shard int, message []byte) (whole []byte, err error) {

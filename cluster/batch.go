@@ -3,7 +3,6 @@ package cluster
 import (
 	"cmp"
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"math/rand/v2"
@@ -147,18 +146,14 @@ func (b *Batch) send(shard, size int) {
 	message := entry{kind: pieceEntry, batch: b.id, data: s.frames[:size]}.encode()
 	s.frames, s.pieces = append(s.frames[:0], s.frames[size:]...), append(s.pieces, place)
 	b.sending.Go(func() (err error) {
-		*place, err = b.client.publishWith(b.sendingCtx, shard, bulkWait, pieceHeader(b.id), message)
+		*place, err = b.client.publish(b.sendingCtx, shard, bulkWait, pieceHeader(b.id), message)
 		return err
 	})
 	b.err = context.Cause(b.sendingCtx)
 }
 
 // publish appends an entry to a log, perhaps more than once, and returns the place of one copy.
-func (c *collection) publish(ctx context.Context, shard int, message []byte) (uint64, error) {
-	return c.publishWith(ctx, shard, answerWait, nil, message)
-}
-
-func (c *collection) publishWith(ctx context.Context, shard int, wait time.Duration, header nats.Header, message []byte) (uint64, error) {
+func (c *collection) publish(ctx context.Context, shard int, wait time.Duration, header nats.Header, message []byte) (uint64, error) {
 	ack, err := call(ctx, c, wait, func(ctx context.Context) (*jetstream.PubAck, error) {
 		return c.js.PublishMsg(ctx, &nats.Msg{Subject: c.subject("log", shard), Header: header, Data: message})
 	})
@@ -176,15 +171,11 @@ func (b *Batch) Commit() (flymem.Written, error) {
 		return flymem.Written{}, err
 	}
 	done := make([]counts, len(b.shares))
-	err := b.client.eachShard(b.ctx, func(ctx context.Context, shard int) error {
-		if !b.shares[shard].committed {
-			return nil
+	err := b.client.eachShard(b.ctx, func(ctx context.Context, shard int) (err error) {
+		if b.shares[shard].committed {
+			done[shard], err = askFor[counts](ctx, b.client, shard, request{Op: opCounts, Batch: b.id})
 		}
-		reply, err := b.client.ask(ctx, shard, request{Op: opCounts, Batch: b.id})
-		if err != nil {
-			return err
-		}
-		return json.Unmarshal(reply, &done[shard])
+		return err
 	})
 	if err != nil {
 		return flymem.Written{}, fmt.Errorf("the change is stored and will take effect, but could not be counted: %w", err)
@@ -228,7 +219,7 @@ func (b *Batch) commit(kind entryKind) error {
 		if commits[shard] == nil {
 			return nil
 		}
-		place, err := b.client.publish(b.ctx, shard, commits[shard])
+		place, err := b.client.publish(b.ctx, shard, answerWait, nil, commits[shard])
 		raise(&b.client.seen[shard], place)
 		b.shares[shard].committed = err == nil
 		return err
@@ -250,7 +241,7 @@ func (b *Batch) Abort() {
 	defer cancel()
 	for shard, s := range b.shares {
 		if len(s.pieces) > 0 && !s.committed {
-			_, _ = c.publish(ctx, shard, entry{kind: commitEntry, batch: b.id}.encode())
+			_, _ = c.publish(ctx, shard, answerWait, nil, entry{kind: commitEntry, batch: b.id}.encode())
 		}
 	}
 	c.mu.Lock()

@@ -2,9 +2,7 @@ package cluster
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
-	"fmt"
 	"strconv"
 	"strings"
 	"sync"
@@ -136,16 +134,4 @@ func (c *Client) size(ctx context.Context, standIn []byte) (all size, err error)
 		all.Count, all.Changes = all.Count+one.Count, all.Changes+one.Changes
 	}
 	return all, err
-}
-
-// askAllFor is askAll for a request that is answered in JSON.
-func askAllFor[T any](ctx context.Context, c *Client, r request) ([]T, error) {
-	replies, err := c.askAll(ctx, r)
-	values := make([]T, len(replies))
-	for shard, reply := range replies {
-		if err := json.Unmarshal(reply, &values[shard]); err != nil {
-			return nil, inShard(shard, fmt.Errorf("%w: %w", errMalformed, err))
-		}
-	}
-	return values, err
 }

@@ -25,7 +25,7 @@ func TestLateRetryDoesNothing(t *testing.T) {
 	stop()
 
 	// NATS is given no message ids, so it takes the copy as it would after its duplicate window.
-	same(t, "place of the copy", must(c.publish(ctx, 0, put)), uint64(3))
+	same(t, "place of the copy", must(c.publish(ctx, 0, answerWait, nil, put)), uint64(3))
 	startWorker(t, address, 0, t.TempDir())
 	same(t, "count", must(connect(t, address).Info()).Count, 0)
 }
@@ -91,7 +91,7 @@ func TestWorkerStopsAtDamage(t *testing.T) {
 	address, c = s.create("flipped", Spec{})
 	message := entry{kind: commitEntry, batch: batchID{1, 1}, data: appendFrame(nil, "a", nil, record.Vector)}.encode()
 	message[len(message)-1]++
-	must(c.publish(ctx, 0, message))
+	must(c.publish(ctx, 0, answerWait, nil, message))
 	damaged(address, "checksum")
 
 	address, c = s.create("snapshot", Spec{})

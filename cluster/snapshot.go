@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"crypto/rand"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"os"
@@ -42,11 +41,8 @@ type snapshot struct {
 func (c *Client) Snapshot(ctx context.Context) ([]Snapshot, error) {
 	snapshots := make([]Snapshot, c.shards)
 	for shard := range snapshots {
-		reply, err := c.ask(ctx, shard, request{Op: opSnapshot})
-		if err == nil {
-			err = json.Unmarshal(reply, &snapshots[shard])
-		}
-		if err != nil {
+		var err error
+		if snapshots[shard], err = askFor[Snapshot](ctx, c, shard, request{Op: opSnapshot}); err != nil {
 			return nil, err
 		}
 	}

@@ -2,7 +2,6 @@ package cluster
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 )
 
@@ -60,16 +59,7 @@ func (c *Client) logStatus(ctx context.Context, shard int, s *ShardStatus) error
 
 // workerStatus does not wait for the worker to catch up, so as to show how far behind it is.
 func (c *Client) workerStatus(ctx context.Context, shard int, s *ShardStatus) error {
-	message, err := (&request{Op: opSize, After: make([]uint64, c.shards)}).encode()
-	if err != nil {
-		return err
-	}
-	reply, err := c.askWith(ctx, c.patience, shard, message)
-	if err != nil {
-		return err
-	}
-	var z size
-	err = json.Unmarshal(reply, &z)
+	z, err := askFor[size](ctx, c, shard, request{Op: opSize, After: make([]uint64, c.shards)})
 	s.Served, s.Count, s.Applied = err == nil, z.Count, z.Applied
 	return err
 }

@@ -31,15 +31,12 @@ func (c *Client) Put(ctx context.Context, records ...flymem.Record) error {
 
 // Delete removes the records with the given ids, as a Batch would, and returns how many there were.
 func (c *Client) Delete(ctx context.Context, ids ...string) (int, error) {
-	batch, err := c.Begin(ctx)
-	if err != nil {
-		return 0, err
-	}
-	for _, id := range ids {
-		batch.Delete(id)
-	}
-	written, err := batch.Commit()
-	return written.Deleted, err
+	return c.remove(ctx, func(batch *Batch) error {
+		for _, id := range ids {
+			batch.Delete(id)
+		}
+		return nil
+	})
 }
 
 // DeleteWhere removes the records that satisfy a filter, and returns how many there were.
@@ -48,16 +45,26 @@ func (c *Client) DeleteWhere(ctx context.Context, where string, params map[strin
 	if where == "" {
 		return 0, filter.ErrEmpty
 	}
+	return c.remove(ctx, func(batch *Batch) error {
+		for record, err := range c.Records(ctx, flymem.RecordsOptions{Where: where, Params: params, NoVectors: true}) {
+			if err != nil {
+				return err
+			}
+			batch.Delete(record.ID)
+		}
+		return nil
+	})
+}
+
+// remove commits a batch of the deletes that choose adds, and counts the records that they removed.
+func (c *Client) remove(ctx context.Context, choose func(*Batch) error) (int, error) {
 	batch, err := c.Begin(ctx)
 	if err != nil {
 		return 0, err
 	}
 	defer batch.Abort()
-	for record, err := range c.Records(ctx, flymem.RecordsOptions{Where: where, Params: params, NoVectors: true}) {
-		if err != nil {
-			return 0, err
-		}
-		batch.Delete(record.ID)
+	if err := choose(batch); err != nil {
+		return 0, err
 	}
 	written, err := batch.Commit()
 	return written.Deleted, err
