@@ -30,6 +30,10 @@ var badRequests = []struct{ path, body, detail string }{
 	{"search", `{"vector":[1,1],"k":"3"}`, "k: expected integer"},
 	{"search", `{"vector":[1,1],"accuracy":0}`, "accuracy: expected number > 0"},
 	{"search", `{"vector":[1,1],"accuracy":NaN}`, "accuracy: expected a number"},
+	{"search", `{"vector":[1,1],"k":nulls}`, "k: expected a number"},
+	{"search", `{"params":[1],"vector":[1,1]}`, `params: expected an object, not "[1]"`},
+	{"search?where=%ff", `{"vector":[1,1]}`, "where: the text is not UTF-8"},
+	{"search", "\x93NUMBER", "vector: the npy file: "},
 	{"search", `{"vector":[1,1],"exact":1}`, "exact: expected boolean"},
 	{"search", `{"vector":[1,1],"within":-1}`, "within: within is -1"},
 	{"search", `{"vector":[1,1],"where":{"n":1}}`, "where: expected a single value"},
@@ -74,7 +78,7 @@ func TestErrorsNameTheField(t *testing.T) {
 	for _, c := range badRequests {
 		site.refuses("POST /v1/"+c.path, c.body, 422, c.detail)
 	}
-	for _, body := range []string{`[1,1]`, `{"vector":[1,1]`, `{"vector":[1,1]} {}`, `{'vector':[1,1]}`, "k=3", strings.Repeat(`{"a":`, 1000)} {
+	for _, body := range []string{`[1,1]`, `{"vector":[1,1]`, `{"vector":[1,1]} {}`, `{'vector':[1,1]}`, "k=3", `{"k":}`, `{"k":`, `{"k"`, `{"vectors":[[1`, `{"params":{"a":`, strings.Repeat(`{"a":`, 1000)} {
 		site.refuses("POST /v1/search", body, 400, "the body is not a JSON object")
 	}
 	site.refuses("GET /v1/record?id=50%", "", 400, "the query string is not valid")

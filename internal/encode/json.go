@@ -82,19 +82,15 @@ func appendTime(b []byte, t time.Time) []byte {
 	return t.AppendFormat(b, time.RFC3339Nano)
 }
 
-// Names appends the names in meta, in order.
-func Names(names []string, meta map[string]any) []string {
+// Meta appends metadata as a JSON object.
+func Meta(b []byte, meta map[string]any) []byte {
+	names := make([]string, 0, 16) // on the stack, unlike those of slices.Sorted
 	for name := range meta {
 		names = append(names, name)
 	}
 	slices.Sort(names)
-	return names
-}
-
-// Meta appends metadata as a JSON object.
-func Meta(b []byte, meta map[string]any) []byte {
 	b = append(b, '{')
-	for i, name := range Names(make([]string, 0, 16), meta) {
+	for i, name := range names {
 		if i > 0 {
 			b = append(b, ',')
 		}
