@@ -1,13 +1,15 @@
-"""flymem's side of the search benchmarks: a process of its own that uses the Go API."""
+"""flymem's side of the search and recall benchmarks: a process of its own that uses the Go API."""
 
 import json
 import os
 import subprocess
 import tempfile
+from dataclasses import dataclass
 from pathlib import Path
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
+from numpy.typing import NDArray
 
 from common import CACHE, resident_megabytes
 from datasets import Dataset, Matrix
@@ -16,12 +18,24 @@ from truth import Rows
 ACCURACIES = (0.8, 0.88, 0.91, 0.93, 0.95, 0.97, 0.98, 0.985, 0.99, 0.995)
 
 
+@dataclass(frozen=True)
+class Answers:
+    rows: Rows  # -1 where the status is unknown
+    statuses: NDArray[np.str_]
+    vectors: Matrix  # of a blend
+    seconds: float  # a cue
+
+    def share(self, status: str) -> str:
+        return f"{(self.statuses == status).mean():.1%}"
+
+
 class Flymem:
     """A memory in RAM that holds a data set's rows, built on all cores."""
 
     def __init__(self, data: Dataset, tier: str = "") -> None:
         self.queries: Matrix | None = None
         self.work = tempfile.TemporaryDirectory(dir=CACHE)
+        self.out = Path(self.work.name, "out")
         self.process = subprocess.Popen(
             [CACHE / "runner", "-metric", data.metric, data.folder / "rows.npy"],
             stdin=subprocess.PIPE,
@@ -29,26 +43,37 @@ class Flymem:
             text=True,
             env=os.environ | {"FLYMEM_CPU": tier},
         )
-        self.build_seconds = self._seconds()
+        self.build_seconds = float(self._reply())
         self.megabytes = resident_megabytes(self.process.pid)
 
-    def _seconds(self) -> float:
+    def _reply(self) -> Any:
         assert self.process.stdout
-        return float(self.process.stdout.readline())
+        return json.loads(self.process.stdout.readline())
+
+    def _ask(self, queries: Matrix, **request: object) -> Any:
+        if queries is not self.queries:  # so that a repeat follows straight on, as a peer's does
+            request["Queries"] = path = f"{self.work.name}/queries.npy"
+            np.save(path, queries)
+            self.queries = queries
+        print(json.dumps(request | {"Out": str(self.out)}), file=self.process.stdin, flush=True)
+        return self._reply()
 
     def search(
         self, queries: Matrix, k: int, accuracy: float, batch_threads: int = 0
     ) -> tuple[Rows, float]:
         """Returns the rows found and the seconds taken, a query at a time unless in a batch."""
-        path, out = "", Path(self.work.name, "found")
-        if queries is not self.queries:  # so that a repeat follows straight on, as a peer's does
-            path, self.queries = f"{self.work.name}/queries.npy", queries
-            np.save(path, queries)
-        request = {"Accuracy": accuracy, "K": k, "BatchThreads": batch_threads}
-        request_line = json.dumps(request | {"Queries": path, "Out": str(out)})
-        print(request_line, file=self.process.stdin, flush=True)
-        seconds = self._seconds()
-        return np.fromfile(out, np.int32).reshape(-1, k), seconds
+        reply = self._ask(queries, Accuracy=accuracy, K=k, BatchThreads=batch_threads)
+        return np.fromfile(self.out, np.int32).reshape(-1, k), reply["Seconds"]
+
+    def recall(self, cues: Matrix, blend: bool = False, passes: int = 3) -> Answers:
+        """Answers a cue at a time on one thread, and times the best of some passes."""
+        reply = self._ask(cues, Passes=passes, Blend=blend)
+        return Answers(
+            np.array([int(name or -1) for name in reply["IDs"]]),
+            np.array(reply["Statuses"]),
+            np.fromfile(self.out, np.float32).reshape(cues.shape),
+            reply["Seconds"] / len(cues),
+        )
 
     def __enter__(self) -> Self:
         return self

@@ -1,14 +1,9 @@
 """Runs Recall beside an exact masked scan in NumPy, fill-and-search in FAISS, and KNNImputer."""
 
 import argparse
-import json
 import math
-import subprocess
-import tempfile
 import time
 from collections.abc import Callable
-from dataclasses import dataclass
-from pathlib import Path
 from typing import TypeVar
 
 import faiss
@@ -17,8 +12,9 @@ from numpy.typing import NDArray
 from sklearn.impute import KNNImputer
 from threadpoolctl import threadpool_limits
 
-from common import CACHE, print_table
+from common import print_table
 from datasets import RECIPES, Dataset, Matrix, prepare
+from ours import Flymem
 
 CUES = 1000
 BLENDS = 200  # KNNImputer is slow
@@ -45,45 +41,6 @@ PATTERNS: dict[str, tuple[Callable[[np.random.Generator, int, float], Mask], flo
     "a quarter, a block": (block, 0.25),
     "a quarter, scattered": (scattered, 0.25),
 }
-
-
-@dataclass(frozen=True)
-class Answers:
-    rows: Rows  # -1 where the status is unknown
-    statuses: NDArray[np.str_]
-    vectors: Matrix  # of a blend
-    seconds: float  # a cue
-
-    def share(self, status: str) -> str:
-        return f"{(self.statuses == status).mean():.1%}"
-
-
-class Flymem:
-    """Runs in a process of its own, and answers one cue at a time through the Go API."""
-
-    def __init__(self, data: Dataset, work: Path) -> None:
-        self.cues, self.blends = work / "cues.npy", work / "blends"
-        self.process = subprocess.Popen(
-            [CACHE / "recall", "-metric", data.metric, data.folder / "rows.npy"],
-            stdin=subprocess.PIPE,
-            stdout=subprocess.PIPE,
-            text=True,
-        )
-        assert self.process.stdout
-        self.first_seconds = float(self.process.stdout.readline())
-
-    def recall(self, cues: Matrix, blend: bool = False) -> Answers:
-        assert self.process.stdout
-        np.save(self.cues, cues)
-        request = {"Cues": str(self.cues), "Blend": blend, "Out": str(self.blends)}
-        print(json.dumps(request), file=self.process.stdin, flush=True)
-        reply = json.loads(self.process.stdout.readline())
-        return Answers(
-            np.array([int(name or -1) for name in reply["IDs"]]),
-            np.array(reply["Statuses"]),
-            np.fromfile(self.blends, np.float32).reshape(cues.shape),
-            reply["Seconds"] / len(cues),
-        )
 
 
 class Scan:
@@ -191,8 +148,7 @@ def refusing(data: Dataset, rows: Matrix, flymem: Flymem) -> list[str]:
     half = flymem.recall(np.where(scattered(random, dim, 0.5), noise, np.nan))
     new = flymem.recall(data.load("queries")[:CUES])
     shares = [new.share(status) for status in ("match", "ambiguous", "unknown")]
-    first = f"{flymem.first_seconds * 1e3:.0f}"
-    return [data.name, whole.share("unknown"), half.share("unknown"), *shares, first]
+    return [data.name, whole.share("unknown"), half.share("unknown"), *shares]
 
 
 def blending(data: Dataset, rows: Matrix, flymem: Flymem) -> list[str]:
@@ -218,13 +174,12 @@ def main() -> None:
     for name in parser.parse_args().sets:
         data = prepare(name)
         rows = data.load("rows")
-        with tempfile.TemporaryDirectory(dir=CACHE) as work, threadpool_limits(1):
-            flymem = Flymem(data, Path(work))
+        with Flymem(data) as flymem, threadpool_limits(1):
+            first = flymem.recall(rows[:1], passes=1).seconds
             restored += restoring(data, rows, flymem)
-            refused.append(refusing(data, rows, flymem))
+            refused.append([*refusing(data, rows, flymem), f"{first * 1e3:.0f}"])
             if name == "fashion":  # KNNImputer would take minutes on the larger sets
                 blended.append(blending(data, rows, flymem))
-            flymem.process.communicate()
 
     ours = ["Set", "Known", "Agrees", "Match", "Wrong matches", "µs a cue"]
     peers = ["Against NumPy, 1,000 cues at once", "One at a time", "FAISS agrees", "FAISS µs"]

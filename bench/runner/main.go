@@ -1,25 +1,20 @@
-// Command runner is flymem's side of the benchmark. It uses the public API alone, and is driven
-// by ours.py.
+// Command runner is flymem's side of the search and recall benchmarks. It uses the public API alone,
+// and is driven by ours.py.
 //
-// It stores the rows of an npy file and prints the seconds that took. Then, for each request,
-// a line of JSON on standard input, it searches for the rows of the file Queries,
-// writes the ids found to the file Out as int32, and prints the seconds that the searches took.
+// It stores the rows of an npy file and prints the seconds that took. Then it answers each request,
+// a line of JSON on standard input, with a line of JSON.
 package main
 
 import (
 	"bufio"
 	"context"
-	"encoding/binary"
 	"encoding/json"
 	"errors"
 	"flag"
 	"fmt"
 	"log"
 	"os"
-	"runtime"
 	"runtime/debug"
-	"slices"
-	"strconv"
 	"time"
 
 	"github.com/flymem/flymem"
@@ -70,7 +65,12 @@ func run(ctx context.Context, rows string, options flymem.Options) error {
 				return err
 			}
 		}
-		if err := r.search(ctx, memory, queries); err != nil {
+		answer := r.search
+		if r.Passes > 0 {
+			answer = r.recall
+		}
+		reply, err := answer(ctx, memory, queries)
+		if err = errors.Join(err, json.NewEncoder(os.Stdout).Encode(reply)); err != nil {
 			return err
 		}
 	}
@@ -78,45 +78,18 @@ func run(ctx context.Context, rows string, options flymem.Options) error {
 }
 
 type request struct {
+	Queries, Out string // files; without Queries, the last ones are used again
+
 	Accuracy     float64
 	K            int
-	BatchThreads int    // for one SearchBatch; zero means a Search for each query
-	Queries, Out string // without Queries, the last ones are used again
+	BatchThreads int // for one SearchBatch; zero means a Search for each query
+
+	Passes int // if not zero, the queries are cues to recall this many times
+	Blend  bool
 }
 
-func (r request) search(ctx context.Context, memory *flymem.Memory, queries [][]float32) error {
-	runtime.GC()                               // so that hits reuse the memory of the last ones, as in a long run and in the peers
-	runtime.GOMAXPROCS(max(r.BatchThreads, 1)) // the garbage collector gets no thread of its own
-	start := time.Now()
-	found, err := r.answer(ctx, memory, queries)
-	if err != nil {
-		return err
-	}
-	seconds := time.Since(start).Seconds()
-
-	var ids []byte
-	for _, hit := range slices.Concat(found...) {
-		row, err := strconv.Atoi(hit.ID)
-		if err != nil {
-			return err
-		}
-		ids = binary.LittleEndian.AppendUint32(ids, uint32(row))
-	}
-	if err := os.WriteFile(r.Out, ids, 0o600); err != nil {
-		return err
-	}
-	fmt.Println(seconds)
-	return nil
-}
-
-func (r request) answer(ctx context.Context, memory *flymem.Memory, queries [][]float32) (found [][]flymem.Hit, err error) {
-	options := flymem.SearchOptions{K: r.K, Accuracy: r.Accuracy}
-	if r.BatchThreads > 0 {
-		return memory.SearchBatch(ctx, queries, options)
-	}
-	found = make([][]flymem.Hit, len(queries))
-	for i := 0; i < len(queries) && err == nil; i++ {
-		found[i], err = memory.Search(ctx, queries[i], options)
-	}
-	return found, err
+type reply struct {
+	Seconds  float64
+	IDs      []string        `json:",omitempty"`
+	Statuses []flymem.Status `json:",omitempty"`
 }
