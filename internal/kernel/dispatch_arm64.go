@@ -224,8 +224,16 @@ func widen(dst []float64, x []float32) {
 	}
 }
 
+//go:noescape
+func accumulateNEON(sums []float64, x []float32, weight float64)
+
 func accumulate(sums []float64, x []float32, weight float64) {
-	accumulateGo(sums, x, weight)
+	switch active {
+	case NEON:
+		accumulateNEON(sums, x, weight)
+	default:
+		accumulateGo(sums, x, weight)
+	}
 }
 
 //go:noescape

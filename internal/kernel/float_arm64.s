@@ -61,6 +61,30 @@ TEXT ·widenNEON(SB), NOSPLIT, $0-48
 	END(R2, 1, one, ones)
 	RET
 
+TEXT ·accumulateNEON(SB), NOSPLIT, $0-56
+	MOVD sums_base+0(FP), R0
+	MOVD x_base+24(FP), R1
+	MOVD x_len+32(FP), R2
+	MOVD weight+48(FP), R3
+	VDUP R3, V31.D2
+	LOOP(R2, 8, eight, eights)
+		VLD1.P 32(R1), [V0.S4, V1.S4]
+		VLD1   (R0), QUAD4
+		TO_DOUBLES(0)
+		WITH(FMUL_2D, 31, 0, 0)
+		EACH(FADD_2D, 0, 4, 4)
+		VST1.P QUAD4, 64(R0)
+	END(R2, 8, eight, eights)
+	LOOP(R2, 1, one, ones)
+		FMOVS.P 4(R1), F0
+		FMOVD   (R0), F4
+		FCVTSD  F0, F0
+		FMULD   F31, F0
+		FADDD   F0, F4
+		FMOVD.P F4, 8(R0)
+	END(R2, 1, one, ones)
+	RET
+
 #define MAX_ABS(MOVE, size) MOVE.P size(R0), F0; FABS_4S(0, 0); FMAX_4S(0, 16, 16)
 
 TEXT ·maxAbsNEON(SB), NOSPLIT, $0-28
