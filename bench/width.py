@@ -5,12 +5,13 @@ import sys
 import tempfile
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import product
 from pathlib import Path
 
 from common import CACHE, publish, table
 from python_calls import install
 from width_sets import SETS, dataset, write_case
-from width_sides import INTERFACES, Side, Timer
+from width_sides import INTERFACES, Side, Timer, go
 
 FEW = 100
 Times = dict[tuple[str, str, int, Side], float]  # by job, set, rows and side
@@ -26,6 +27,9 @@ class Group:
 
     def most(self, name: str) -> int:
         return self.rows or SETS[name][2]
+
+    def needing(self, wanted: list[str]) -> list[str]:
+        return [job for n, job in enumerate(self.jobs) if n == 0 or job in wanted]
 
     def interfaces(self, job: str) -> list[str]:
         return [name for name in INTERFACES if name != "HTTP" or not (self.rows or job == "dupes")]
@@ -66,9 +70,19 @@ def best(time: Timer, job: str, interface: str) -> float:
     return min(times)
 
 
+def profile(group: Group, name: str, wanted: list[str], folder: Path) -> None:
+    """Writes a CPU profile of each job's Go side, on few rows and on many."""
+    for rows, job in product((FEW, group.most(name)), wanted):
+        with tempfile.TemporaryDirectory(dir=CACHE) as work:
+            case = write_case(Path(work), dataset(name), rows, store=not group.rows)
+            with go(case, Path(work)) as time:
+                for earlier in group.needing([job]):
+                    time(earlier)
+                time(f"{job} {folder / f'{job}-{name}-{rows}.prof'}")
+
+
 def measure(group: Group, name: str, wanted: list[str], interfaces: list[str]) -> Times:
-    times, most = Times(), group.most(name)
-    jobs = [job for n, job in enumerate(group.jobs) if n == 0 or job in wanted]
+    times, most, jobs = Times(), group.most(name), group.needing(wanted)
     for rows in sorted({FEW, most // 10, most}):
         sides = {INTERFACES[interface][0]: interface for interface in interfaces}
         if rows in (FEW, most):
@@ -127,18 +141,23 @@ def main() -> None:
     parser = argparse.ArgumentParser(prog="bench/run width", description=__doc__)
     parser.add_argument("--jobs", nargs="+", choices=jobs, default=jobs)
     parser.add_argument("--sets", nargs="+", choices=list(SETS), default=list(SETS))
+    parser.add_argument("--profile", type=Path, metavar="FOLDER", help="profile instead of timing")
     options, interfaces, lines = parser.parse_args(), list(INTERFACES), []
     install()
     for group in GROUPS:
         wanted = [job for job in group.jobs if job in options.jobs]
         sets = [name for name in group.sets if name in options.sets]
-        if wanted and sets:
+        if options.profile:
+            for name in sets:
+                profile(group, name, wanted, options.profile.absolute())
+        elif wanted and sets:
             times = Times()
             for name in sets:
                 times |= measure(group, name, wanted, interfaces)
             lines += [list(line(times, group, job, sets, interfaces)) for job in wanted]
-    whole = options.jobs == jobs and options.sets == list(SETS)
-    publish({"width": table(["Job", "Rows", *interfaces, "Growth"], lines)}, whole)
+    if lines:
+        whole = options.jobs == jobs and options.sets == list(SETS)
+        publish({"width": table(["Job", "Rows", *interfaces, "Growth"], lines)}, whole)
 
 
 if __name__ == "__main__":

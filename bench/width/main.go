@@ -1,15 +1,18 @@
 // Command width is the Go side of width.py. It takes a folder of inputs and one for a store. For each
 // line of standard input, which names a job, it does the job and prints the seconds that took.
+// If a file name follows the job's, it repeats the job for two seconds and writes a CPU profile there.
 package main
 
 import (
 	"bufio"
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"log"
 	"os"
 	"path/filepath"
+	"runtime/pprof"
 	"strconv"
 	"strings"
 	"time"
@@ -47,18 +50,45 @@ func main() {
 		all = modelJobs(ctx, in)
 	}
 	for lines := bufio.NewScanner(os.Stdin); lines.Scan(); {
+		job, file, profiled := strings.Cut(lines.Text(), " ")
 		start := time.Now()
-		all[lines.Text()]()
+		switch {
+		case !profiled:
+			all[job]()
+		case job == "add": // each time to a new store
+			records := recordsOf(in)
+			profile(file, func() {
+				other := must(flymem.Open(os.Args[2]+"-new", options))
+				must(0, errors.Join(other.Put(ctx, records...), other.Close(), os.RemoveAll(os.Args[2]+"-new")))
+			})
+		default:
+			profile(file, all[job])
+		}
 		fmt.Println(time.Since(start).Seconds())
 	}
 	must(0, memory.Close())
 }
 
-func storeJobs(ctx context.Context, in inputs, memory *flymem.Memory) jobs {
-	records, doomed := make([]flymem.Record, len(in["rows"])), 0
+func profile(path string, job func()) {
+	file := must(os.Create(path))
+	must(0, pprof.StartCPUProfile(file))
+	for start := time.Now(); time.Since(start) < 2*time.Second; {
+		job()
+	}
+	pprof.StopCPUProfile()
+	must(0, file.Close())
+}
+
+func recordsOf(in inputs) []flymem.Record {
+	records := make([]flymem.Record, len(in["rows"]))
 	for i, row := range in["rows"] {
 		records[i] = flymem.Record{Vector: row, Meta: map[string]any{"shelf": i % 20}}
 	}
+	return records
+}
+
+func storeJobs(ctx context.Context, in inputs, memory *flymem.Memory) jobs {
+	records, doomed := recordsOf(in), 0
 	return jobs{
 		"add": func() { must(0, memory.Put(ctx, records...)) },
 		"search": func() {
