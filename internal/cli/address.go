@@ -45,20 +45,18 @@ func (s *addresses) standIn(address string) string {
 	return shown
 }
 
-// reveal returns what was typed for an argument.
+// reveal returns what was typed for an argument. It is for connecting, and for ids, which may look
+// like addresses.
 func (s *addresses) reveal(arg string) string { return cmp.Or(s.typed[arg], arg) }
 
-// inOperands gives a command its ids as they were typed, since an id may look like an address. It
-// refuses a malformed address anywhere else: the shell may have split it at a space in its password,
-// whose rest would pass for the next operand.
-func (s *addresses) inOperands(command *cobra.Command, args []string) error {
-	for i, arg := range args {
-		typed, isAddress := s.typed[arg]
-		switch {
-		case !isAddress:
-		case i > 0 && strings.HasSuffix(command.Use, " ID..."):
-			args[i] = typed
-		default:
+// check refuses a malformed address among the operands that are not ids. The shell may have split it
+// at a space in its password, whose rest would pass for the next operand.
+func (s *addresses) check(command *cobra.Command, args []string) error {
+	if strings.HasSuffix(command.Use, " STORE ID...") {
+		args = args[:1]
+	}
+	for _, arg := range args {
+		if typed, isAddress := s.typed[arg]; isAddress {
 			if _, err := cluster.Redacted(typed); err != nil {
 				return err
 			}

@@ -55,6 +55,9 @@ func TestAnIDMayLookLikeAnAddress(t *testing.T) {
 	if got, _ := runArgs(t, "", "delete", "a.fly", "nats://a@h/c", "nats://b@h/c", "nats://"); got != "deleted 3 records\n" {
 		t.Error(got)
 	}
+	if got, status := runArgs(t, "", "get", "a.fly", "nats://zoe:sesame@h/c"); status != 1 || strings.Contains(got, "sesame") {
+		t.Error(got)
+	}
 	if got, _ := runArgs(t, "", "get", "a.fly", "nats://h/c", "--json"); got != `{"id":"nats://h/c","vector":[3]}`+"\n" {
 		t.Error(got)
 	}

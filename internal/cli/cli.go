@@ -120,7 +120,7 @@ func (a *app) run(body func(ctx context.Context, args []string) error) func(*cob
 			return err
 		}
 		a.started = true
-		if err := a.addresses.inOperands(command, args); err != nil {
+		if err := a.addresses.check(command, args); err != nil {
 			return err
 		}
 		if _, err := kernel.Active(); err != nil {

@@ -52,6 +52,9 @@ func (a *app) delete(ctx context.Context, dir string, ids []string, filter flyme
 	if err != nil {
 		return err
 	}
+	for i, id := range ids {
+		ids[i] = a.addresses.reveal(id)
+	}
 	var deleted int
 	if len(ids) > 0 {
 		deleted, err = memory.Delete(ctx, ids...)

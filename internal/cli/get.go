@@ -2,6 +2,8 @@ package cli
 
 import (
 	"context"
+	"errors"
+	"fmt"
 
 	"github.com/spf13/cobra"
 
@@ -31,7 +33,10 @@ written. Put -- before ids that start with a dash.`,
 func (a *app) get(ctx context.Context, memory backend, ids []string) (err error) {
 	records := make([]flymem.Record, len(ids))
 	for i, id := range ids {
-		if records[i], err = memory.Get(ctx, id); err != nil {
+		records[i], err = memory.Get(ctx, a.addresses.reveal(id))
+		if errors.Is(err, flymem.ErrNotFound) { // which quotes the id as typed, with any password in it
+			return fmt.Errorf("%w: %q", flymem.ErrNotFound, id)
+		} else if err != nil {
 			return err
 		}
 	}
