@@ -21,7 +21,7 @@ const (
 	integerCell
 	pointCell   // any other number that has no comma
 	commaCell   // a number with a decimal comma
-	codeCell    // digits that a number would not keep: 007, or too many for int64
+	codeCell    // digits that a number would not keep: 007, +4930123456, or too many for int64
 	dressedCell // a number with grouped digits, a currency or a per cent sign
 	listCell    // of numbers
 	boolCell
@@ -48,14 +48,7 @@ func classify(cell []byte) cellKind {
 	case isMissing(cell):
 		return missingCell
 	case isNumber(cell, '.'):
-		digits := bytes.TrimLeft(cell, "+-")
-		if slices.ContainsFunc(digits, func(c byte) bool { return c-'0' > 9 }) {
-			return pointCell
-		}
-		if _, err := strconv.ParseInt(string(cell), 10, 64); err != nil || len(digits) > 1 && digits[0] == '0' {
-			return codeCell
-		}
-		return integerCell
+		return classifyNumber(cell)
 	case isNumber(cell, ','):
 		return commaCell
 	case len(cell) < 32 && dressedNumber().Match(cell):
@@ -74,6 +67,19 @@ func classify(cell []byte) cellKind {
 		return stringsCell
 	}
 	return textCell
+}
+
+// classifyNumber takes a number that has no comma.
+func classifyNumber(cell []byte) cellKind {
+	digits := bytes.TrimLeft(cell, "+-")
+	if slices.ContainsFunc(digits, func(c byte) bool { return c < '0' || c > '9' }) {
+		return pointCell
+	}
+	padded, telephone := len(digits) > 1 && digits[0] == '0', cell[0] == '+' && len(digits) >= 8
+	if _, err := strconv.ParseInt(string(cell), 10, 64); err != nil || padded || telephone {
+		return codeCell
+	}
+	return integerCell
 }
 
 // isList knows a list in brackets by its ends. One without must not pass for a telephone number.
@@ -95,11 +101,16 @@ func holdsNumbers(cells [][]byte) bool {
 	})
 }
 
+var isoLayouts = []string{
+	time.RFC3339, "2006-01-02T15:04:05", time.DateOnly,
+	"2006-01-02T15:04", "2006-01-02T15:04Z07:00", "2006-01-02T15:04:05Z07", "2006-01-02T15:04:05Z0700",
+}
+
 // parseTime reads ISO 8601 only, since 01/02/2024 is two different days. No zone means UTC.
 func parseTime(cell []byte) (time.Time, bool) {
 	if len(cell) >= len(time.DateOnly) && cell[4] == '-' {
 		spelled := strings.Replace(string(cell), " ", "T", 1)
-		for _, layout := range []string{time.RFC3339, "2006-01-02T15:04:05", time.DateOnly} {
+		for _, layout := range isoLayouts {
 			if t, err := time.Parse(layout, spelled); err == nil {
 				return t, true
 			}
@@ -108,10 +119,17 @@ func parseTime(cell []byte) (time.Time, bool) {
 	return time.Time{}, false
 }
 
+// parseStrings reads a JSON list that holds nothing but strings.
 func parseStrings(cell []byte) ([]string, bool) {
-	var list []string
-	ok := cell[0] == '[' && json.Unmarshal(cell, &list) == nil
-	return list, ok
+	var items []*string // nil for a null
+	if cell[0] != '[' || json.Unmarshal(cell, &items) != nil || slices.Contains(items, nil) {
+		return nil, false
+	}
+	list := make([]string, len(items))
+	for i, item := range items {
+		list[i] = *item
+	}
+	return list, true
 }
 
 // unguard removes the apostrophe that keeps a spreadsheet from taking text for a formula.

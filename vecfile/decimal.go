@@ -110,10 +110,13 @@ var listMarks = byteSet("[](){},; \t\r\n")
 // fillVector reads a list that must be as long as vector.
 func fillVector(vector []float32, list []byte) error {
 	values, err := parseList(vector[:0:len(vector)], list)
-	if err == nil && len(values) != len(vector) {
-		return fmt.Errorf("the vector has %d values, but the first has %d", len(values), len(vector))
+	switch {
+	case err != nil || len(values) == len(vector):
+		return err
+	case isMissing(list):
+		return errors.New("the vector is missing")
 	}
-	return err
+	return fmt.Errorf("the vector has %d values, but the first has %d", len(values), len(vector))
 }
 
 // lengthOf returns the number of values in the list that sets a file's dimension.
