@@ -52,7 +52,8 @@ func (a *app) check(ctx context.Context, dir string) error {
 func damageFields(found []flymem.Damage) [][]field {
 	all := make([][]field, len(found))
 	for i, damage := range found {
-		if all[i] = []field{{"file", damage.File}, {"cause", damage.Cause}}; damage.ID != "" {
+		all[i] = []field{{"file", damage.File}, {"cause", damage.Cause}}
+		if damage.ID != "" {
 			all[i] = append(all[i], field{"id", damage.ID})
 		}
 	}

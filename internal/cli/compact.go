@@ -47,7 +47,8 @@ func (a *app) compact(ctx context.Context, dir string, drop bool) error {
 	if err := cmp.Or(err, infoErr, memory.Close()); err != nil {
 		return err
 	}
-	if ctx = context.WithoutCancel(ctx); a.json {
+	ctx = context.WithoutCancel(ctx) // the work is done, so it is reported
+	if a.json {
 		return a.writeSummary(ctx, field{"count", info.Count}, field{"dropped", damageFields(dropped)})
 	}
 	b := fmt.Appendf(appendDamage(nil, dropped), "compacted %s", counted(info.Count, "record"))

@@ -48,9 +48,10 @@ group, with the one to keep first.`,
 	}
 	command.Flags().Func("within", "count as copies all records within this `DISTANCE`", func(text string) error {
 		within, err := strconv.ParseFloat(text, 64)
-		if options.Within = &within; err != nil || !encode.Finite(within) || within < 0 {
+		if err != nil || !encode.Finite(within) || within < 0 {
 			return errors.New("must be a number, 0 or more")
 		}
+		options.Within = &within
 		return nil
 	})
 	whereFlags(command, &options.Where, &options.Params)
@@ -67,7 +68,8 @@ func (a *app) dupes(ctx context.Context, memory *flymem.Memory, options flymem.D
 	if err != nil {
 		return err
 	}
-	if a.bar.clear(); len(leftOut) > 0 {
+	a.bar.clear()
+	if len(leftOut) > 0 {
 		a.complain(fmt.Sprintf("left out %s whose files are gone or have changed: %s", counted(len(leftOut), "record"), listed(leftOut)))
 	}
 	switch {

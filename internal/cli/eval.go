@@ -64,7 +64,8 @@ func (a *app) eval(ctx context.Context, memory *flymem.Memory, dir, path string,
 	}
 	if wanted == 0 && options.Where == "" && options.Within == nil {
 		return fmt.Errorf("%s: the store is empty", dir)
-	} else if wanted == 0 {
+	}
+	if wanted == 0 {
 		return fmt.Errorf("%s: no query has a hit, so there is nothing to measure", dir)
 	}
 	fields := []field{

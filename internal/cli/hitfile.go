@@ -48,7 +48,8 @@ func idMatrix(k int) func(*vecfile.Writer, *chunk, int, []flymem.Hit) error {
 	return func(w *vecfile.Writer, _ *chunk, _ int, hits []flymem.Hit) error {
 		w.LeaveOut("distances")
 		for j := range row {
-			if row[j] = -1; j >= len(hits) {
+			if j >= len(hits) {
+				row[j] = -1
 				continue
 			}
 			id := hits[j].ID
@@ -56,7 +57,8 @@ func idMatrix(k int) func(*vecfile.Writer, *chunk, int, []flymem.Hit) error {
 			if err != nil || id[0] == '0' && id != "0" {
 				return fmt.Errorf("npy holds only numbers, and not the id %q; use .csv, .jsonl or .parquet", id)
 			}
-			if row[j] = int64(n); len(hits[j].Meta) > 0 {
+			row[j] = int64(n)
+			if len(hits[j].Meta) > 0 {
 				w.LeaveOut("metadata")
 			}
 		}

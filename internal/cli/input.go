@@ -139,7 +139,8 @@ func (a *app) reading(ctx context.Context, dir string, use func(backend) error) 
 		return err
 	}
 	info, err := memory.Info()
-	if a.layout = info.Layout; err == nil {
+	if err == nil {
+		a.layout = info.Layout
 		a.fitPictures()
 		err = use(memory)
 	}

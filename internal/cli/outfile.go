@@ -55,7 +55,8 @@ func (a *app) writeRecords(ctx context.Context, options vecfile.WriteOptions, fi
 	}
 	var b []byte
 	err := fill(func(record flymem.Record) error {
-		if b = append(encode.Record(b, record.ID, record.Vector, record.Meta), '\n'); len(b) < stdoutBatch {
+		b = append(encode.Record(b, record.ID, record.Vector, record.Meta), '\n')
+		if len(b) < stdoutBatch {
 			return nil
 		}
 		batch := b

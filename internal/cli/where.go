@@ -60,7 +60,8 @@ func narrowingFlags(command *cobra.Command, options *flymem.SearchOptions) {
 		if err != nil || math.IsNaN(within) {
 			return errors.New("must be a number, such as 0.5")
 		}
-		if options.Within = &within; !command.Flags().Changed("k") {
+		options.Within = &within
+		if !command.Flags().Changed("k") {
 			options.K = 0
 		}
 		return nil
