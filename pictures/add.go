@@ -142,6 +142,9 @@ func (a *adding) read(ctx context.Context, c *candidate) {
 func (a *adding) put(batch Batch, c *candidate) error {
 	if c.err == nil {
 		c.err, c.record = batch.Put(c.record), flymem.Record{}
+		if _, refused := errors.AsType[*flymem.FieldError](c.err); c.err != nil && !refused {
+			return c.err // the store has failed, and not the picture
+		}
 	}
 	switch source := &a.Sources[c.source]; {
 	case c.err == nil && c.named:

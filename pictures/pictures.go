@@ -12,14 +12,15 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"io/fs"
 	"iter"
 	"math"
 	"os"
 	"path/filepath"
+	"slices"
 	"time"
 
 	"github.com/flymem/flymem"
+	"github.com/flymem/flymem/internal/input"
 	"github.com/flymem/flymem/internal/picture"
 )
 
@@ -40,11 +41,8 @@ func stampAt(path string) (stamp, error) {
 	if err == nil {
 		path, err = filepath.EvalSymlinks(path)
 	}
-	if pathErr, ok := errors.AsType[*fs.PathError](err); ok {
-		err = pathErr.Err
-	}
 	if err != nil {
-		return stamp{}, err
+		return stamp{}, input.WithoutPath(err)
 	}
 	return stamp{path, info.Size(), info.ModTime().UnixNano()}, nil
 }
@@ -93,7 +91,7 @@ func Dupes(ctx context.Context, memory *flymem.Memory, options flymem.DupesOptio
 	if len(found) == 0 {
 		leftOut = nil
 	}
-	options.Except = append(leftOut[:len(leftOut):len(leftOut)], options.Except...)
+	options.Except = slices.Concat(leftOut, options.Except)
 	groups, err = memory.Dupes(ctx, options)
 	return groups, leftOut, err
 }

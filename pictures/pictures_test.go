@@ -2,6 +2,7 @@ package pictures_test
 
 import (
 	"bytes"
+	"context"
 	"errors"
 	"fmt"
 	"image"
@@ -111,6 +112,20 @@ func TestAddSkipsWhatIsNoPicture(t *testing.T) {
 	_, err := pictures.Add(t.Context(), memory, []string{"new.jpg", "p/cut.jpg"}, pictures.AddOptions{})
 	want(t, "a named file", err, "p/cut.jpg: the file is truncated")
 	want(t, "count", must(memory.Info()).Count, "4")
+}
+
+// closing is a memory that is closed as soon as a batch has begun.
+type closing struct{ *flymem.Memory }
+
+func (m closing) Begin(ctx context.Context) (*flymem.Batch, error) {
+	batch, err := m.Memory.Begin(ctx)
+	return batch, errors.Join(err, m.Close())
+}
+
+func TestAFailedStoreIsNotBlamedOnPictures(t *testing.T) {
+	report, err := pictures.Add(t.Context(), closing{album(t, 2)}, []string{"p"}, pictures.AddOptions{})
+	want(t, "closed", errors.Is(err, flymem.ErrClosed), "true")
+	want(t, "skipped", report.Skipped, "[]")
 }
 
 func TestAddingAgainReadsWhatChanged(t *testing.T) {

@@ -14,7 +14,6 @@ package vecfile
 import (
 	"errors"
 	"fmt"
-	"io/fs"
 
 	"github.com/flymem/flymem/internal/input"
 )
@@ -136,8 +135,6 @@ func errorAt(file string, row int, err error) error {
 	if onLine, ok := errors.AsType[lineError](err); ok {
 		placed.Line, placed.Err = onLine.line, onLine.error
 	}
-	if pathErr, ok := errors.AsType[*fs.PathError](err); ok {
-		placed.Err = pathErr.Err
-	}
+	placed.Err = input.WithoutPath(placed.Err)
 	return placed
 }

@@ -5,6 +5,8 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+
+	"github.com/flymem/flymem/internal/input"
 )
 
 // Walk calls visit with each file in a folder and those below it, sorted by name within each, and with
@@ -13,7 +15,7 @@ import (
 func Walk(ctx context.Context, folder string, visit func(path string, unlisted error) error) error {
 	entries, err := os.ReadDir(folder)
 	if err != nil {
-		return visit(folder, withoutPath(err))
+		return visit(folder, input.WithoutPath(err))
 	}
 	if _, err := os.Lstat(filepath.Join(folder, "flymem.lock")); err == nil {
 		return nil

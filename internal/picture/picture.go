@@ -9,19 +9,17 @@ import (
 	"image"
 	"image/color"
 	"io"
-	"io/fs"
 	"os"
 
-	"github.com/flymem/flymem/internal/input"
 	"golang.org/x/sync/semaphore"
+
+	"github.com/flymem/flymem/internal/input"
 )
 
 const (
 	// maxBytes and maxPixels leave room for a 200-megapixel photograph.
 	maxBytes  = 256 << 20
 	maxPixels = 1 << 28
-	// maxValues is the longest vector that a store takes.
-	maxValues = 1 << 16
 )
 
 // However many goroutines read pictures, they hold only so many bytes of files, and only so many
@@ -49,8 +47,8 @@ func (s Shape) Check() error {
 	switch {
 	case s.Width < 1 || s.Height < 1 || s.Channels != 1 && s.Channels != 3:
 		return fmt.Errorf("a picture cannot be %d × %d with %d channels", s.Width, s.Height, s.Channels)
-	case s.Width > maxValues/s.Height/s.Channels:
-		return fmt.Errorf("a picture of %d × %d is over the limit of %d values, at three for a pixel in colour; make it smaller", s.Width, s.Height, maxValues)
+	case s.Width > input.MaxDim/s.Height/s.Channels:
+		return fmt.Errorf("a picture of %d × %d is over the limit of %d values, at three for a pixel in colour; make it smaller", s.Width, s.Height, input.MaxDim)
 	}
 	return nil
 }
@@ -93,7 +91,7 @@ func Use(ctx context.Context, path string, use func(File) error) error {
 	defer filesHeld.Release(size)
 	content, err := os.ReadFile(path)
 	if err != nil {
-		return withoutPath(err)
+		return input.WithoutPath(err)
 	}
 	f, err := parse(content)
 	if err != nil {
@@ -120,31 +118,24 @@ func IsFile(path string) bool {
 func sniff(path string) (size int64, _ error) {
 	info, err := os.Stat(path)
 	if err != nil {
-		return 0, withoutPath(err)
+		return 0, input.WithoutPath(err)
 	}
 	if !info.Mode().IsRegular() { // opening a pipe would wait for its writer
 		return 0, errors.New("not an ordinary file")
 	}
 	file, err := os.Open(path)
 	if err != nil {
-		return 0, withoutPath(err)
+		return 0, input.WithoutPath(err)
 	}
 	defer func() { _ = file.Close() }() // only read from
 	head, err := io.ReadAll(io.LimitReader(file, longestMagic))
 	if err != nil {
-		return 0, withoutPath(err)
+		return 0, input.WithoutPath(err)
 	}
 	if f, ok := formatOf(head); !ok || f.byName && !f.names(path) {
 		return 0, errNoPicture
 	}
 	return info.Size(), nil
-}
-
-func withoutPath(err error) error {
-	if pathErr, ok := errors.AsType[*fs.PathError](err); ok {
-		return pathErr.Err
-	}
-	return err
 }
 
 func parse(content []byte) (File, error) {
