@@ -17,8 +17,8 @@ type addresses struct {
 	malformed error             // of the first address that is
 }
 
-// addressArgument is an address, even a mistyped one, alone or as the value of a flag.
-var addressArgument = regexp.MustCompile(`(?is)^(-[\w-]*?=?)?(\s*(?:nats|tls):/.*)`)
+// addressArgument is an address, even a mistyped or quoted one, alone or as the value of a flag.
+var addressArgument = regexp.MustCompile(`(?is)^(-[\w-]*?=?)?([\s"']*(?:nats|tls):/.*)`)
 
 // hide returns args with a stand-in for each address.
 func (s *addresses) hide(args []string) []string {

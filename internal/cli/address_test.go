@@ -21,7 +21,7 @@ func TestAMisplacedAddressShowsNoPassword(t *testing.T) {
 		"search a.fly q.npy -k @", "search a.fly q.npy -k@", "search a.fly q.npy --accuracy=@", "export a.fly -o @", "serve a.fly --token-file @",
 	}
 	for _, password := range []string{"sesame", "sesame sesame/sesame", "sesame/../sesame.sesame", `sesame"@sesame,sesame` + "\nsesame", "sesame%", strings.Repeat("sesame", 50)} {
-		for _, form := range []string{"nats://zoe:*@127.0.0.1:1/c", "TLS://*@127.0.0.1:1/c", "nats:/zoe:*@127.0.0.1:1/c", " nats://zoe:*@127.0.0.1:1/c", "nats://zoe:*"} {
+		for _, form := range []string{"nats://zoe:*@127.0.0.1:1/c", "TLS://*@127.0.0.1:1/c", "nats:/zoe:*@127.0.0.1:1/c", " nats://zoe:*@127.0.0.1:1/c", `"nats://zoe:*@127.0.0.1:1/c"`, "nats://zoe:*"} {
 			for _, line := range lines {
 				args := strings.Fields(line)
 				for i := range args {
