@@ -105,7 +105,8 @@ func (o *Options) match(info Info) error {
 }
 
 // Close stops background work, waits for calls under way, and releases the store.
-// Everything that was put is on disk already. Later calls of Close do nothing.
+// Everything that was put is on disk already, but it may have the last batches to index.
+// Later calls of Close do nothing.
 func (m *Memory) Close() error { return m.store.Close() }
 
 // Discard is Close, but if Open created the store and nothing has been put, it removes the store again.

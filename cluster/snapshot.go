@@ -125,7 +125,7 @@ func (w *worker) makeSnapshot(ctx context.Context, scratch string, bucket jetstr
 }
 
 func (w *worker) ledgerIn(dir string) (*ledger, error) {
-	s, err := store.Open(dir, store.Options{SkipDerived: true})
+	s, err := store.Open(dir, store.Options{ReadOnly: true})
 	if err != nil {
 		return nil, err
 	}

@@ -101,10 +101,8 @@ func (s *Store) copyView(ctx context.Context, v *View, to folder) error {
 		if err := to.copySegment(ctx, p); err != nil {
 			return err
 		}
-		if p.Derived != nil {
-			if err := to.writeDerived(s.deriver, p); err != nil {
-				return err
-			}
+		if err := s.copyDerived(ctx, p, v.Settings().Metric, to); err != nil {
+			return err
 		}
 	}
 	batch, err := newChange(0).gatherLog(v.logPart(), 0)
@@ -118,7 +116,23 @@ func (s *Store) copyView(ctx context.Context, v *View, to folder) error {
 	if err != nil {
 		return err
 	}
-	return to.writeManifest(newManifest(v, log))
+	m := newManifest(v, log)
+	for i := range m.Segments {
+		m.Segments[i].Postponed = false
+	}
+	return to.writeManifest(m)
+}
+
+// copyDerived builds what was postponed, as a backup may never have a writer.
+func (s *Store) copyDerived(ctx context.Context, p *Part, metric string, to folder) (err error) {
+	derived := p.Derived
+	if isPostponed(p) && s.deriver != nil {
+		derived, err = s.deriver.Build(ctx, p.Vectors, p.dim, metric)
+	}
+	if derived == nil || err != nil {
+		return err
+	}
+	return to.writeDerived(s.deriver, p.segment.token, derived)
 }
 
 func (f folder) copySegment(ctx context.Context, p *Part) error {

@@ -20,7 +20,7 @@ const checkStep = 4096
 // It never writes. An error means that it could not finish.
 func Check(ctx context.Context, fsys vfs.FS, dir string, deriver Deriver) ([]Damage, error) {
 	c := &checker{ctx: ctx, folder: folder{fsys, filepath.Clean(dir)}, deriver: deriver}
-	s, err := Open(dir, Options{FS: fsys, SkipDerived: true})
+	s, err := Open(dir, Options{FS: fsys, ReadOnly: true})
 	if errors.Is(err, ErrDamaged) {
 		if filesErr := c.files(); filesErr != nil || len(c.found) > 0 {
 			return c.found, filesErr
@@ -62,7 +62,7 @@ func (c *checker) files() error {
 		return err
 	}
 	for _, entry := range m.Segments {
-		p, err := c.openSegment(entry.Token, entry.Rows, m.Settings.Dim)
+		p, err := c.openSegment(entry, m.Settings.Dim)
 		if err == nil {
 			err = c.segment(p.withDead(entry.dead), m.Settings.Metric)
 			p.segment.release()
@@ -122,7 +122,7 @@ func (c *checker) segment(p *Part, metric string) error {
 		}
 		advance(to - from)
 	}
-	if err := c.note("", other); err != nil || c.deriver == nil || !c.deriver.Wanted(p.Len) {
+	if err := c.note("", other); err != nil || !hasDerived(c.deriver, p) {
 		return err
 	}
 	path := c.file(p.segment.token, derivedSuffix)

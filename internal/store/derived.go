@@ -25,11 +25,14 @@ var ErrOutdated = errors.New("derived by an earlier release")
 
 const tokenSize = 8
 
-func (s *Store) wantsDerived(p *Part) bool { return s.deriver != nil && s.deriver.Wanted(p.Len) }
+// hasDerived reports whether a segment should have derived data.
+func hasDerived(deriver Deriver, p *Part) bool {
+	return deriver != nil && deriver.Wanted(p.Len) && !isPostponed(p)
+}
 
 // derive builds and saves the derived data of a new segment.
 func (s *Store) derive(ctx context.Context, p *Part) (err error) {
-	if !s.wantsDerived(p) {
+	if !hasDerived(s.deriver, p) {
 		return nil
 	}
 	if p.Derived, err = s.deriver.Build(ctx, p.Vectors, p.dim, s.view.Load().state.Settings.Metric); err != nil {
@@ -42,21 +45,21 @@ func (s *Store) saveDerived(p *Part) error {
 	if p.Derived == nil || s.readOnly || s.fs.Volatile() {
 		return nil
 	}
-	return s.writeDerived(s.deriver, p)
+	return s.writeDerived(s.deriver, p.segment.token, p.Derived)
 }
 
-func (f folder) writeDerived(deriver Deriver, p *Part) error {
-	return format.Replace(f.fs, f.file(p.segment.token, derivedSuffix), filePerm, func(w io.Writer) error {
-		if _, err := w.Write(le.AppendUint64(nil, p.segment.token)); err != nil {
+func (f folder) writeDerived(deriver Deriver, token uint64, derived any) error {
+	return format.Replace(f.fs, f.file(token, derivedSuffix), filePerm, func(w io.Writer) error {
+		if _, err := w.Write(le.AppendUint64(nil, token)); err != nil {
 			return err
 		}
-		return deriver.Write(w, p.Derived)
+		return deriver.Write(w, derived)
 	})
 }
 
 // loadDerived reads the derived data of a stored segment, or else builds them again.
 func (s *Store) loadDerived(p *Part, metric string) (err error) {
-	if !s.wantsDerived(p) {
+	if s.leave || !hasDerived(s.deriver, p) {
 		return nil
 	}
 	if p.Derived, err = s.readDerived(s.deriver, p, metric); err == nil {

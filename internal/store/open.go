@@ -28,8 +28,8 @@ type Options struct {
 	Settings Settings
 	// Deriver, if any, gives each segment its index.
 	Deriver Deriver
-	// SkipDerived neither loads nor builds any index. It implies ReadOnly.
-	SkipDerived bool
+	// LeaveDerived leaves the indexes of the stored segments unread. A Backup would lack them.
+	LeaveDerived bool
 }
 
 // Open opens the store in dir. Unless read-only, it creates one if dir is missing or empty.
@@ -41,16 +41,15 @@ func open(dir string, options Options, limits limits) (*Store, error) {
 	}
 	s := &Store{
 		folder:   folder{fs: options.FS, dir: filepath.Clean(dir)},
-		readOnly: options.ReadOnly || options.SkipDerived,
+		readOnly: options.ReadOnly,
+		deriver:  options.Deriver,
+		leave:    options.LeaveDerived,
 		limits:   limits,
 		commits:  semaphore.NewWeighted(allCommits),
 		writing:  make(turn, 1),
 	}
 	if s.fs == nil {
 		s.fs = vfs.OS
-	}
-	if !options.SkipDerived {
-		s.deriver = options.Deriver
 	}
 	s.running, s.stop = context.WithCancelCause(context.Background())
 	var err error

@@ -94,13 +94,13 @@ func TestDerivedIsLoadedOrRebuilt(t *testing.T) {
 		options.Deriver = deriver
 		s := openWith(t, options, tinyLimits)
 		equal(t, read(t, s), want)
-		equal(t, current(s).Parts[0].Derived == nil, options.SkipDerived)
+		equal(t, current(s).Parts[0].Derived == nil, options.LeaveDerived)
 		ok(t, s.Close())
 		return deriver.builds.Load()
 	}
 	foreign := good.with(name, other[other.named(derivedSuffix)[0]])
 	d := foreign.disk(t)
-	equal(t, builds(Options{FS: d, SkipDerived: true}), 0)
+	equal(t, builds(Options{FS: d, ReadOnly: true, LeaveDerived: true}), 0)
 	equal(t, builds(Options{FS: d, ReadOnly: true}), 1)
 	equal(t, readFiles(t, d, testDir), foreign)
 	equal(t, builds(Options{FS: d}), 1)

@@ -28,6 +28,7 @@ type segment struct {
 
 	damagedRow   atomic.Int32 // 1 + the last at which a merge stopped
 	lacksDerived bool         // because of a damaged row
+	postponed    bool         // it has no derived data until it is merged
 
 	users   atomic.Int32 // views, and whoever opened it
 	garbage atomic.Bool  // no manifest names it, so its last user removes it
@@ -49,7 +50,8 @@ func (s shape) footer(token uint64) []byte {
 }
 
 // openSegment maps a segment and returns it with every row live. The caller must release it.
-func (f folder) openSegment(token uint64, rows, dim int) (*Part, error) {
+func (f folder) openSegment(entry segmentEntry, dim int) (*Part, error) {
+	token, rows := entry.Token, entry.Rows
 	path := f.file(token, segmentSuffix)
 	info, err := f.fs.Stat(path)
 	if err != nil {
@@ -70,7 +72,7 @@ func (f folder) openSegment(token uint64, rows, dim int) (*Part, error) {
 		return nil, damaged(path, "the footer is not that of this segment")
 	}
 	g := &segment{
-		folder: f, token: token, mapping: m,
+		folder: f, token: token, mapping: m, postponed: entry.Postponed,
 		ids:      idTable{buckets: m.Range(s.buckets(), s.entries()), token: token, sealed: true},
 		verified: make([]atomic.Uint64, (rows+63)/64),
 	}
