@@ -31,7 +31,7 @@ func (m *Memory) Info() (Info, error) {
 
 // Stat describes the store in a folder. It is quicker than Open, as it loads no index.
 func Stat(dir string) (Info, error) {
-	m, err := open(dir, Options{ReadOnly: true}, store.Options{LeaveDerived: true})
+	m, err := openUnindexed(dir, Options{ReadOnly: true})
 	if err != nil {
 		return Info{}, err
 	}

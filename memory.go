@@ -55,6 +55,10 @@ func New(options Options) (*Memory, error) {
 // if the folder is missing or empty. One process at a time may write; others may read meanwhile.
 func Open(dir string, options Options) (*Memory, error) { return open(dir, options, store.Options{}) }
 
+func openUnindexed(dir string, options Options) (*Memory, error) {
+	return open(dir, options, store.Options{LeaveDerived: true})
+}
+
 func open(dir string, options Options, base store.Options) (*Memory, error) {
 	if err := options.check(); err != nil {
 		return nil, err

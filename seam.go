@@ -11,6 +11,8 @@ import (
 )
 
 func init() {
+	seam.OpenUnindexed = func(dir string, options any) (any, error) { return openUnindexed(dir, options.(Options)) }
+	seam.Pin = func(ctx context.Context, m any) (*store.View, error) { return m.(*Memory).pin(ctx) }
 	seam.Store = func(m any) *store.Store { return m.(*Memory).store }
 	seam.Filters = func(m any) *filter.Cache { return &m.(*Memory).filters }
 	seam.StoreBatch = func(b any) *store.Batch { return b.(*Batch).batch }

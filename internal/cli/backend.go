@@ -11,6 +11,7 @@ import (
 
 	"github.com/flymem/flymem"
 	"github.com/flymem/flymem/cluster"
+	"github.com/flymem/flymem/internal/seam"
 	"github.com/flymem/flymem/pictures"
 	"github.com/flymem/flymem/server"
 )
@@ -43,8 +44,8 @@ func (b batching) Begin(ctx context.Context) (anyBatch, error) {
 
 // open opens a folder's store, which it may create, or connects to a collection.
 func (a *app) open(ctx context.Context, name string, options flymem.Options) (backend, error) {
-	if options.Threads = a.threads; !cluster.IsAddress(name) {
-		return flymem.Open(name, options)
+	if !cluster.IsAddress(name) {
+		return a.openFolder(name, options)
 	}
 	var partial func(*cluster.ShardError)
 	if a.partial {
@@ -62,6 +63,15 @@ func (a *app) open(ctx context.Context, name string, options flymem.Options) (ba
 		return nil, cmp.Or(err, client.Close())
 	}
 	return client, nil
+}
+
+func (a *app) openFolder(dir string, options flymem.Options) (*flymem.Memory, error) {
+	options.Threads = a.threads
+	if !a.noSearch {
+		return flymem.Open(dir, options)
+	}
+	memory, err := seam.OpenUnindexed(dir, options)
+	return memory.(*flymem.Memory), err
 }
 
 // stat describes a backend without loading any index.

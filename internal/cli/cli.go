@@ -42,6 +42,7 @@ type app struct {
 	output   string              // from outputFlag
 	partial  bool                // from partialFlag
 	layout   flymem.Layout       // of the store in use
+	noSearch bool                // the command needs no index of it
 
 	addresses addresses
 	started   bool // the arguments were accepted, so an error is not one of usage

@@ -34,6 +34,8 @@ func TestRecoveryFromDamage(t *testing.T) {
 	expect(exitFailed, `record "7"`, "backup", store+"2")
 	expect(exitFailed, `record "7".*--drop-damaged`, "compact")
 	expect(exitDone, "deleted 1 record", "delete", "7")
+	expect(exitFailed, `(?s)no longer a record.*\.idx`, "check") // delete has not read the index
+	expect(exitDone, "compacted 1199", "compact")
 	expect(exitDone, "no damage", "check")
 
 	flip("*.seg", func(data []byte) int { return bytes.LastIndex(data, []byte("1100\x00\x00\x00\x00")) })

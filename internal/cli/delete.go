@@ -44,6 +44,7 @@ func (a *app) openForDelete(ctx context.Context, name string) (backend, error) {
 	if cluster.IsAddress(name) {
 		return a.connect(ctx, name, nil)
 	}
+	a.noSearch = true
 	return a.openExisting(name)
 }
 

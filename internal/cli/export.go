@@ -26,6 +26,7 @@ formats say what they leave out.`,
 		Args:        operands,
 		Annotations: takesCollections,
 		RunE: a.run(func(ctx context.Context, args []string) error {
+			a.noSearch = true
 			return a.readingWhere(ctx, args[0], options.Where, options.Params, func(memory backend) error {
 				return a.export(ctx, memory, options)
 			})

@@ -23,6 +23,7 @@ written. Put -- before ids that start with a dash.`,
 		Args:        operands,
 		Annotations: takesCollections,
 		RunE: a.run(func(ctx context.Context, args []string) error {
+			a.noSearch = true
 			return a.reading(ctx, args[0], func(memory backend) error { return a.get(ctx, memory, args[1:]) })
 		}),
 	}

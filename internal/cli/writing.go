@@ -12,7 +12,7 @@ func (a *app) openExisting(dir string) (*flymem.Memory, error) {
 	if _, err := flymem.Stat(dir); err != nil {
 		return nil, err
 	}
-	return flymem.Open(dir, flymem.Options{Threads: a.threads})
+	return a.openFolder(dir, flymem.Options{})
 }
 
 // settleAndClose follows a write. That is on disk already, so Ctrl-C only cuts the tidying short.

@@ -1,5 +1,6 @@
-// Package seam lets package cluster reach inside a flymem.Memory, without those ways in being public.
-// Package flymem sets every variable. It imports this one, so its own types appear here as any.
+// Package seam lets the cluster, the command line and Python reach inside a flymem.Memory, without those
+// ways in being public. Package flymem sets every variable. It imports this one, so its own types appear
+// here as any.
 package seam
 
 import (
@@ -15,6 +16,10 @@ import (
 type Near func(ctx context.Context, cues [][]float32, k int, use func(i int, parts []*store.Part) error) error
 
 var (
+	// OpenUnindexed is flymem.Open for a caller that will neither search nor back up. It loads no index.
+	OpenUnindexed func(dir string, options any) (memory any, err error)
+	// Pin returns the current view of a *flymem.Memory, which the caller must release.
+	Pin func(ctx context.Context, memory any) (*store.View, error)
 	// Store returns the store of a *flymem.Memory.
 	Store func(memory any) *store.Store
 	// Filters returns what applies filters to it.
