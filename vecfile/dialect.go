@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"errors"
 	"fmt"
-	"slices"
 )
 
 // maxColumns bounds a table's columns. It is above MaxDim for the sake of metadata and transposing.
@@ -164,94 +163,4 @@ func tooManyNumbers(data []byte) int {
 		}
 	}
 	return -1
-}
-
-// A sampleRow is a row from the start of a table.
-type sampleRow struct {
-	piece
-	cells [][]byte
-}
-
-// splitAll splits rows until it has seen plenty of cells.
-func (d dialect) splitAll(pieces []piece) (rows []sampleRow) {
-	cells := 0
-	for _, p := range pieces {
-		rows = append(rows, sampleRow{p, d.split(p.text)})
-		if cells += len(rows[len(rows)-1].cells); cells > 4*maxColumns {
-			break
-		}
-	}
-	return rows
-}
-
-// usualWidth returns the commonest number of cells in the rows that hold numbers, or else in all.
-func usualWidth(rows []sampleRow) int {
-	votes, best := map[int]int{}, 0
-	for _, row := range rows {
-		votes[len(row.cells)]++
-		if holdsNumbers(row.cells) && row.text[0] != '#' {
-			votes[len(row.cells)] += sampleRows
-		}
-		if votes[len(row.cells)] > votes[best] {
-			best = len(row.cells)
-		}
-	}
-	return best
-}
-
-// underNames reports whether the first row with numbers lies below as many names as the table is wide.
-func underNames(rows []sampleRow, width int) bool {
-	at := slices.IndexFunc(rows, func(row sampleRow) bool { return holdsNumbers(row.cells) })
-	return at > 0 && len(rows[at-1].cells) == width
-}
-
-// detectDialect picks the first delimiter that leaves nothing but numbers. Failing that, it prefers one
-// that fits a header, and then the most numbers and the least else. Spaces are the last resort, unless
-// they leave nothing but numbers.
-func detectDialect(s *scanner, format string) dialect {
-	candidates := "\t;,| "
-	switch format {
-	case "tsv":
-		return dialect{'\t', s.newline}
-	case "txt", "glove", "word2vec":
-		return dialect{' ', s.newline}
-	case "csv":
-		candidates = ";,"
-	}
-	best, bestScore, found, bestNamed := dialect{',', s.newline}, 0, false, false
-	for _, delimiter := range []byte(candidates) {
-		d := dialect{delimiter, s.newline}
-		pieces, _ := s.peek(d.cutRow, 32) // a wrong delimiter may well leave a quote open
-		rows := d.splitAll(pieces)
-		width, numbers, others, lists := usualWidth(rows), 0, 0, 0
-		if width < 2 {
-			if delimiter == ',' && !found && width == 1 && listStart().Match(rows[len(rows)-1].cells[0]) {
-				return d // one column of vectors in brackets
-			}
-			continue
-		}
-		for _, row := range rows[len(rows)/2:] {
-			for _, cell := range row.cells {
-				switch kind := classify(cell); {
-				case kind == listCell:
-					numbers, lists = numbers+2, lists+1
-				case kind.numeric() && (kind != dressedCell || !d.spaced()) || kind == missingCell:
-					numbers++
-				default:
-					others++
-				}
-			}
-		}
-		switch named := underNames(rows, width); {
-		case d.spaced():
-			if !found || others == 0 && best.delimiter == ',' {
-				return d
-			}
-		case others+lists == 0 && delimiter != ',' && holdsNumbers(rows[len(rows)-1].cells):
-			return d
-		case numbers > 0 && (!found || named && !bestNamed || named == bestNamed && numbers-others > bestScore):
-			best, bestScore, found, bestNamed = d, numbers-others, true, named
-		}
-	}
-	return best
 }

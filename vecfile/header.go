@@ -91,10 +91,11 @@ func climbs(cells [][]byte) bool {
 
 // hasHeader tells whether the first row names the columns, from how it differs from the rest.
 func hasHeader(rows []sampleRow, width int, atEnd bool) (bool, error) {
-	first, below := rows[0].cells, tallyRows(rows[1:], width)
-	if !holdsNumbers(first) && filled(first) > 0 && slices.ContainsFunc(first, func(c []byte) bool { return !isMissing(c) }) {
+	first := rows[0].cells
+	if !holdsNumbers(first) && slices.ContainsFunc(first, func(c []byte) bool { return !isMissing(c) }) {
 		return true, nil
 	}
+	below := tallyRows(rows[1:], width)
 	var (
 		name             []byte // text that heads a column of numbers
 		numbers          int

@@ -24,15 +24,28 @@ type traits struct {
 	rising   bool // over many rows
 }
 
+// The Unix times at which this century starts and ends.
+const centuryStart, centuryEnd = 946684800, 4102444800
+
 func traitsOf(rows []sampleRow, column int) traits {
 	var values []float64
 	whole := true
 	for _, row := range rows {
-		if column < len(row.cells) {
-			if v, err := strconv.ParseFloat(strings.Replace(string(row.cells[column]), ",", ".", 1), 64); err == nil && !isMissing(row.cells[column]) {
-				values, whole = append(values, v), whole && classify(row.cells[column]) != pointCell && classify(row.cells[column]) != commaCell
-			}
+		if column >= len(row.cells) || isMissing(row.cells[column]) {
+			continue
 		}
+		cell := row.cells[column]
+		value, err := strconv.ParseFloat(strings.Replace(string(cell), ",", ".", 1), 64)
+		if err != nil {
+			continue
+		}
+		if kind := classify(cell); kind == pointCell || kind == commaCell {
+			if value < centuryStart { // neither a key nor a time
+				return traits{}
+			}
+			whole = false
+		}
+		values = append(values, value)
 	}
 	if len(values) == 0 {
 		return traits{}
@@ -43,7 +56,7 @@ func traitsOf(rows []sampleRow, column int) traits {
 	t.distinct = whole && len(slices.Compact(values)) == n
 	t.counting = t.distinct && t.rising && n >= 20 && (least == 0 || least == 1) && most-least == float64(n-1)
 	for unit := 1.0; unit <= 1e9; unit *= 1000 {
-		t.instants = t.instants || least >= 946684800*unit && most < 4102444800*unit
+		t.instants = t.instants || least >= centuryStart*unit && most < centuryEnd*unit
 	}
 	return t
 }
@@ -55,11 +68,13 @@ func (c column) words() string {
 
 // isKey reports whether a column, which may be a table's first, names rows or things that they belong to.
 func (c column) isKey(first bool) bool {
-	return keyName().MatchString(c.words()) || c.distinct && maybeKeyName().MatchString(c.words()) || c.counting && first
+	words := c.words()
+	return keyName().MatchString(words) || c.distinct && maybeKeyName().MatchString(words) || c.counting && first
 }
 
 func (c column) isTime() bool {
-	return timeName().MatchString(c.words()) || c.instants && (c.rising || maybeTimeName().MatchString(c.words()))
+	words := c.words()
+	return timeName().MatchString(words) || c.instants && (c.rising || maybeTimeName().MatchString(words))
 }
 
 // withoutKeys leaves keys and timestamps out of a vector's columns, unless it would have no others.

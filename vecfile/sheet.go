@@ -135,27 +135,6 @@ func (s *Sheet) cut(options Options, missing []string) error {
 	return s.findCells()
 }
 
-// sheetDialect is detectDialect for a table that may hold no numbers at all.
-func sheetDialect(scan *scanner, format string) dialect {
-	best := detectDialect(scan, format)
-	width := func(d dialect) (int, []sampleRow) {
-		pieces, _ := scan.peek(d.cutRow, 32) // a wrong delimiter may well leave a quote open
-		rows := d.splitAll(pieces)
-		return usualWidth(rows), rows
-	}
-	widest, rows := width(best)
-	if format == "tsv" || format == "txt" || len(rows) == 0 || widest > 1 && (!best.spaced() || holdsNumbers(rows[len(rows)-1].cells) && len(rows[0].cells) >= widest-1) {
-		return best
-	}
-	widest = 1
-	for _, delimiter := range []byte("\t;,|") {
-		if n, _ := width(dialect{delimiter, scan.newline}); n > widest {
-			best.delimiter, widest = delimiter, n
-		}
-	}
-	return best
-}
-
 // learnSample sets the columns' kinds and traits, and the decimal mark.
 func (s *Sheet) learnSample(sample []sampleRow, tallies []tally, decimal string) error {
 	var numbers []int
