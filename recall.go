@@ -81,12 +81,18 @@ func (m *Memory) RecallBatch(ctx context.Context, cues [][]float32, options Reca
 		return nil, err
 	}
 	defer view.Release()
+	answers, _, err := m.recallAll(ctx, view, cues, options)
+	return answers, err
+}
+
+// recallAll is RecallBatch on a view. It also returns the parts as its filter leaves them.
+func (m *Memory) recallAll(ctx context.Context, view *store.View, cues [][]float32, options RecallOptions) ([]Answer, []*store.Part, error) {
 	if err := checkAll(cues, view.Settings().Dim, m.checkCue); err != nil {
-		return nil, err
+		return nil, nil, err
 	}
 	parts, y, err := m.prepareRecall(ctx, view, options)
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
 	answers := make([]Answer, len(cues))
 	err = m.each(ctx, len(cues), func(i int) (err error) {
@@ -94,9 +100,9 @@ func (m *Memory) RecallBatch(ctx context.Context, cues [][]float32, options Reca
 		return err
 	})
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
-	return answers, nil
+	return answers, parts, nil
 }
 
 func (m *Memory) prepareRecall(ctx context.Context, view *store.View, options RecallOptions) ([]*store.Part, *yardstick, error) {

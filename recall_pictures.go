@@ -28,17 +28,13 @@ func (m *Memory) RecallPictures(ctx context.Context, cues [][]float32, options R
 	if options.Blend {
 		return nil, errors.New("a blend needs to be told what is damaged; use RecallBatch")
 	}
-	answers, err := m.RecallBatch(ctx, cues, options)
-	if err != nil {
-		return nil, err
-	}
 	view, err := m.pin(ctx)
 	if err != nil {
 		return nil, err
 	}
 	defer view.Release()
-	parts, err := m.filters.Apply(ctx, view, options.Where, options.Params)
-	if err = cmp.Or(err, checkAll(cues, view.Settings().Dim, m.checkCue)); err != nil {
+	answers, parts, err := m.recallAll(ctx, view, cues, options)
+	if err != nil {
 		return nil, err
 	}
 	if err := m.recallPictures(ctx, view, cues, answers, m.among(parts)); err != nil {
