@@ -17,7 +17,6 @@ import (
 	"fmt"
 	"math"
 	"slices"
-	"sync"
 
 	"github.com/flymem/flymem"
 	"github.com/flymem/flymem/internal/parallel"
@@ -129,13 +128,11 @@ func (m *Model) Fill(ctx context.Context, rows [][]float64) ([][]float64, []Repo
 	n := len(m.columns)
 	filled, values := make([][]float64, len(rows)), make([]float64, len(rows)*n)
 	advance := progress.Start(ctx, "filling", len(rows))
-	guessers := sync.Pool{New: func() any { return m.newGuesser() }}
-	err := parallel.For(ctx, m.options.Threads, len(rows), 64, func(_, lo, hi int) error {
-		g := guessers.Get().(*guesser)
-		defer guessers.Put(g)
+	guessers := m.newGuessers()
+	err := parallel.For(ctx, m.options.Threads, len(rows), 32, func(worker, lo, hi int) error {
 		for i := lo; i < hi; i++ {
 			filled[i] = append(values[i*n:i*n:(i+1)*n], rows[i]...)
-			if err := g.fill(ctx, filled[i]); err != nil {
+			if err := guessers[worker].fill(ctx, filled[i]); err != nil {
 				return err
 			}
 		}

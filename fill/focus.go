@@ -14,7 +14,7 @@ import (
 const (
 	focusColumns = 4
 	focusRows    = 4096
-	noBin        = -1
+	noBin        = 0
 )
 
 // findFocuses returns the focus of each column, which is nil if it would be none or all of the others.
@@ -26,13 +26,13 @@ func (l *lesson) findFocuses(ctx context.Context) ([][]int, error) {
 			binned[j], varying = col.bin(rows, j), varying+1
 		}
 	}
-	focuses := make([][]int, len(l.columns))
+	focuses, surprise := make([][]int, len(l.columns)), math.Log(20*float64(varying))
 	return focuses, parallel.For(ctx, l.options.Threads, len(focuses), 1, func(_, j, _ int) error {
 		var related []int
-		strengths := make([]float64, len(binned))
+		strengths, counts := make([]float64, len(binned)), make([]int, binned[j].count+1)
 		for k := range binned {
 			if k != j && binned[j].count > 0 {
-				if strengths[k] = dependence(binned[j], binned[k], math.Log(20*float64(varying))); strengths[k] > 0 {
+				if strengths[k] = dependence(binned[j], binned[k], surprise, counts); strengths[k] > 0 {
 					related = append(related, k)
 				}
 			}
@@ -52,13 +52,13 @@ func (l *lesson) findFocuses(ctx context.Context) ([][]int, error) {
 
 // bins puts the cells of a column in classes: its categories, or ranges of about equal count.
 type bins struct {
-	of    []int32 // each row's class, or noBin
+	of    []int32 // each row's class from 1, or noBin
 	order []int32 // the rows that know the column, by its value
 	count int
 }
 
 func (c *column) bin(rows [][]float64, j int) bins {
-	b := bins{of: slices.Repeat([]int32{noBin}, len(rows))}
+	b := bins{of: make([]int32, len(rows))}
 	for i, row := range rows {
 		if !math.IsNaN(row[j]) {
 			b.order = append(b.order, int32(i))
@@ -70,7 +70,7 @@ func (c *column) bin(rows [][]float64, j int) bins {
 		if at == 0 || rows[i][j] != rows[b.order[at-1]][j] && (c.kind == Category || size >= least) {
 			b.count, size = b.count+1, 0
 		}
-		b.of[i], size = int32(b.count-1), size+1
+		b.of[i], size = int32(b.count), size+1
 	}
 	return b
 }
@@ -78,20 +78,27 @@ func (c *column) bin(rows [][]float64, j int) bins {
 // dependence goes through the rows in the order of a cause, and returns how much more often than by
 // chance the effect's class is the same as in the row before. That shows a curve of any shape. It
 // is 0 unless chance would give as much less than once in exp(surprise), by Bernstein's bound.
-func dependence(effect, cause bins, surprise float64) float64 {
-	counts, last := make([]float64, effect.count), int32(noBin)
-	var n, same, pairs float64
+// counts is room for one more than the effect's classes.
+func dependence(effect, cause bins, surprise float64, counts []int) float64 {
+	clear(counts)
+	same, last := 0, int32(-1)
 	for _, row := range cause.order {
-		if class := effect.of[row]; class != noBin {
-			if class == last {
-				same++
-			}
-			n, pairs, last = n+1, pairs+counts[class], class
-			counts[class]++
+		class := effect.of[row]
+		counts[class]++
+		if class == last {
+			same++
+		}
+		if class != noBin {
+			last = class
 		}
 	}
-	if chance := 2 * pairs / n; n > 0 && same-chance > math.Sqrt(2*chance*(1-chance/n)*surprise)+surprise {
-		return (same - chance) / n
+	var n, pairs float64
+	for _, count := range counts[1:] {
+		n, pairs = n+float64(count), pairs+float64(count*(count-1)/2)
+	}
+	chance := 2 * pairs / n
+	if excess := float64(same) - chance; n > 0 && excess > math.Sqrt(2*chance*(1-chance/n)*surprise)+surprise {
+		return excess / n
 	}
 	return 0
 }

@@ -1,13 +1,14 @@
 package fill
 
 import (
+	"cmp"
 	"context"
 	"math"
 	"slices"
-	"strconv"
 
 	"github.com/flymem/flymem/hopfield"
 	"github.com/flymem/flymem/internal/kernel"
+	"github.com/flymem/flymem/internal/parallel"
 )
 
 // The ways of guessing a cell, which a plan mixes. A corrected blend adds to the network's guess
@@ -22,27 +23,27 @@ const (
 	ways
 )
 
-// guesses holds the units of one column, as each way guesses them.
-type guesses [ways][]float32
+// guesses holds the units of one column, as each way in turn guesses them.
+type guesses []float32
 
 // A guesser works on one row at a time. It is not safe for concurrent use.
 type guesser struct {
 	*Model
 	rest
-	cue, narrowed, counted, mixed []float32
-	gaps                          []int
-	all                           guesses
-	near                          []neighbour
-	buffer                        []float32
-	patterns                      [][]float32
-	lenders                       []neighbour
-	similarities                  []float64
+	finder
+	cue, mixed       []float32
+	gaps             []int // columns
+	counted, blended []int // units
+	near, lenders    []neighbour
+	buffer           []float32
+	patterns         [][]float32
+	similarities     []float64
 }
 
 type neighbour struct {
 	*donor
-	distance  float64 // the expected square
-	logCopies float64
+	distance float64 // the expected square
+	copies   int     // but for the row in hand
 }
 
 const (
@@ -50,7 +51,14 @@ const (
 	mostRows  = 256 // and the most that are gathered to find them
 )
 
-func (m *Model) newGuesser() *guesser { return &guesser{Model: m, cue: make([]float32, m.width())} }
+// newGuessers returns one for each worker.
+func (m *Model) newGuessers() []*guesser {
+	guessers := make([]*guesser, parallel.Workers(m.options.Threads))
+	for i := range guessers {
+		guessers[i] = &guesser{Model: m, cue: make([]float32, m.width())}
+	}
+	return guessers
+}
 
 // fill fills the gaps of a row in place.
 func (g *guesser) fill(ctx context.Context, row []float64) error {
@@ -71,18 +79,16 @@ func (g *guesser) fill(ctx context.Context, row []float64) error {
 	if g.settle(g.Model.network, g.cue); !g.options.All {
 		g.gaps = slices.DeleteFunc(g.gaps, g.lacksCause)
 	}
-	return g.guessEach(ctx, g.donors, g.plans, g.gaps, -1, func(j int, all *guesses) {
+	return g.guessEach(ctx, g.donors, g.plans, g.gaps, -1, func(k int, all guesses) {
+		j := g.gaps[k]
 		g.mixed = g.plans[j].mix.apply(g.mixed, all)
 		row[j] = g.columns[j].decode(g.mixed, g.plans[j].exact)
 	})
 }
 
-func (g *guesser) knowsNothing() bool { return len(g.free) == g.units-1 }
-
 // doubt returns the variance that the network leaves in a free column.
 func (g *guesser) doubt(col *column) (variance float64) {
-	first, _ := slices.BinarySearch(g.free, col.lo)
-	for _, doubt := range g.doubts[first:][:col.hi-col.lo] {
+	for _, doubt := range g.doubts[g.placeOf(col.lo):][:col.hi-col.lo] {
 		variance += float64(doubt)
 	}
 	return variance
@@ -96,35 +102,50 @@ func (g *guesser) lacksCause(j int) bool {
 		explained += float64(variance)
 	}
 	unfocused := plan.focus != nil && !slices.ContainsFunc(plan.focus, func(k int) bool { return g.columns[k].knownIn(g.cue) })
-	return g.knowsNothing() || explained < 0.02 && (plan.linear || unfocused)
+	knowsNothing := len(g.free) == g.units-1
+	return knowsNothing || explained < 0.02 && (plan.linear || unfocused)
 }
 
-// guessEach passes use the guesses at some free columns of the settled cue. Those with no focus share
-// one search of the donors. self is the donor that the cue was made from, or -1.
-func (g *guesser) guessEach(ctx context.Context, d *donors, plans []plan, columns []int, self int, use func(j int, all *guesses)) error {
-	k := 0
+// guessEach passes use the guesses at some free columns of the settled cue, each with its place among
+// them. Those with no focus share one search of the donors. self is the donor that the cue was made
+// from, or -1.
+func (g *guesser) guessEach(ctx context.Context, d *donors, plans []plan, columns []int, self int, use func(k int, all guesses)) error {
+	wanted := 0
+	g.blended = g.blended[:0]
 	for _, j := range columns {
-		if plans[j].focus == nil && plans[j].blends() {
-			k = max(k, g.rowsFor(j))
+		p := &plans[j]
+		if d == nil || p.skip || !p.blends {
+			continue
+		}
+		if p.focus == nil {
+			wanted = max(wanted, g.rowsFor(j))
+		}
+		for unit := g.columns[j].lo; unit < g.columns[j].hi; unit++ {
+			g.blended = append(g.blended, unit)
 		}
 	}
-	if err := g.gather(ctx, d, nil, k, self); err != nil {
+	if len(g.blended) > 0 {
+		g.findSlopes(g.blended)
+	}
+	if err := g.gather(ctx, d, nil, wanted, self); err != nil {
 		return err
 	}
 	for _, focused := range []bool{false, true} {
-		for _, j := range columns {
-			if focused != (plans[j].focus != nil) {
+		for k, j := range columns {
+			p := &plans[j]
+			if p.skip || focused != (p.focus != nil) {
 				continue
 			}
-			if focused {
-				if err := g.gather(ctx, d, plans[j].focus, g.rowsFor(j), self); err != nil {
+			if focused && p.blends {
+				if err := g.gather(ctx, d, p.focus, g.rowsFor(j), self); err != nil {
 					return err
 				}
 			}
-			if err := g.guess(&g.columns[j], plans[j].blends()); err != nil {
+			all, err := g.guess(&g.columns[j], p.blends)
+			if err != nil {
 				return err
 			}
-			use(j, &g.all)
+			use(k, all)
 		}
 	}
 	return nil
@@ -135,69 +156,73 @@ func (g *guesser) rowsFor(j int) int { return min(blendRows*g.rowCount/g.columns
 
 // gather finds about k donors that are near the cue, over a focus if that is not nil.
 func (g *guesser) gather(ctx context.Context, d *donors, focus []int, k, self int) error {
-	if g.near = g.near[:0]; d == nil || k == 0 || !g.narrow(focus) {
+	if g.near = g.near[:0]; d == nil || k == 0 {
 		return nil
 	}
-	for asked := k; ; asked *= 4 {
-		hits, err := d.memory.SearchCue(ctx, g.narrowed, asked, d.exact)
+	g.count(focus)
+	for asked := k; len(g.counted) > 0; asked *= 4 {
+		hits, err := g.nearest(ctx, d, g.cue[:g.units], g.counted, asked)
 		if err != nil {
 			return err
 		}
 		g.near = g.near[:0]
-		for _, hit := range hits {
-			place, err := strconv.Atoi(hit.ID)
-			if err != nil {
-				return err
-			}
+		for i, place := range hits.IDs {
 			donor := &d.list[place]
-			copies, doubt := donor.copies, kernel.Inner(donor.doubts, g.counted)
-			if place == self {
+			copies, doubt := donor.copies, float32(0)
+			if int(place) == self {
 				copies--
 			}
+			for _, unit := range g.counted {
+				doubt += donor.doubts[unit]
+			}
 			// Over a few columns, a donor that only guesses at one of them is near by accident.
-			if copies > 0 && (focus == nil || doubt == 0) && len(g.near) < k {
-				g.near = append(g.near, neighbour{donor, hit.Distance*hit.Distance + float64(doubt), math.Log(float64(copies))})
+			if copies > 0 && (focus == nil || doubt == 0) {
+				g.near = append(g.near, neighbour{donor, float64(hits.Keys[i] + doubt), copies})
 			}
 		}
-		if len(g.near) >= k/4 || len(hits) < asked || asked > 4*mostRows {
-			return nil
+		if len(g.near) >= k/4 || hits.Len() < asked || asked > 4*mostRows {
+			break
 		}
+	}
+	if len(g.near) > k {
+		slices.SortFunc(g.near, func(a, b neighbour) int { return cmp.Compare(a.distance, b.distance) })
+		g.near = g.near[:k]
+	}
+	return nil
+}
+
+// count sets counted to the known units of the cue, or just those of a focus if that is not nil.
+func (g *guesser) count(focus []int) {
+	g.counted = g.counted[:0]
+	add := func(lo, hi int) {
+		for unit := lo; unit < hi; unit++ {
+			if !isUnknown(g.cue[unit]) {
+				g.counted = append(g.counted, unit)
+			}
+		}
+	}
+	if focus == nil {
+		add(1, g.units)
+	}
+	for _, j := range focus {
+		add(g.columns[j].lo, g.columns[j].hi)
 	}
 }
 
-// narrow sets narrowed to the cue, with only a focus known if that is not nil, and counted to 1 for
-// each unit that is known. It reports whether any is.
-func (g *guesser) narrow(focus []int) (known bool) {
-	g.narrowed = append(g.narrowed[:0], g.cue[:g.units]...)
-	g.counted = append(g.counted[:0], make([]float32, g.units)...)
-	for j := range g.columns {
-		col := &g.columns[j]
-		if !col.knownIn(g.cue) || focus != nil && !slices.Contains(focus, j) {
-			col.hide(g.narrowed)
-			continue
-		}
-		for unit := col.lo; unit < col.hi; unit++ {
-			g.counted[unit], known = 1, true
-		}
-	}
-	return known
-}
-
-// guess sets all to every way's guess at a free column. Without a blend, the network's stands in for those.
-func (g *guesser) guess(col *column, blends bool) error {
+// guess returns every way's guess at a free column, until the next call. Without a blend, the network's
+// stands in for those.
+func (g *guesser) guess(col *column, blends bool) (guesses, error) {
 	n, linear := col.hi-col.lo, g.state[col.lo:col.hi]
-	g.buffer = append(g.buffer[:0], make([]float32, n*(ways+2*len(g.near)))...)
-	for way := range g.all {
-		if g.all[way] = g.buffer[way*n : (way+1)*n]; way != byMean {
-			copy(g.all[way], linear)
-		}
+	g.buffer = zeros(g.buffer, n*(ways+2*len(g.near)))
+	all := guesses(g.buffer[:n*ways])
+	for way := byNetwork; way < ways; way++ {
+		copy(all[way*n:], linear)
 	}
-	if !blends {
-		return nil
+	if !blends || len(g.near) == 0 {
+		return all, nil
 	}
 	// A pattern is a donor's values, and then the same moved by what the network makes of the
 	// difference between the donor and the cue.
-	first, _ := slices.BinarySearch(g.free, col.lo)
 	g.patterns, g.lenders = g.patterns[:0], g.lenders[:0]
 	nearest, mean := math.Inf(1), 0.0
 	for i, near := range g.near {
@@ -210,26 +235,30 @@ func (g *guesser) guess(col *column, blends bool) error {
 		nearest, mean = min(nearest, near.distance), mean+near.distance
 	}
 	if len(g.lenders) == 0 {
-		return nil
+		return all, nil
 	}
 	for u := range n {
-		slopes := g.slopesOf(first + u)
+		slopes := g.slopes[col.lo+u]
 		for i, pattern := range g.patterns {
 			pattern[n+u] = pattern[u] + linear[u] - kernel.Inner(slopes, g.lenders[i].state)
 		}
 	}
 	mean /= float64(len(g.lenders))
-	if err := g.blend(g.buffer[bySharpBlend*n:][:2*n], nearest, 0.15*(mean-nearest)); err != nil {
-		return err
+	if err := g.blend(all[bySharpBlend*n:][:2*n], nearest, 0.15*(mean-nearest)); err != nil {
+		return nil, err
 	}
-	return g.blend(g.buffer[byBroadBlend*n:][:2*n], nearest, mean-nearest)
+	return all, g.blend(all[byBroadBlend*n:][:2*n], nearest, mean-nearest)
 }
 
 // blend is one Hopfield update, in which a lender's weight falls by e for each width of distance.
 func (g *guesser) blend(state []float32, nearest, width float64) error {
-	g.similarities = g.similarities[:0]
+	g.similarities, width = g.similarities[:0], max(width, 1e-12)
 	for _, lender := range g.lenders {
-		g.similarities = append(g.similarities, lender.logCopies-(lender.distance-nearest)/max(width, 1e-12))
+		similarity := (nearest - lender.distance) / width
+		if lender.copies > 1 {
+			similarity += math.Log(float64(lender.copies))
+		}
+		g.similarities = append(g.similarities, similarity)
 	}
 	return hopfield.Update(state, g.patterns, g.similarities, 1)
 }

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"math"
-	"math/rand/v2"
 	"slices"
 
 	"github.com/flymem/flymem/internal/parallel"
@@ -12,23 +11,13 @@ import (
 )
 
 const (
-	folds         = 5       // a trial's network has not seen the fifth of the rows that it belongs to
-	trialCells    = 600     // how many cells of a column are hidden, if it has them
-	allTrialCells = 1 << 15 // a wide table's columns make do with fewer
-	trialGroups   = 10      // a row's cells are hidden in up to this many turns
-	networkRows   = 1 << 13 // how many rows the networks learn from, besides those of sparse columns
-	fewestDonors  = 1 << 12
-	mostDonors    = 1 << 18
+	networkRows  = 1 << 13 // how many rows the networks learn from, besides those of sparse columns
+	fewestDonors = 1 << 12
+	mostDonors   = 1 << 18
 )
 
 // ridges are tried in turn, while each does better than the last.
 var ridges = []float64{1, 0.2, 0.04, 0.008, 0.001, 0.0001}
-
-// A trial is a row with some of its known cells hidden.
-type trial struct {
-	row     int
-	columns []int
-}
 
 // A lesson is the state of learning: the rows in random order, and what tests them.
 type lesson struct {
@@ -36,10 +25,11 @@ type lesson struct {
 	rows     [][]float64
 	trials   []trial
 	networks []*network // one for each fold that has trials
+	guessers []*guesser // one for each worker
 }
 
 func (m *Model) learn(ctx context.Context, rows [][]float64) (err error) {
-	l := lesson{Model: m, rows: rows}
+	l := lesson{Model: m, rows: rows, guessers: m.newGuessers()}
 	l.chooseTrials()
 	advance := progress.Start(ctx, "learning", 2)
 	ctx = progress.With(ctx, func(string, int, int) {})
@@ -49,29 +39,6 @@ func (m *Model) learn(ctx context.Context, rows [][]float64) (err error) {
 	advance(1)
 	defer advance(1)
 	return l.learnDonors(ctx)
-}
-
-// chooseTrials hides cells of the first rows. A table with rows to spare needs only the first fold.
-func (l *lesson) chooseTrials() {
-	l.networks = make([]*network, 1)
-	random, hidden := rand.New(rand.NewPCG(3, 3)), make([]int, len(l.columns))
-	cue, enough := make([]float32, l.width()), min(max(allTrialCells/len(l.columns), trialCells/4), trialCells)
-	for fold := range folds {
-		for row := fold; row < len(l.rows); row += folds {
-			var columns []int
-			l.encode(cue, l.rows[row])
-			for j := range l.columns {
-				if hidden[j] < enough && l.columns[j].knownIn(cue) {
-					columns, hidden[j] = append(columns, j), hidden[j]+1
-					l.networks = append(l.networks, make([]*network, fold+1-len(l.networks))...)
-				}
-			}
-			random.Shuffle(len(columns), func(a, b int) { columns[a], columns[b] = columns[b], columns[a] })
-			for group := range slices.Chunk(columns, 1+len(l.columns)/(trialGroups+1)) {
-				l.trials = append(l.trials, trial{row, group})
-			}
-		}
-	}
 }
 
 // sample returns the states of the first rows outside a fold, and of later ones that know a column
@@ -113,7 +80,7 @@ func (l *lesson) learnNetwork(ctx context.Context) error {
 		if err != nil {
 			return err
 		}
-		plans, err := l.try(ctx, nil, make([]plan, len(l.columns)))
+		plans, err := l.try(ctx, l.trials, nil, make([]plan, len(l.columns)))
 		if err != nil {
 			return err
 		}
@@ -133,7 +100,7 @@ func (l *lesson) learnDonors(ctx context.Context) error {
 	// An index finds a row's own cell, whose other rows are like it even in the hidden columns, and
 	// would flatter the trials. So a large table keeps those of the first fold apart, and a small one is scanned.
 	var heldOut map[int]bool
-	if len(l.rows) > 2*fewestDonors {
+	if len(l.rows) > mostScanned {
 		heldOut = map[int]bool{}
 		for _, t := range l.trials {
 			heldOut[t.row] = t.row%folds == 0
@@ -144,7 +111,7 @@ func (l *lesson) learnDonors(ctx context.Context) error {
 		if err != nil {
 			return err
 		}
-		plans, err := l.try(ctx, d, l.plans)
+		plans, err := l.try(ctx, l.trials, d, l.plans)
 		if err == nil && count == fewestDonors {
 			err = l.tryFocuses(ctx, d, plans)
 		}
@@ -170,12 +137,12 @@ func (l *lesson) tryFocuses(ctx context.Context, d *donors, plans []plan) error 
 		drafts[j] = plan{focus: focus, skip: focus == nil || plans[j].exact}
 	}
 	// Few columns gain, so a part of the trials first rules out those that clearly do not.
-	preview := *l
-	if preview.trials = nil; len(l.rows) >= trialCells {
+	if len(l.rows) >= trialCells {
+		var preview []trial
 		for i := 0; i < len(l.trials); i += 6 {
-			preview.trials = append(preview.trials, l.trials[i])
+			preview = append(preview, l.trials[i])
 		}
-		rough, err := preview.try(ctx, d, drafts)
+		rough, err := l.try(ctx, preview, d, drafts)
 		if err != nil {
 			return err
 		}
@@ -183,69 +150,11 @@ func (l *lesson) tryFocuses(ctx context.Context, d *donors, plans []plan) error 
 			drafts[j].skip = drafts[j].skip || rough[j].loss > 1.1*plans[j].loss
 		}
 	}
-	focused, err := l.try(ctx, d, drafts)
+	focused, err := l.try(ctx, l.trials, d, drafts)
 	for j, p := range focused {
 		if !drafts[j].skip && p.beats(&plans[j]) {
 			plans[j] = p
 		}
 	}
 	return err
-}
-
-// try runs the trials with the focuses of drafts, and returns the plans that do best in them.
-func (l *lesson) try(ctx context.Context, d *donors, drafts []plan) ([]plan, error) {
-	drafts = slices.Clone(drafts)
-	for j := range drafts {
-		drafts[j].mix[byBroadBlend] = 1 // so that every way is guessed
-	}
-	outcomes := make([][]outcome, len(l.trials))
-	err := parallel.For(ctx, l.options.Threads, len(l.trials), 128, func(_, lo, hi int) (err error) {
-		g := l.newGuesser()
-		for i := lo; i < hi && err == nil; i++ {
-			outcomes[i], err = l.run(ctx, g, d, drafts, l.trials[i])
-		}
-		return err
-	})
-	if err != nil {
-		return nil, err
-	}
-	byColumn := make([][]*outcome, len(l.columns))
-	for _, some := range outcomes {
-		for k, o := range some {
-			byColumn[o.column] = append(byColumn[o.column], &some[k])
-		}
-	}
-	plans := make([]plan, len(l.columns))
-	return plans, parallel.For(ctx, l.options.Threads, len(plans), 1, func(_, j, _ int) error {
-		plans[j] = newPlan(&l.columns[j], byColumn[j])
-		plans[j].focus = drafts[j].focus
-		return nil
-	})
-}
-
-// run returns the outcomes of a trial, which are none if its row knows nothing else.
-func (l *lesson) run(ctx context.Context, g *guesser, d *donors, drafts []plan, t trial) (outcomes []outcome, err error) {
-	row := l.rows[t.row]
-	l.encode(g.cue, row)
-	truth := slices.Clone(g.cue[:l.units])
-	for _, j := range t.columns {
-		l.columns[j].hide(g.cue)
-	}
-	if g.settle(l.networks[t.row%folds], g.cue); g.knowsNothing() {
-		return nil, nil
-	}
-	self := -1
-	if d != nil && t.row < len(d.of) {
-		self = int(d.of[t.row])
-	}
-	columns := slices.DeleteFunc(slices.Clone(t.columns), func(j int) bool { return drafts[j].skip })
-	err = g.guessEach(ctx, d, drafts, columns, self, func(j int, all *guesses) {
-		col := &l.columns[j]
-		o, kept, n := outcome{column: j, value: row[j], truth: truth[col.lo:col.hi], doubt: g.doubt(col)}, slices.Concat(all[:]...), col.hi-col.lo
-		for way := range all {
-			o.guesses[way] = kept[way*n : (way+1)*n]
-		}
-		outcomes = append(outcomes, o)
-	})
-	return outcomes, err
 }

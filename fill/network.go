@@ -2,11 +2,16 @@ package fill
 
 import (
 	"context"
+	"math"
 	"slices"
 
-	"gonum.org/v1/gonum/mat"
+	"gonum.org/v1/gonum/blas"
+	"gonum.org/v1/gonum/blas/blas64"
+	"gonum.org/v1/gonum/floats"
+	"gonum.org/v1/gonum/lapack/lapack64"
 
 	"github.com/flymem/flymem/internal/kernel"
+	"github.com/flymem/flymem/internal/raw"
 )
 
 // A network has linear units and the energy xᵀWx. With W the inverse of the states' second moments,
@@ -19,101 +24,61 @@ type network struct {
 
 // newNetwork returns a network in which no unit says anything of another.
 func newNetwork(units int) *network {
-	n := &network{units, newStates(units, kernel.Pad(units)), make([]float32, units)}
+	width := padded(units)
+	n := &network{units, slices.Collect(slices.Chunk(raw.Make[float32](units*width), width)), make([]float32, units)}
 	for unit, row := range n.weights {
 		row[unit], n.variances[unit] = 1, 1
 	}
 	return n
 }
 
-func newStates(count, width int) [][]float32 {
-	return slices.Collect(slices.Chunk(make([]float32, count*width), width))
-}
+// settled is how little the moments move, as a share of the ridge, when learning them is over.
+const settled = 0.05
 
-// A rest is the state of least energy for a cue. It can be used again, but not concurrently.
-type rest struct {
-	network *network
-	state   []float32
-	free    []int // the units that the cue left unknown
-	// covariances has a row for each free unit, and doubts the variance of each.
-	covariances, doubts []float32
-	pulls, slopes       []float32
-}
-
-func (r *rest) covariancesOf(i int) []float32 { return r.covariances[i*len(r.free):][:len(r.free)] }
-
-// settle inverts the weights among the free units, by Gauss-Jordan elimination, and lets the known
-// units pull on them.
-func (r *rest) settle(n *network, cue []float32) {
-	r.network, r.state, r.free = n, append(r.state[:0], cue...), r.free[:0]
-	for unit, value := range cue[:n.units] {
-		if isUnknown(value) {
-			r.state[unit], r.free = 0, append(r.free, unit)
-		}
-	}
-	r.covariances, r.pulls, r.doubts = r.covariances[:0], r.pulls[:0], r.doubts[:0]
-	for _, a := range r.free {
-		r.pulls = append(r.pulls, -kernel.Inner(n.weights[a], r.state))
-		for _, b := range r.free {
-			r.covariances = append(r.covariances, n.weights[a][b])
-		}
-	}
-	for i := range r.free {
-		row := r.covariancesOf(i)
-		pivot := max(row[i], 1e-6)
-		row[i] = 1
-		kernel.Scale(row, 1/pivot)
-		for k := range r.free {
-			if other := r.covariancesOf(k); k != i {
-				factor := other[i]
-				other[i] = 0
-				kernel.AddMultiple(other, row, -factor)
-			}
-		}
-	}
-	for i, unit := range r.free {
-		row := r.covariancesOf(i)
-		r.state[unit], r.doubts = kernel.Inner(row, r.pulls), append(r.doubts, row[i])
-	}
-}
-
-// slopesOf returns how much free unit i moves with each known unit. It lasts until the next call.
-func (r *rest) slopesOf(i int) []float32 {
-	r.slopes = append(r.slopes[:0], make([]float32, len(r.state))...)
-	for k, covariance := range r.covariancesOf(i) {
-		kernel.AddMultiple(r.slopes, r.network.weights[r.free[k]], -covariance)
-	}
-	for _, unit := range r.free {
-		r.slopes[unit] = 0
-	}
-	return r.slopes[:r.network.units]
-}
-
-// refine returns the network after some rounds of expectation-maximisation: settle every cue, and
-// invert the moments of the results, with ridge added to each variance. It stops early if rounding
+// refine returns the network after at most some rounds of expectation-maximisation: settle every cue,
+// and invert the moments of the results, with ridge added to each variance. It stops early if rounding
 // leaves the moments without an inverse.
 func (n *network) refine(ctx context.Context, cues [][]float32, ridge float64, rounds int) *network {
-	width := kernel.Pad(n.units)
-	s := summer{states: newStates(min(sumRows, len(cues)), width), product: make([]float32, width*width)}
-	for range rounds {
-		moments := s.moments(ctx, n, cues)
-		next := newNetwork(n.units)
-		for unit := 1; unit < n.units; unit++ {
-			moments.SetSym(unit, unit, moments.At(unit, unit)+ridge)
-			next.variances[unit] = float32(moments.At(unit, unit) - moments.At(0, unit)*moments.At(0, unit))
-		}
-		var factors mat.Cholesky
-		if ctx.Err() != nil || !factors.Factorize(moments) || factors.InverseTo(moments) != nil {
+	var s summer
+	next, size := newNetwork(n.units), n.units*n.units
+	moments, last, scratch := make([]float64, size), make([]float64, size), make([]float64, size)
+	for round := range rounds {
+		s.moments(ctx, moments, n, cues)
+		if ctx.Err() != nil || round > 0 && floats.Distance(moments, last, math.Inf(1)) < settled*ridge {
 			break
 		}
-		n = next
-		for a, row := range n.weights {
-			for b := range n.units {
-				row[b] = float32(moments.At(a, b))
-			}
+		if !next.learn(moments, ridge, scratch) {
+			break
 		}
+		n, moments, last = next, last, moments
 	}
 	return n
+}
+
+// learn sets the network from the upper triangle of the moments. If they have no inverse, it changes
+// nothing and returns false.
+func (n *network) learn(moments []float64, ridge float64, scratch []float64) bool {
+	copy(scratch, moments)
+	for unit := 1; unit < n.units; unit++ {
+		scratch[unit*n.units+unit] += ridge
+	}
+	factor, ok := lapack64.Potrf(blas64.Symmetric{Uplo: blas.Upper, N: n.units, Stride: n.units, Data: scratch})
+	if ok {
+		_, ok = lapack64.Potri(factor)
+	}
+	if !ok {
+		return false
+	}
+	for a, row := range n.weights {
+		for b := a; b < n.units; b++ {
+			row[b] = float32(scratch[a*n.units+b])
+			n.weights[b][a] = row[b]
+		}
+	}
+	for unit := 1; unit < n.units; unit++ {
+		n.variances[unit] = float32(moments[unit*n.units+unit] + ridge - moments[unit]*moments[unit])
+	}
+	return true
 }
 
 // sumRows is how many states' products are summed in float32.
@@ -122,22 +87,21 @@ const sumRows = 256
 // A summer is the room that summing moments needs.
 type summer struct {
 	rest
-	multiplier kernel.Multiplier
-	states     [][]float32
-	product    []float32
+	states, squares []float32
 }
 
-// moments returns the mean of xxᵀ that a network expects over the states of some cues.
-func (s *summer) moments(ctx context.Context, n *network, cues [][]float32) *mat.SymDense {
-	width, share := kernel.Pad(n.units), 1/float64(len(cues))
-	sums := make([]float64, n.units*n.units)
+// moments sets sums to the upper triangle of the mean of xxᵀ that a network expects over the states of some cues.
+func (s *summer) moments(ctx context.Context, sums []float64, n *network, cues [][]float32) {
+	width, share := padded(n.units), 1/float64(len(cues))
+	clear(sums)
 	for some := range slices.Chunk(cues, sumRows) {
 		if ctx.Err() != nil {
 			break
 		}
-		for i, cue := range some {
+		s.states, s.squares = s.states[:0], zeros(s.squares, n.units*width)
+		for _, cue := range some {
 			s.settle(n, cue)
-			copy(s.states[i], s.state)
+			s.states = append(s.states, s.state...)
 			for k, a := range s.free {
 				covariances, sums := s.covariancesOf(k)[k:], sums[a*n.units:]
 				for at, b := range s.free[k:] {
@@ -145,12 +109,11 @@ func (s *summer) moments(ctx context.Context, n *network, cues [][]float32) *mat
 				}
 			}
 		}
-		s.multiplier.Symmetric(s.product, s.states[:len(some)], s.states[:len(some)])
+		kernel.AddMoments(s.squares, s.states, width)
 		for a := range n.units {
 			for b := a; b < n.units; b++ {
-				sums[a*n.units+b] += float64(s.product[a*width+b]) * share
+				sums[a*n.units+b] += float64(s.squares[a*width+b]) * share
 			}
 		}
 	}
-	return mat.NewSymDense(n.units, sums)
 }

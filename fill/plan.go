@@ -3,13 +3,10 @@ package fill
 import (
 	"math"
 	"slices"
-
-	"github.com/flymem/flymem/internal/kernel"
 )
 
 // An outcome is a hidden cell, and what each way guessed for it.
 type outcome struct {
-	column  int
 	value   float64
 	truth   []float32 // the value's units
 	guesses guesses
@@ -22,6 +19,7 @@ type plan struct {
 	focus    []int // the only columns that like rows are found by, or nil for all
 	skip     bool  // in a draft, that the column is not tried
 	mix      mix
+	blends   bool    // like rows have a part in it
 	loss     float64 // the share of the variance that the mix leaves
 	sureLoss float64 // the same, over the cells that the mix is chosen by
 	slip     float64 // its mean slip, as a share of the baseline's
@@ -32,15 +30,18 @@ type plan struct {
 // A mix gives each way of guessing a weight. They add up to 1.
 type mix [ways]float64
 
-func (x *mix) apply(units []float32, all *guesses) []float32 {
-	units = append(units[:0], all[byMean]...)
-	for way, weight := range x {
-		kernel.AddMultiple(units, all[way], float32(weight))
+func (x *mix) apply(units []float32, all guesses) []float32 {
+	n := len(all) / ways
+	units = units[:0]
+	for unit := range n {
+		var sum float64
+		for way, weight := range x {
+			sum += weight * float64(all[way*n+unit])
+		}
+		units = append(units, float32(sum))
 	}
 	return units
 }
-
-func (p *plan) blends() bool { return slices.Max(p.mix[bySharpBlend:]) > 0 }
 
 // fewestCells is how many known cells it takes to say anything of a column.
 const fewestCells = 3
@@ -50,21 +51,20 @@ func newPlan(col *column, outcomes []*outcome) plan {
 	if col.lo == col.hi && col.known >= fewestCells {
 		p.Report = Report{} // but not Explained: in a column of ticks, a blank is no tick
 	}
-	errs := errorProducts(outcomes, func(*outcome) float64 { return 1 })
+	errs, sure := errorProducts(outcomes)
 	total := errs[byMean][byMean]
 	if len(outcomes) < fewestCells || total == 0 {
 		return p
 	}
-	// A row that lacks what explains the column is guessed badly by any mix, and must not decide it.
-	sure := errorProducts(outcomes, func(o *outcome) float64 { return 1 / (o.doubt + 1e-4) })
 	p.mix = sure.bestMix()
+	p.blends = slices.Max(p.mix[bySharpBlend:]) > 0
 	p.loss, p.sureLoss = errs.of(&p.mix)/total, sure.of(&p.mix)/sure[byMean][byMean]
 	p.linear, p.exact = errs[byNetwork][byNetwork]/total < p.loss+0.02 && p.loss < 0.8, p.sureLoss < 0.0025
 
 	var units []float32
 	var wrong, baseline, slips, baseSlips float64
 	for _, o := range outcomes {
-		units = p.mix.apply(units, &o.guesses)
+		units = p.mix.apply(units, o.guesses)
 		guess := col.decode(units, p.exact)
 		wrong, baseline = wrong+col.miss(guess, o.value), baseline+col.miss(col.commonest, o.value)
 		slips, baseSlips = slips+col.slip(guess, o.value), baseSlips+col.slip(col.commonest, o.value)
@@ -116,22 +116,28 @@ func slipScore(plans []plan) (sum float64) {
 // products holds, for each two ways, the weighted sum of the products of their errors.
 type products [ways][ways]float64
 
-func errorProducts(outcomes []*outcome, weigh func(*outcome) float64) (p products) {
+// errorProducts returns the plain sums, and those in which an outcome weighs less the more it was
+// doubted. A row that lacks what explains the column is guessed badly by any mix, and must not decide it.
+func errorProducts(outcomes []*outcome) (plain, sure products) {
 	for _, o := range outcomes {
-		weight := weigh(o)
+		weight := 1 / (o.doubt + 1e-4)
 		for unit, truth := range o.truth {
 			var errs [ways]float64
-			for way := range errs {
-				errs[way] = float64(o.guesses[way][unit] - truth)
-			}
 			for a := range errs {
-				for b := range errs {
-					p[a][b] += weight * errs[a] * errs[b]
+				errs[a] = float64(o.guesses[a*len(o.truth)+unit] - truth)
+				for b := range a + 1 {
+					plain[a][b] += errs[a] * errs[b]
+					sure[a][b] += errs[a] * errs[b] * weight
 				}
 			}
 		}
 	}
-	return p
+	for a := range ways {
+		for b := range a {
+			plain[b][a], sure[b][a] = plain[a][b], sure[a][b]
+		}
+	}
+	return plain, sure
 }
 
 // of returns the sum of a mix's squared errors.
@@ -147,9 +153,10 @@ func (p *products) of(x *mix) (sum float64) {
 // bestMix starts from the network, and moves weight from one way to another while that helps.
 func (p *products) bestMix() mix {
 	x := mix{byNetwork: 1}
-	for range 20 {
+	for round, last := 0, (mix{}); round < 20 && x != last; round++ {
+		last = x
 		for from := range x {
-			for to := range x {
+			for to := 0; to < ways && x[from] > 0; to++ {
 				slope := 0.0
 				for way, weight := range x {
 					slope += weight * (p[from][way] - p[to][way])
