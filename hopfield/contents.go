@@ -18,8 +18,9 @@ type contents struct {
 	reals   [][]float32 // or if not
 }
 
-// add appends a pattern, but not its id. One of real values is not copied until it is learned.
-func (c *contents) add(pattern []float32, scratch bitset) error {
+// add appends a pattern, but not its id. One of real values is not copied until it is learned,
+// and a binary one is kept in on.
+func (c *contents) add(pattern []float32, on, scratch bitset) error {
 	if err := c.checkLength(pattern); err != nil {
 		return err
 	}
@@ -27,7 +28,6 @@ func (c *contents) add(pattern []float32, scratch bitset) error {
 	if c.options.Rule.Real() {
 		c.reals, whole = append(c.reals, pattern), finite(kernel.SumSquares(pattern))
 	} else {
-		on := newBitset(c.units)
 		off, unknown, err := pack(on, scratch, pattern, c.off)
 		if err != nil {
 			return err

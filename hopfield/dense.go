@@ -62,15 +62,31 @@ func (m *dense) measure(d *descent) []float32 {
 
 // scale returns the largest overlap, and a factor that brings the heights near it to about 1.
 func (m *dense) scale(overlaps []float32) (top float32, factor float64) {
-	if top = -infinity; m.degree != 0 {
+	switch {
+	case m.degree != 0:
 		return 0, 1 / m.height(kernel.MaxAbs(overlaps)+2, 0)
+	case len(overlaps) == 0:
+		return -infinity, 1
 	}
-	for _, z := range overlaps {
-		if z > top {
-			top = z
-		}
+	return overlaps[argMax(overlaps)], 1 / m.curve[2]
+}
+
+// argMax returns the place of the first largest value.
+func argMax(values []float32) int {
+	kernel.Scale(values, -1)
+	defer kernel.Scale(values, -1)
+	return kernel.ArgMin(values)
+}
+
+// counting marks the patterns whose height is not zero at the state or a flip from it. Under an
+// exponential they are few.
+func (m *dense) counting(d *descent, top float32) bitset {
+	least := -infinity
+	if m.degree == 0 {
+		least = top - float32(len(m.curve))
 	}
-	return top, 1 / m.curve[2]
+	kernel.PackWithin(d.near, d.overlaps[:m.count], least, infinity)
+	return d.near
 }
 
 // refresh weighs, for each unit, what a flip would lose with the patterns that agree with it against
@@ -83,7 +99,8 @@ func (m *dense) refresh(d *descent) {
 	d.pulling = 0
 	clear(d.set)
 	clear(d.unset)
-	for p, z := range overlaps {
+	for p := range m.counting(d, top).all() {
+		z := overlaps[p]
 		if m.nearestOnly && z < top {
 			continue
 		}
@@ -163,12 +180,13 @@ func keepOneOf(random *rand.Rand, overlaps []float32, top float32) {
 	}
 }
 
+// energy leaves the overlaps of d.state in d.overlaps.
 func (m *dense) energy(d *descent) float64 {
 	overlaps := m.measure(d)
 	top, factor := m.scale(overlaps)
 	var sum float64
-	for _, z := range overlaps {
-		sum += m.height(z, top)
+	for p := range m.counting(d, top).all() {
+		sum += m.height(overlaps[p], top)
 	}
 	if m.degree != 0 || m.count == 0 {
 		return -sum

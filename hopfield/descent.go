@@ -31,6 +31,7 @@ type descent struct {
 	visited               []uint32 // earlier states, one after another
 
 	known, notUp, notDown, column bitset
+	near                          bitset // a bit for each pattern
 	overlaps, set, unset, tables  []float32
 	spare                         []float32
 	flips, candidates             []int
@@ -43,7 +44,7 @@ func (m *memory) newDescent() *descent {
 		*b = newBitset(m.units)
 	}
 	d.overlaps, d.set, d.unset = raw.Make[float32](patterns), raw.Make[float32](patterns), raw.Make[float32](patterns)
-	d.tables, d.random = raw.Make[float32](4*patterns), rand.New(&d.source)
+	d.tables, d.near, d.random = raw.Make[float32](4*patterns), newBitset(patterns), rand.New(&d.source)
 	kernel.PackWithin(d.everyUnit, d.fields[:m.units], 0, 0)
 	return d
 }
@@ -250,14 +251,11 @@ func (d *descent) result(unrest Status) Result {
 	if d.table.count == 0 {
 		return r
 	}
-	d.table.overlaps(d.overlaps, d.state)
-	overlaps, whole := d.overlaps[:d.table.count], float32(d.units)
-	nearest, top := 0, -infinity
-	for p, z := range overlaps {
-		if z > top {
-			nearest, top = p, z
-		}
+	if _, measured := d.model.(*dense); !measured {
+		d.table.overlaps(d.overlaps, d.state)
 	}
+	overlaps, whole := d.overlaps[:d.table.count], float32(d.units)
+	nearest := argMax(overlaps)
 	r.Nearest, r.Overlap = d.ids[nearest], float64(overlaps[nearest])/float64(d.units)
 	if unrest != "" && d.how.Temperature == 0 {
 		return r

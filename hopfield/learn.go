@@ -3,6 +3,7 @@ package hopfield
 import (
 	"cmp"
 	"context"
+	"slices"
 
 	"github.com/flymem/flymem/internal/raw"
 )
@@ -91,13 +92,13 @@ func (m *memory) learnAuto() model {
 	model := newExponential(m.table, autoBeta)
 	model.nearestOnly = true
 	// A pattern stored twice would lie lower than the others, and win more than its share of ties.
-	seen := make(map[string]bool, len(m.bits))
+	seen, keys := make(map[string]struct{}, len(m.bits)), string(raw.Bytes(slices.Concat(m.bits...)))
 	for p, pattern := range m.bits {
-		key := string(raw.Bytes(pattern))
-		if seen[key] {
+		size := 4 * len(pattern)
+		seen[keys[p*size:][:size]] = struct{}{}
+		if len(seen)+len(model.repeats) == p { // it added nothing
 			model.repeats = append(model.repeats, p)
 		}
-		seen[key] = true
 	}
 	return model
 }

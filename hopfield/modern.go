@@ -6,6 +6,8 @@ import (
 	"math"
 	"slices"
 
+	"gonum.org/v1/gonum/floats"
+
 	"github.com/flymem/flymem/internal/kernel"
 )
 
@@ -21,8 +23,8 @@ import (
 // state is only written, may be one of the patterns, and is left as it was on
 // an error.
 func Update(state []float32, patterns [][]float32, similarities []float64, beta float64) error {
-	if err := checkPatterns(patterns, len(state)); err != nil {
-		return err
+	if len(patterns) == 0 || slices.ContainsFunc(patterns, func(p []float32) bool { return len(p) != len(state) }) {
+		return checkPatterns(patterns, len(state))
 	}
 	if len(similarities) != len(patterns) {
 		return fmt.Errorf("hopfield: %d similarities for %d patterns", len(similarities), len(patterns))
@@ -34,16 +36,21 @@ func Update(state []float32, patterns [][]float32, similarities []float64, beta 
 		return fmt.Errorf("hopfield: beta is %v, want 0 or more", beta)
 	}
 
-	best := slices.Max(similarities)
-	sums := make([]float64, kernel.Pad(len(state)))
+	best, sums := slices.Max(similarities), make([]float64, kernel.Align) // on the stack
+	if len(state) > len(sums) {
+		sums = make([]float64, kernel.Pad(len(state)))
+	}
 	var total float64
 	for i, pattern := range patterns {
-		weight := softmaxWeight(similarities[i], best, beta)
-		if weight == 0 {
-			continue
+		if weight := softmaxWeight(similarities[i], best, beta); weight > 0 {
+			total += weight
+			kernel.Accumulate(sums, pattern, weight)
+		} else if !finite(kernel.SumSquares(pattern)) {
+			return checkPatterns(patterns, len(state))
 		}
-		total += weight
-		kernel.Accumulate(sums, pattern, weight)
+	}
+	if !finite(floats.Sum(sums[:len(state)])) { // only a value that is not finite can make it so
+		return checkPatterns(patterns, len(state))
 	}
 	for unit, sum := range sums[:len(state)] {
 		state[unit] = float32(sum / total)

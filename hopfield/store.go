@@ -21,20 +21,17 @@ func (n *Network) Store(ctx context.Context, patterns [][]float32, ids ...string
 		for _, id := range slices.Concat(c.ids, ids) {
 			used[id] = true
 		}
-		c.ids = slices.Grow(c.ids, len(patterns))
+		words, bits := len(scratch), make(bitset, len(patterns)*len(scratch))
+		c.ids, c.bits = slices.Grow(c.ids, len(patterns)), slices.Grow(c.bits, len(patterns))
 		for i, pattern := range patterns {
-			if err := c.add(pattern, scratch); err != nil {
+			if err := c.add(pattern, bits[i*words:][:words], scratch); err != nil {
 				return &InputError{"pattern", i, err}
 			}
 			if len(ids) > 0 && ids[i] != "" {
 				c.ids = append(c.ids, ids[i])
 				continue
 			}
-			for used[strconv.Itoa(c.next)] {
-				c.next++
-			}
-			c.ids = append(c.ids, strconv.Itoa(c.next))
-			c.next++
+			c.ids = append(c.ids, c.freeID(used))
 		}
 		if len(ids) == 0 {
 			return nil
@@ -46,6 +43,16 @@ func (n *Network) Store(ctx context.Context, patterns [][]float32, ids ...string
 		c.keep(func(p int, id string) bool { return last[id] == p })
 		return nil
 	})
+}
+
+// freeID takes the next number that is not used.
+func (c *contents) freeID(used map[string]bool) string {
+	for {
+		id := strconv.Itoa(c.next)
+		if c.next++; !used[id] {
+			return id
+		}
+	}
 }
 
 // Remove forgets patterns, leaving the network that the others alone would give.
