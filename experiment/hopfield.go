@@ -115,7 +115,11 @@ func capacities(ctx context.Context, options Options) (*Report, error) {
 		if err != nil {
 			return nil, err
 		}
-		name := fmt.Sprintf("%s, N = %d, load %v: %s", c.rule, c.units, c.load, map[bool]string{false: "stable", true: "restored"}[c.noise > 0])
+		measure := "stable"
+		if c.noise > 0 {
+			measure = "restored"
+		}
+		name := fmt.Sprintf("%s, N = %d, load %v: %s", c.rule, c.units, c.load, measure)
 		report.Figures = append(report.Figures, shareFigure(name, c.published, curve[0].Exact))
 	}
 	curves, err := Capacity(ctx, CapacityOptions{

@@ -1,6 +1,7 @@
 package experiment
 
 import (
+	"bytes"
 	"context"
 	"encoding/csv"
 	"fmt"
@@ -8,12 +9,11 @@ import (
 	"os"
 	"slices"
 	"strconv"
-	"strings"
 
-	"gonum.org/v1/gonum/blas/blas32"
 	"gonum.org/v1/gonum/stat"
 
 	"github.com/flymem/flymem/flyhash"
+	"github.com/flymem/flymem/internal/kernel"
 	"github.com/flymem/flymem/internal/kmeans"
 )
 
@@ -56,7 +56,7 @@ func readOdours(path string) ([][]float32, error) {
 	if err != nil {
 		return nil, err
 	}
-	lines, err := csv.NewReader(strings.NewReader(string(text))).ReadAll()
+	lines, err := csv.NewReader(bytes.NewReader(text)).ReadAll()
 	if err != nil || len(lines) < headers+odours || len(lines[0]) <= receptors {
 		return nil, fmt.Errorf("%s: want %s", path, odourTable.About)
 	}
@@ -96,16 +96,17 @@ func foldNovelty(ctx context.Context, rows [][]float32, seed uint64, threads int
 		if err != nil {
 			return 0, nil, err
 		}
-		for _, row := range held {
-			novelty, err := filter.Novelty(row)
-			if err != nil {
-				return 0, nil, err
-			}
+		scores, err := filter.NoveltyBatch(ctx, held, threads)
+		if err != nil {
+			return 0, nil, err
+		}
+		novelties = append(novelties, scores...)
+		for i, row := range held {
 			distance := 2.0
 			for _, other := range stored {
-				distance = min(distance, 1-float64(blas32.Implementation().Sdot(len(row), row, 1, other, 1)))
+				distance = min(distance, 1-float64(kernel.Inner(row, other)))
 			}
-			distances, novelties, points = append(distances, distance), append(novelties, novelty), append(points, Point{X: distance, Y: novelty})
+			distances, points = append(distances, distance), append(points, Point{X: distance, Y: scores[i]})
 		}
 	}
 	return stat.Correlation(distances, novelties, nil), points, nil

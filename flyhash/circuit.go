@@ -22,7 +22,7 @@ type Circuit struct {
 	weights *kernel.Weights // any numbers
 	// centre is subtracted from each row. If it is nil, the row's mean is.
 	centre []float32
-	// gain is the largest sum of the magnitudes of a cell's weights.
+	// gain is at least the largest sum of the magnitudes of a cell's weights.
 	gain       float64
 	workspaces sync.Pool // of *workspace
 }

@@ -179,7 +179,7 @@ func LoadReceptors(path string) (*Receptors, error) {
 		if c.options.Cells != Responses/2 {
 			return nil, errMisfit
 		}
-		return &Receptors{c}, nil
+		return &Receptors{phases: c}, nil
 	})
 }
 

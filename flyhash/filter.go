@@ -64,13 +64,20 @@ func NewFilter(circuit *Circuit, options FilterOptions) (*Filter, error) {
 // Novelty returns the mean weight of a row's winners: 1 for a row unlike any
 // seen, down to 0 for one just seen. It does not change the filter.
 func (f *Filter) Novelty(row []float32) (novelty float64, err error) {
-	err = projectRow(f.circuit, row, func(w *workspace) {
-		winners := f.circuit.winners(w).IDs
-		f.mu.RLock()
-		defer f.mu.RUnlock()
-		novelty = f.novelty(winners)
-	})
+	err = projectRow(f.circuit, row, func(w *workspace) { novelty = f.peek(w) })
 	return novelty, err
+}
+
+// NoveltyBatch returns the [Filter.Novelty] of each row, on at most so many threads, or on all cores for 0.
+func (f *Filter) NoveltyBatch(ctx context.Context, rows [][]float32, threads int) ([]float64, error) {
+	return projectRows(ctx, f.circuit, rows, threads, 2, f.peek)
+}
+
+func (f *Filter) peek(w *workspace) float64 {
+	winners := f.circuit.winners(w).IDs
+	f.mu.RLock()
+	defer f.mu.RUnlock()
+	return f.novelty(winners)
 }
 
 // Observe returns the [Filter.Novelty] of a row, and then makes the row familiar.

@@ -44,3 +44,18 @@ func TestTheDefaultFilterNeverFillsUp(t *testing.T) {
 		t.Errorf("fresh rows score %.2f and a recent one %.2f", fresh, recent)
 	}
 }
+
+func TestNoveltyBatchIsNovelty(t *testing.T) {
+	f, err := NewFilter(mustNew(t, 20, Options{}), FilterOptions{})
+	must(t, err)
+	rows := randomRows(37, 20)
+	_, err = f.ObserveBatch(t.Context(), rows[:10], 0)
+	must(t, err)
+	novelties, err := f.NoveltyBatch(t.Context(), rows, 0)
+	must(t, err)
+	for i, row := range rows {
+		if want, _ := f.Novelty(row); novelties[i] != want {
+			t.Errorf("row %d: got %v, want %v", i, novelties[i], want)
+		}
+	}
+}

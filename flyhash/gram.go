@@ -2,6 +2,7 @@ package flyhash
 
 import (
 	"context"
+	"slices"
 
 	"gonum.org/v1/gonum/blas"
 	"gonum.org/v1/gonum/blas/blas64"
@@ -9,6 +10,7 @@ import (
 	"gonum.org/v1/gonum/lapack/lapack64"
 
 	"github.com/flymem/flymem/internal/kernel"
+	"github.com/flymem/flymem/internal/raw"
 )
 
 // cellReader adds cells' rows of the matrix A to vectors. It is not safe for concurrent use.
@@ -24,6 +26,9 @@ func (c *Circuit) newCellReader() *cellReader {
 
 // add adds factor times a cell's weights to sum.
 func (r *cellReader) add(sum []float64, cell int, factor float64) {
+	if factor == 0 {
+		return
+	}
 	if r.circuit.wiring != nil {
 		r.inputs = r.circuit.wiring.AppendInputs(r.inputs[:0], cell)
 		for _, input := range r.inputs {
@@ -117,36 +122,44 @@ func (f *factors) solve(b []float64) {
 	}
 }
 
-// packed returns the upper triangle of U in float32, row after row, or nil below full rank.
-func (f *factors) packed() []float32 {
+// rough is U in float32, laid out for whole registers. Row i is zero up to and at the diagonal, starts
+// at the last multiple of kernel.Lanes before that, and runs to a padded end.
+type rough struct {
+	rows     [][]float32
+	inverses []float32 // of the diagonal
+}
+
+// rounded returns U as a rough, or nil below full rank.
+func (f *factors) rounded() *rough {
 	n := f.u.Cols
 	if f.u.Rows < n {
 		return nil
 	}
-	packed := make([]float32, 0, n*(n+1)/2)
+	r := new(rough)
 	for i := range n {
-		for _, v := range f.u.Data[i*n+i : (i+1)*n] {
-			packed = append(packed, float32(v))
+		exact, first := f.u.Data[i*n:][:n], i-i%kernel.Lanes
+		row := raw.Make[float32](kernel.Pad(n) - first)
+		for j := i + 1; j < n; j++ {
+			row[j-first] = float32(exact[j])
 		}
+		r.rows, r.inverses = append(r.rows, row), append(r.inverses, float32(1/exact[i]))
 	}
-	return packed
+	return r
 }
 
-// solveRoughly is solve in float32, from what packed returned. It suits a step whose error the
-// next one corrects. x is scratch space as long as b.
-func (f *factors) solveRoughly(packed []float32, b []float64, x []float32) {
+// solveRoughly is solve in float32. It suits a step whose error the next one corrects. x is scratch
+// space of b's padded length, and starts as zeros.
+func (f *factors) solveRoughly(u *rough, b []float64, x []float32) {
 	for i, from := range f.order {
 		x[i] = float32(b[from])
 	}
-	n, at := len(x), 0
-	for i := range n {
-		x[i] /= packed[at]
-		kernel.AddMultiple(x[i+1:], packed[at+1:at+n-i], -x[i])
-		at += n - i
+	for i, row := range u.rows {
+		known := x[i] * u.inverses[i]
+		kernel.AddMultiple(x[len(x)-len(row):], row, -known)
+		x[i] = known
 	}
-	for i := n - 1; i >= 0; i-- {
-		at -= n - i
-		x[i] = (x[i] - kernel.Inner(x[i+1:], packed[at+1:at+n-i])) / packed[at]
+	for i, row := range slices.Backward(u.rows) {
+		x[i] = (x[i] - kernel.Inner(x[len(x)-len(row):], row)) * u.inverses[i]
 	}
 	for i, to := range f.order {
 		b[to] = float64(x[i])

@@ -3,7 +3,6 @@ package flyhash
 import (
 	"context"
 	"errors"
-	"fmt"
 	"slices"
 
 	"github.com/flymem/flymem/internal/kernel"
@@ -40,18 +39,6 @@ func (c *Circuit) HashInto(tag *Tag, row []float32, options HashOptions) error {
 // [RowError] and there are no tags.
 func (c *Circuit) HashBatch(ctx context.Context, rows [][]float32, options HashOptions) ([]Tag, error) {
 	return hashRows(ctx, c, rows, options)
-}
-
-// HashBatchInto is like [Circuit.HashBatch], but overwrites tags, one for each row, and
-// reuses their memory. On an error some of them may have been written.
-func (c *Circuit) HashBatchInto(ctx context.Context, tags []Tag, rows [][]float32, options HashOptions) error {
-	if !c.made() {
-		return errUnwired
-	}
-	if len(tags) != len(rows) {
-		return fmt.Errorf("got %d tags for %d rows", len(tags), len(rows))
-	}
-	return projectEach(ctx, c, rows, options.Threads, func(r int, w *workspace) { c.keepWinners(&tags[r], w, options) })
 }
 
 // HashSparse returns the tag that [Circuit.Hash] gives for the whole row.

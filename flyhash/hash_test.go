@@ -112,21 +112,6 @@ func TestHashBatchStopsWhenCancelled(t *testing.T) {
 	}
 }
 
-func TestHashBatchIntoWritesWhereTheTagsLie(t *testing.T) {
-	c, rows := mustNew(t, 20, Options{Winners: 5}), randomRows(35, 20)
-	cells, tags := make([]uint32, 5*len(rows)), make([]Tag, len(rows))
-	for r := range tags {
-		tags[r].Cells = cells[5*r:][:0:5]
-	}
-	must(t, c.HashBatchInto(t.Context(), tags, rows, HashOptions{Values: true}))
-	for r, row := range rows {
-		if !sameTag(Tag{cells[5*r:][:5], tags[r].Values}, mustHash(t, c, row)) {
-			t.Errorf("row %d has another tag than alone", r)
-		}
-	}
-	wantError(t, c.HashBatchInto(t.Context(), tags[1:], rows, HashOptions{}), "34 tags for 35 rows")
-}
-
 func TestHashIntoReusesTheTag(t *testing.T) {
 	c, row := mustNew(t, 50, Options{}), randomRows(1, 50)[0]
 	want := mustHash(t, c, row)

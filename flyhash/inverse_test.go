@@ -7,6 +7,8 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
+
+	"github.com/flymem/flymem/internal/kernel"
 )
 
 func mustInvert(t *testing.T, c *Circuit) *Inverse {
@@ -111,7 +113,7 @@ func TestRoughSolvingIsNearlyExact(t *testing.T) {
 	for name, c := range kinds(t) {
 		v, row := mustInvert(t, c), randomRows(1, c.Inputs())[0]
 		rough, exact := widen(row), widen(row)
-		v.factors.solveRoughly(v.packed(), rough, row)
+		v.factors.solveRoughly(v.rough(), rough, make([]float32, kernel.Pad(len(row))))
 		v.factors.solve(exact)
 		if e := relativeError(scaled(rough, 1), exact); !(e < 1e-4) {
 			t.Errorf("%s: error %g", name, e)
@@ -121,7 +123,7 @@ func TestRoughSolvingIsNearlyExact(t *testing.T) {
 
 func TestGuessBatchIsGuess(t *testing.T) {
 	c := mustNew(t, 20, Options{})
-	inverse, tags := mustInvert(t, c), mustHashBatch(t, c, randomRows(5, 20), false)
+	inverse, tags := mustInvert(t, c), mustHashBatch(t, c, randomRows(37, 20), false)
 	rows, err := inverse.GuessBatch(t.Context(), tags, 0)
 	must(t, err)
 	for i, tag := range tags {
@@ -130,5 +132,5 @@ func TestGuessBatchIsGuess(t *testing.T) {
 		}
 	}
 	_, err = inverse.GuessBatch(t.Context(), append(tags, Tag{}), 0)
-	wantError(t, err, "row 5")
+	wantError(t, err, "row 37")
 }

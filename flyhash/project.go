@@ -18,38 +18,61 @@ type workspace struct {
 	selector kernel.Selector
 }
 
-// borrow takes from c.workspaces one with room for the given number of rows.
-func (c *Circuit) borrow(rows int) *workspace {
+// fewestInBlock is how many rows it takes for projecting them side by side to pay.
+const fewestInBlock = 4
+
+// project multiplies up to kernel.Lanes rows by the matrix, and calls use with the keys of each. put
+// writes row r, centred and negated, to every stride-th value of dst.
+func (c *Circuit) project(count int, put func(w *workspace, r int, dst []float32, stride int) error, use func(r int, w *workspace)) error {
 	w, ok := c.workspaces.Get().(*workspace)
 	if !ok {
 		w = new(workspace)
 	}
-	w.rows = raw.Resize(w.rows, rows*(c.inputs+1))
-	if c.wiring != nil {
-		w.sums = raw.Resize(w.sums, rows*c.wiring.Len())
-	} else if c.weights != nil {
-		w.sums = raw.Resize(w.sums, rows*c.weights.Len())
+	defer c.workspaces.Put(w)
+	lanes := 1
+	if c.wiring != nil && count >= fewestInBlock {
+		lanes = kernel.Lanes
 	}
-	return w
+	w.rows = raw.Resize(w.rows, lanes*(c.inputs+1))
+	clear(w.rows[lanes*c.inputs:]) // what a wiring adds in place of an input
+	for first := 0; first < count; first += lanes {
+		rows := min(lanes, count)
+		for lane := range rows {
+			if err := put(w, first+lane, w.rows[lane:], lanes); err != nil {
+				return err
+			}
+		}
+		c.multiply(w, lanes)
+		for lane := range rows {
+			w.keys = w.sums[lane*len(w.sums)/lanes:][:c.options.Cells]
+			use(first+lane, w)
+		}
+	}
+	return nil
 }
 
-// multiply sets w.keys to the matrix times the one row in w.rows.
-func (c *Circuit) multiply(w *workspace) {
-	if c.wiring != nil {
+// multiply sets w.sums to the matrix times each of the rows that lie side by side in w.rows.
+func (c *Circuit) multiply(w *workspace, lanes int) {
+	if c.wiring == nil {
+		w.sums = raw.Resize(w.sums, c.weights.Len())
+		c.weights.Project(w.sums, w.rows)
+		return
+	}
+	w.sums = raw.Resize(w.sums, lanes*c.wiring.Len())
+	if lanes == 1 {
 		c.wiring.Project(w.sums, w.rows)
 	} else {
-		c.weights.Project(w.sums, w.rows)
+		c.wiring.ProjectBlock(w.sums, w.rows)
 	}
-	w.keys = w.sums[:c.options.Cells]
 }
 
-// place puts a row in w.rows, as one of those that lie side by side.
-func place[R anyRow](c *Circuit, w *workspace, lane, lanes int, row R) error {
+// place checks a row, and writes it as project needs it.
+func place[R anyRow](c *Circuit, w *workspace, dst []float32, stride int, row R) error {
 	dense, err := densify(row, c.inputs, &w.dense)
 	if err != nil {
 		return err
 	}
-	return c.recentre(w.rows[lane:], lanes, dense)
+	return c.recentre(dst, stride, dense)
 }
 
 // projectRow calls use with the keys of a row.
@@ -57,14 +80,8 @@ func projectRow[R anyRow](c *Circuit, row R, use func(*workspace)) error {
 	if !c.made() {
 		return errUnwired
 	}
-	w := c.borrow(1)
-	defer c.workspaces.Put(w)
-	if err := place(c, w, 0, 1, row); err != nil {
-		return err
-	}
-	c.multiply(w)
-	use(w)
-	return nil
+	put := func(w *workspace, _ int, dst []float32, stride int) error { return place(c, w, dst, stride, row) }
+	return c.project(1, put, func(_ int, w *workspace) { use(w) })
 }
 
 // maxBatchWords bounds the results of one batch to 16 GiB.
@@ -79,42 +96,17 @@ func projectRows[R anyRow, T any](ctx context.Context, c *Circuit, rows []R, thr
 		return nil, fmt.Errorf("%d rows of %d results each are too many for one batch", len(rows), words)
 	}
 	results := make([]T, len(rows))
-	if err := projectEach(ctx, c, rows, threads, func(r int, w *workspace) { results[r] = result(w) }); err != nil {
+	err := parallel.For(ctx, threads, len(rows), kernel.Lanes, func(_, lo, hi int) error {
+		put := func(w *workspace, r int, dst []float32, stride int) error {
+			if err := place(c, w, dst, stride, rows[lo+r]); err != nil {
+				return &RowError{Row: lo + r, Err: err}
+			}
+			return nil
+		}
+		return c.project(hi-lo, put, func(r int, w *workspace) { results[lo+r] = result(w) })
+	})
+	if err != nil {
 		return nil, err
 	}
 	return results, nil
-}
-
-// projectEach calls use with the number and the keys of each row.
-func projectEach[R anyRow](ctx context.Context, c *Circuit, rows []R, threads int, use func(int, *workspace)) error {
-	return parallel.For(ctx, threads, len(rows), kernel.Lanes, func(_, lo, hi int) error {
-		const fewest = 4 // rows that are worth a block
-		if c.wiring != nil && hi-lo >= fewest {
-			return projectBlock(c, rows[lo:hi], lo, use)
-		}
-		for r := lo; r < hi; r++ {
-			if err := projectRow(c, rows[r], func(w *workspace) { use(r, w) }); err != nil {
-				return &RowError{Row: r, Err: err}
-			}
-		}
-		return nil
-	})
-}
-
-// projectBlock projects up to kernel.Lanes rows side by side. first is the
-// number of rows[0] in its batch.
-func projectBlock[R anyRow](c *Circuit, rows []R, first int, use func(int, *workspace)) error {
-	w := c.borrow(kernel.Lanes)
-	defer c.workspaces.Put(w)
-	for r, row := range rows {
-		if err := place(c, w, r, kernel.Lanes, row); err != nil {
-			return &RowError{Row: first + r, Err: err}
-		}
-	}
-	c.wiring.ProjectBlock(w.sums, w.rows)
-	for r := range rows {
-		w.keys = w.sums[r*c.wiring.Len():][:c.options.Cells]
-		use(first+r, w)
-	}
-	return nil
 }

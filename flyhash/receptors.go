@@ -23,38 +23,64 @@ const mostSampled = 2048
 // those of two rows a distance r apart have a cosine near exp(−r²/2).
 //
 // Receptors never change, and are safe for concurrent use.
-type Receptors struct{ phases *Circuit }
+type Receptors struct {
+	phases     *Circuit
+	directions *Circuit // the phases before each column is scaled; nil if they were loaded
+}
 
 // NewReceptors tunes receptors to a sample of rows. The same sample and seed give the same receptors.
 func NewReceptors(sample [][]float32, seed uint64) (*Receptors, error) {
 	if len(sample) == 0 {
 		return nil, errors.New("the sample has no rows")
 	}
-	inputs, options := len(sample[0]), Options{Cells: Responses / 2, Winners: 1}
+	inputs, options := len(sample[0]), Options{Cells: Responses / 2, Winners: 1, Seed: seed}
 	if err := cmp.Or(options.checkSizes(inputs), checkConnections(options.Cells, float64(inputs))); err != nil {
 		return nil, err
 	}
+	random, weights := rand.New(rand.NewPCG(seed, 4)), make([]float32, inputs)
+	return tune(sample, weighted(inputs, options, nil, func(int) []float32 {
+		for i := range weights {
+			weights[i] = float32(random.NormFloat64())
+		}
+		return weights
+	}))
+}
+
+// Retune returns what [NewReceptors] gives for another sample and the same seed, and is much faster
+// for a small one. It suits a stream whose units drift.
+func (r *Receptors) Retune(sample [][]float32) (*Receptors, error) {
+	switch {
+	case !r.phases.made():
+		return nil, errUnwired
+	case r.directions == nil || len(sample) == 0 || len(sample[0]) != r.phases.inputs:
+		return NewReceptors(sample, r.phases.options.Seed)
+	}
+	return tune(sample, r.directions)
+}
+
+func tune(sample [][]float32, directions *Circuit) (*Receptors, error) {
 	for r, row := range sample {
-		if err := checkRow(row, inputs, math.MaxFloat32); err != nil {
+		if err := checkRow(row, directions.inputs, math.MaxFloat32); err != nil {
 			return nil, &RowError{Row: r, Err: err}
 		}
 	}
-	random := rand.New(rand.NewPCG(seed, 4))
 	if all := sample; len(all) > mostSampled {
 		sample = nil
-		for _, r := range rand.New(rand.NewPCG(seed, 5)).Perm(len(all))[:mostSampled] {
+		for _, r := range rand.New(rand.NewPCG(directions.options.Seed, 5)).Perm(len(all))[:mostSampled] {
 			sample = append(sample, all[r])
 		}
 	}
 	centre, spreads := measureColumns(sample)
-	radius, weights := typicalDistance(sample, centre, spreads), make([]float32, inputs)
-	return &Receptors{weighted(inputs, options, centre, func(int) []float32 {
-		for i, spread := range spreads {
-			const finest = 1e-20 // keeps a weight finite
-			weights[i] = float32(random.NormFloat64() / max(spread*radius, finest))
-		}
-		return weights
-	})}, nil
+	radius, factors := typicalDistance(sample, centre, spreads), make([]float32, len(spreads))
+	for i, spread := range spreads {
+		const finest = 1e-20 // keeps a weight finite
+		factors[i] = float32(1 / max(spread*radius, finest))
+	}
+	phases := &Circuit{
+		inputs: directions.inputs, options: directions.options, centre: centre,
+		weights: directions.weights.Scaled(factors), gain: directions.gain * float64(slices.Max(factors)),
+	}
+	return &Receptors{phases, directions}, nil
 }
 
 // measureColumns returns each column's median, and the range of the middle nine tenths of its

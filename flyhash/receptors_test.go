@@ -41,3 +41,23 @@ func TestResponsesFallOffWithDistanceInAnyUnits(t *testing.T) {
 	_, err = NewReceptors([][]float32{{1, 2}, {3}}, 0)
 	wantError(t, err, "row 1: got 1 inputs, want 2")
 }
+
+func TestRetuneIsNewReceptors(t *testing.T) {
+	first, err := NewReceptors(randomRows(3, 5), 7)
+	must(t, err)
+	path := filepath.Join(t.TempDir(), "r")
+	must(t, first.Save(path))
+	loaded, err := LoadReceptors(path)
+	must(t, err)
+	for _, sample := range [][][]float32{randomRows(20, 5), randomRows(20, 6)} {
+		want, err := NewReceptors(sample, 7)
+		must(t, err)
+		for _, r := range []*Receptors{first, loaded} {
+			if got, err := r.Retune(sample); err != nil || !got.phases.equal(want.phases) {
+				t.Errorf("%d inputs: the receptors differ: %v", len(sample[0]), err)
+			}
+		}
+	}
+	_, err = first.Retune(nil)
+	wantError(t, err, "no rows")
+}

@@ -63,7 +63,6 @@ func (c *Circuit) recentre(dst []float32, stride int, row []float32) error {
 	if err := checkRow(row, c.inputs, limit(c.gain)); err != nil {
 		return err
 	}
-	dst[len(row)*stride] = 0 // what a wiring adds in place of an input
 	if c.centre != nil {
 		for i, v := range row {
 			dst[i*stride] = c.centre[i] - v

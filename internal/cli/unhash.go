@@ -55,29 +55,22 @@ func (a *app) unhash(ctx context.Context, path, circuitPath string, winners int)
 		a.complain(fmt.Sprintf("the circuit has rank %d for %d inputs, so each row is the minimum-norm answer", inverse.Rank(), circuit.Inputs()))
 	}
 	return a.writeRecords(ctx, a.writeOptions(), func(put func(flymem.Record) error) error {
-		var records []flymem.Record
+		var names []string
 		var tags []flyhash.Tag
 		restore := func() error {
-			err := parallel.For(ctx, a.threads, len(tags), 1, func(_, i, _ int) (err error) {
-				if len(tags[i].Cells) == 0 {
-					records[i].Vector, err = inverse.Solve(tags[i].Values)
-				} else {
-					records[i].Vector, err = inverse.Guess(tags[i])
-				}
-				if err != nil {
-					return fmt.Errorf("%s: tag %q: %w", path, records[i].ID, err)
-				}
-				return nil
-			})
-			for i := 0; i < len(records) && err == nil; i++ {
-				err = put(records[i])
+			rows, err := a.invert(ctx, inverse, tags)
+			if bad, ok := errors.AsType[*flyhash.RowError](err); ok {
+				return fmt.Errorf("%s: tag %q: %w", path, names[bad.Row], bad.Err)
 			}
-			records, tags = records[:0], tags[:0]
+			for i := 0; i < len(rows) && err == nil; i++ {
+				err = put(flymem.Record{ID: names[i], Vector: rows[i]})
+			}
+			names, tags = names[:0], tags[:0]
 			return err
 		}
 		if err := a.readTags(ctx, path, circuit.Options(), func(name string, tag flyhash.Tag) error {
 			tag.Values = slices.Clone(tag.Values) // the reader uses its row again
-			if records, tags = append(records, flymem.Record{ID: name}), append(tags, tag); len(tags) < 4*parallel.Workers(a.threads) {
+			if names, tags = append(names, name), append(tags, tag); len(tags) < 32*parallel.Workers(a.threads) {
 				return nil
 			}
 			return restore()
@@ -85,6 +78,25 @@ func (a *app) unhash(ctx context.Context, path, circuitPath string, winners int)
 			return err
 		}
 		return restore()
+	})
+}
+
+// invert solves the full expansions among tags, and guesses at the others.
+func (a *app) invert(ctx context.Context, inverse *flyhash.Inverse, tags []flyhash.Tag) ([][]float32, error) {
+	if !slices.ContainsFunc(tags, func(tag flyhash.Tag) bool { return len(tag.Cells) == 0 }) {
+		return inverse.GuessBatch(ctx, tags, a.threads)
+	}
+	rows := make([][]float32, len(tags))
+	return rows, parallel.For(ctx, a.threads, len(tags), 1, func(_, i, _ int) (err error) {
+		if len(tags[i].Cells) == 0 {
+			rows[i], err = inverse.Solve(tags[i].Values)
+		} else {
+			rows[i], err = inverse.Guess(tags[i])
+		}
+		if err != nil {
+			return &flyhash.RowError{Row: i, Err: err}
+		}
+		return nil
 	})
 }
 

@@ -36,6 +36,15 @@ func (w *Weights) Get(cell int, dst []float32) {
 	}
 }
 
+// Scaled returns a copy in which the weights of each input are multiplied by its factor.
+func (w *Weights) Scaled(factors []float32) *Weights {
+	scaled := NewWeights(w.Len(), w.inputs)
+	for run := range len(w.values) / span {
+		AddMultiple(scaled.values[run*span:], w.values[run*span:][:span], factors[run%w.inputs])
+	}
+	return scaled
+}
+
 // Project writes the Len sums of one row to out.
 func (w *Weights) Project(out, x []float32) { projectWeighted(out[:w.Len()], w.values, x[:w.inputs]) }
 

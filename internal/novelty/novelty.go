@@ -66,9 +66,8 @@ func (w *Watcher) Observe(ctx context.Context, rows [][]float32) (novelties []fl
 
 // Novelty returns what Observe would for each row if it came next, and observes none.
 func (w *Watcher) Novelty(ctx context.Context, rows [][]float32) ([]float64, error) {
-	novelties := slices.Repeat([]float64{1}, len(rows))
 	if len(w.recent) == 0 {
-		return novelties, nil
+		return slices.Repeat([]float64{1}, len(rows)), nil
 	}
 	if len(w.recent) == w.due {
 		if err := w.tune(ctx, nil); err != nil {
@@ -76,10 +75,10 @@ func (w *Watcher) Novelty(ctx context.Context, rows [][]float32) ([]float64, err
 		}
 	}
 	responses, err := w.receptors.Respond(ctx, rows, w.threads)
-	for i := 0; i < len(responses) && err == nil; i++ {
-		novelties[i], err = w.filter.Novelty(responses[i])
+	if err != nil {
+		return nil, err
 	}
-	return novelties, err
+	return w.filter.NoveltyBatch(ctx, responses, w.threads)
 }
 
 // History returns the rows that decide all later scores, and how many of them the receptors are tuned to.
@@ -104,7 +103,12 @@ func (w *Watcher) tune(ctx context.Context, first [][]float32) (err error) {
 	if len(sample) == 0 {
 		sample = first
 	}
-	if next.receptors, err = flyhash.NewReceptors(sample, 0); err != nil {
+	if w.receptors == nil {
+		next.receptors, err = flyhash.NewReceptors(sample, 0)
+	} else {
+		next.receptors, err = w.receptors.Retune(sample)
+	}
+	if err != nil {
 		return err
 	}
 	if next.filter, err = flyhash.NewFilter(w.circuit, w.options); err != nil {

@@ -15,8 +15,6 @@ func init() {
 func fillGaps(c *call) ([]any, error) {
 	model, rows := next[*fill.Model](c), matrix[float64](c)
 	filled, _, err := model.Fill(c.ctx, rows)
-	for i, row := range filled {
-		copy(rows[i], row)
-	}
+	copyRows(rows, filled)
 	return nil, err
 }

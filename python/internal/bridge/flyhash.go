@@ -2,7 +2,6 @@ package bridge
 
 import (
 	"errors"
-	"fmt"
 	"slices"
 
 	"github.com/flymem/flymem/flyhash"
@@ -85,21 +84,18 @@ func (c *call) sparseRows() []flyhash.SparseRow {
 // hash writes the tags of dense or else sparse rows to a matrix of cells, and perhaps one of values.
 func hash(c *call) ([]any, error) {
 	circuit, dense, sparse, cells, values := c.circuit(), c.rows(), c.sparseRows(), matrix[uint32](c), c.rows()
-	options := flyhash.HashOptions{Values: len(values) > 0, Threads: next[int](c)}
-	tags := make([]flyhash.Tag, len(cells))
-	for i := range tags {
-		if tags[i].Cells = cells[i]; options.Values {
-			tags[i].Values = values[i]
+	options := flyhash.HashOptions{Values: len(values) > 0, Threads: 1}
+	return nil, c.inSteps(next[int](c), len(cells), hashStep, func(lo, hi int) (err error) {
+		var tags []flyhash.Tag
+		if sparse == nil {
+			tags, err = circuit.HashBatch(c.ctx, dense[lo:hi], options)
+		} else {
+			tags, err = circuit.HashSparseBatch(c.ctx, sparse[lo:hi], options)
 		}
-	}
-	if sparse == nil {
-		return nil, circuit.HashBatchInto(c.ctx, tags, dense, options)
-	}
-	return nil, c.inSteps(options.Threads, len(tags), hashStep, func(lo, hi int) error {
-		made, err := circuit.HashSparseBatch(c.ctx, sparse[lo:hi], flyhash.HashOptions{Values: options.Values, Threads: 1})
-		for i, tag := range made {
-			copy(tags[lo+i].Cells, tag.Cells)
-			copy(tags[lo+i].Values, tag.Values)
+		for i, tag := range tags {
+			if copy(cells[lo+i], tag.Cells); options.Values {
+				copy(values[lo+i], tag.Values)
+			}
 		}
 		return err
 	})
@@ -109,34 +105,41 @@ func expand(c *call) ([]any, error) {
 	circuit, rows, out := c.circuit(), c.rows(), c.rows()
 	return nil, c.inSteps(next[int](c), len(rows), hashStep, func(lo, hi int) error {
 		sums, err := circuit.ExpandBatch(c.ctx, rows[lo:hi], 1)
-		for i := range sums {
-			copy(out[lo+i], sums[i])
-		}
+		copyRows(out[lo:], sums)
 		return err
 	})
 }
 
-// invert takes a matrix and a number of threads, and fills each row with what restore gives for it.
-func (c *call) invert(restore func(i int) ([]float32, error)) ([]any, error) {
-	out := c.rows()
-	return nil, c.inSteps(next[int](c), len(out), 1, func(i, _ int) error {
-		row, err := restore(i)
+func solve(c *call) ([]any, error) {
+	inverse, sums, out := c.inverse(), c.rows(), c.rows()
+	return nil, parallel.For(c.ctx, next[int](c), len(sums), 1, func(_, i, _ int) error {
+		row, err := inverse.Solve(sums[i])
 		if err != nil {
-			return fmt.Errorf("row %d: %w", i, err)
+			return &flyhash.RowError{Row: i, Err: err}
 		}
 		copy(out[i], row)
 		return nil
 	})
 }
 
-func solve(c *call) ([]any, error) {
-	inverse, sums := c.inverse(), c.rows()
-	return c.invert(func(i int) ([]float32, error) { return inverse.Solve(sums[i]) })
-}
+// guessStep is how many guesses are in memory at a time.
+const guessStep = 4096
 
 func guess(c *call) ([]any, error) {
-	inverse, tags := c.inverse(), c.sparseRows()
-	return c.invert(func(i int) ([]float32, error) {
-		return inverse.Guess(flyhash.Tag{Cells: tags[i].Inputs, Values: tags[i].Values})
+	inverse, rows, out, threads := c.inverse(), c.sparseRows(), c.rows(), next[int](c)
+	tags := make([]flyhash.Tag, len(rows))
+	for i, row := range rows {
+		tags[i] = flyhash.Tag{Cells: row.Inputs, Values: row.Values}
+	}
+	return nil, c.inSteps(1, len(tags), guessStep, func(lo, hi int) error {
+		guesses, err := inverse.GuessBatch(c.ctx, tags[lo:hi], threads)
+		copyRows(out[lo:], guesses)
+		return err
 	})
+}
+
+func copyRows[T any](to, from [][]T) {
+	for i, row := range from {
+		copy(to[i], row)
+	}
 }
