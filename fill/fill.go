@@ -2,10 +2,10 @@
 //
 // Two associative memories learn from the table, incomplete rows included. One is a network of
 // linear units with pairwise weights: hold a row's known values, and the others settle where the
-// columns' correlations put them. The other is a [flymem.Memory] of the rows: those nearest to a row
-// over its known columns are blended by the modern Hopfield update, which follows curves, clusters
-// and look-ups that correlations miss. Where a column depends on just a few others, the cue is
-// narrowed to those.
+// columns' correlations put them. The other holds the rows, in a [flymem.Memory] if they are many:
+// those nearest to a row over its known columns are blended by the modern Hopfield update, which
+// follows curves, clusters and look-ups that correlations miss. Where a column depends on just a few
+// others, the cue is narrowed to those.
 //
 // Known cells are then hidden and filled again. That decides how each column mixes the two, gives
 // its error, and shows which columns nothing explains. Their gaps stay gaps.
