@@ -2,7 +2,6 @@ package cli
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"slices"
@@ -14,11 +13,11 @@ import (
 )
 
 type sweep struct {
-	options        experiment.CapacityOptions
-	tuning         hopfield.Options
-	rules          []string
-	recipe         recipe
-	patterns, plot string
+	options  experiment.CapacityOptions
+	tuning   hopfield.Options
+	rules    []string
+	recipe   recipe
+	patterns string
 }
 
 func (a *app) capacityCommand() *cobra.Command {
@@ -27,7 +26,7 @@ func (a *app) capacityCommand() *cobra.Command {
 		Use:   "capacity",
 		Short: "Measure how many patterns each rule holds",
 		Long: `Train networks at each load (patterns for each unit), and recall from cues with each
-share of units flipped. Ranges are 95% confidence intervals; --json gives all of them.
+share of units flipped. Ranges are 95% confidence intervals; --json and -o give all.
 
   exact     the share of cues that end on their own pattern
   overlap   of the answer with that pattern, from -1 to 1
@@ -37,7 +36,7 @@ share of units flipped. Ranges are 95% confidence intervals; --json gives all of
   theory    the load that theory gives the rule, for random patterns`,
 		Example: `  flymem hopfield capacity --neurons 200
   flymem hopfield capacity --neurons 256 --rule hebb,mpf --noise 0.1 -o capacity.png
-  flymem hopfield capacity --patterns letters/ --rule projection`,
+  flymem hopfield capacity --patterns letters/ --rule projection -o capacity.csv`,
 		Args: func(command *cobra.Command, args []string) (err error) {
 			if s.options.Units == 0 && s.patterns == "" {
 				return errors.New("capacity needs --neurons N or --patterns FILE")
@@ -62,7 +61,7 @@ share of units flipped. Ranges are 95% confidence intervals; --json gives all of
 	flags.Var(checked(&s.options.Networks, parseCount), "networks", "train `N` networks at each load (default: 10)")
 	flags.Var(checked(&s.options.Cues, parseCount), "cues", "try at most `N` patterns in each (default: 50)")
 	flags.Uint64Var(&s.options.Seed, "seed", 0, "pick patterns and noise by the number `N`")
-	flags.VarP(checked(&s.plot, parsePicturePath), "output", "o", "also draw the curves in `FILE`, a .png or .svg")
+	a.studyFlag(command)
 	ruleFlags(command, &s.tuning)
 	s.recipe.flags(command)
 	a.inputFlags(command)
@@ -84,39 +83,34 @@ func (a *app) capacity(ctx context.Context, s sweep) (err error) {
 	if err != nil {
 		return err
 	}
-	var unsaved error
-	if s.plot != "" {
-		unsaved = curves.Plot().Save(s.plot)
-	}
-	if err := a.writeCurves(ctx, curves); unsaved == nil {
-		return err
-	}
-	return unsaved
-}
-
-func (a *app) writeCurves(ctx context.Context, curves experiment.CapacityCurves) error {
-	var lines []byte
-	var rows [][]field
+	result := study{picture: curves.Plot()}
+	var shown [][]field
 	for _, p := range curves {
-		line, err := json.Marshal(p)
-		if err != nil {
-			return err
-		}
-		lines = append(append(lines, line...), '\n')
+		result.objects, result.rows = append(result.objects, p), append(result.rows, pointFields(p))
 		mean := func(e experiment.Estimate) string { return fmt.Sprintf("%.3f", e.Mean) }
-		var theory any = ""
-		if p.Theory > 0 {
-			theory = p.Theory
-		}
-		rows = append(rows, []field{
+		shown = append(shown, []field{
 			{"rule", p.Rule}, {"states", p.States}, {"noise", p.Noise}, {"load", p.Load}, {"patterns", p.Patterns},
 			{"exact", fmt.Sprintf("%.3f (%.2f-%.2f)", p.Exact.Mean, p.Exact.Low, p.Exact.High)},
 			{"overlap", mean(p.Overlap)}, {"spurious", mean(p.Spurious)}, {"nearest", mean(p.Nearest)},
-			{"bits", mean(p.BitsPerWeight)}, {"bytes", p.Bytes}, {"theory", theory},
+			{"bits", mean(p.BitsPerWeight)}, {"bytes", p.Bytes}, {"theory", unlessZero(p.Theory)},
 		})
 	}
-	if a.json {
-		return a.write(ctx, lines)
+	result.text = tableOf(shown)
+	return a.writeStudy(ctx, result)
+}
+
+// pointFields has the names that JSON gives a point, with a column for each end of an interval.
+func pointFields(p experiment.CapacityPoint) []field {
+	interval := func(name string, e experiment.Estimate) []field {
+		return []field{{name, e.Mean}, {name + "_low", e.Low}, {name + "_high", e.High}}
 	}
-	return a.writeReport(ctx, rows)
+	return slices.Concat(
+		[]field{
+			{"rule", string(p.Rule)}, {"states", string(p.States)}, {"units", p.Units},
+			{"patterns", p.Patterns}, {"load", p.Load}, {"noise", p.Noise},
+		},
+		interval("exact", p.Exact), interval("close", p.Close), interval("overlap", p.Overlap),
+		interval("spurious", p.Spurious), interval("nearest", p.Nearest), interval("bits_per_weight", p.BitsPerWeight),
+		[]field{{"bytes", p.Bytes}, {"theory_load", unlessZero(p.Theory)}},
+	)
 }

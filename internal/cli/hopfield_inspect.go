@@ -69,7 +69,7 @@ func (a *app) inspect(ctx context.Context, network *hopfield.Network, seed uint6
 	if err := errors.Join(a.writeSummary(ctx, networkFields(network)...), a.write(ctx, []byte("\n"))); err != nil {
 		return err
 	}
-	return a.writeReport(ctx, rows)
+	return a.write(ctx, tableOf(rows))
 }
 
 func (a *app) writeWeights(ctx context.Context, network *hopfield.Network) error {

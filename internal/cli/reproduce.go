@@ -1,9 +1,7 @@
 package cli
 
 import (
-	"cmp"
 	"context"
-	"encoding/json"
 	"fmt"
 
 	"github.com/spf13/cobra"
@@ -17,7 +15,6 @@ func (a *app) reproduceCommand() *cobra.Command {
 	var (
 		chosen  experiment.Reproduction
 		options experiment.Options
-		picture string
 	)
 	command := &cobra.Command{
 		Use:   "reproduce NAME",
@@ -36,7 +33,7 @@ NAME is one of:
 		},
 		RunE: a.run(func(ctx context.Context, _ []string) error {
 			options.Threads = a.threads
-			return a.reproduce(ctx, chosen, options, picture)
+			return a.reproduce(ctx, chosen, options)
 		}),
 	}
 	for _, r := range experiment.Reproductions() {
@@ -44,28 +41,20 @@ NAME is one of:
 		command.ValidArgs = append(command.ValidArgs, r.Name)
 	}
 	command.Flags().StringVar(&options.Data, "data", "", "read data sets from the folder `PATH` (default: $FLYMEM_DATA)")
-	command.Flags().VarP(checked(&picture, parsePicturePath), "output", "o", "also draw the result in `FILE`, a .png or .svg")
+	a.studyFlag(command)
 	return command
 }
 
-func parsePicturePath(path string) (string, error) { return path, experiment.CheckPicturePath(path) }
-
-func (a *app) reproduce(ctx context.Context, r experiment.Reproduction, options experiment.Options, picture string) error {
+func (a *app) reproduce(ctx context.Context, r experiment.Reproduction, options experiment.Options) error {
 	report, err := r.Run(ctx, options)
 	if err != nil {
 		return err
 	}
-	text := []byte(report.String())
-	if a.json {
-		if text, err = json.Marshal(report); err != nil {
-			return err
-		}
-		text = append(text, '\n')
+	result := study{text: []byte(report.String()), objects: []any{report}, picture: report.Picture}
+	for _, f := range report.Figures {
+		result.rows = append(result.rows, []field{
+			{"figure", f.Name}, {"published", f.Published}, {"measured", f.Measured}, {"deviation", unlessZero(f.Deviation)},
+		})
 	}
-	// The picture comes first, since a closed pipe ends the command without complaint.
-	var unsaved error
-	if picture != "" {
-		unsaved = report.Picture.Save(picture)
-	}
-	return cmp.Or(unsaved, a.write(ctx, text))
+	return a.writeStudy(ctx, result)
 }
