@@ -35,7 +35,7 @@ func (c *contents) add(pattern []float32, on, scratch bitset) error {
 		c.bits, c.off, whole = append(c.bits, on), off, unknown == 0
 	}
 	if !whole {
-		unit := slices.IndexFunc(pattern, func(v float32) bool { return !finite(float64(v)) })
+		unit := kernel.FirstNotFinite(pattern)
 		return fmt.Errorf("unit %d is %v, and a pattern must be known in full", unit, pattern[unit])
 	}
 	return nil

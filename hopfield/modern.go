@@ -118,8 +118,7 @@ func checkPatterns(patterns [][]float32, units int) error {
 		if len(pattern) != units {
 			return fmt.Errorf("hopfield: pattern %d: has %d units, want %d", i, len(pattern), units)
 		}
-		if !finite(kernel.SumSquares(pattern)) {
-			unit := slices.IndexFunc(pattern, func(v float32) bool { return !finite(float64(v)) })
+		if unit := kernel.FirstNotFinite(pattern); unit >= 0 {
 			return fmt.Errorf("hopfield: pattern %d: unit %d is %v", i, unit, pattern[unit])
 		}
 	}

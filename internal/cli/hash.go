@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"math"
 	"path/filepath"
 	"slices"
 	"strconv"
@@ -14,6 +13,7 @@ import (
 	"github.com/flymem/flymem"
 	"github.com/flymem/flymem/flyhash"
 	"github.com/flymem/flymem/internal/encode"
+	"github.com/flymem/flymem/internal/kernel"
 	"github.com/flymem/flymem/vecfile"
 )
 
@@ -137,7 +137,7 @@ func (a *app) hashRows(ctx context.Context, circuit *flyhash.Circuit, rows [][]f
 func (a *app) readRows(ctx context.Context, path, stage string, use func(*chunk) error) error {
 	return a.readChunks(ctx, path, stage, chunkRows, func(c *chunk) error {
 		for r, record := range c.records {
-			if i := slices.IndexFunc(record.Vector, func(v float32) bool { return !(math.Abs(float64(v)) <= math.MaxFloat32) }); i >= 0 {
+			if i := kernel.FirstNotFinite(record.Vector); i >= 0 {
 				return &flymem.RowError{Row: r, Err: fmt.Errorf("column %d is %v", i, record.Vector[i])}
 			}
 		}

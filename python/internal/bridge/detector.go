@@ -3,11 +3,11 @@ package bridge
 import (
 	"context"
 	"fmt"
-	"math"
 	"strconv"
 	"sync"
 
 	"github.com/flymem/flymem/flyhash"
+	"github.com/flymem/flymem/internal/kernel"
 	"github.com/flymem/flymem/internal/novelty"
 )
 
@@ -59,10 +59,8 @@ func alone(run func(*call, *watcher) ([]any, error)) operation {
 func score(c *call, scores func(context.Context, [][]float32) ([]float64, error)) ([]any, error) {
 	rows := c.rows()
 	for i, row := range rows {
-		for j, value := range row {
-			if v := float64(value); math.IsNaN(v) || math.IsInf(v, 0) {
-				return nil, fmt.Errorf("row %d: input %d is %v", i, j, value)
-			}
+		if j := kernel.FirstNotFinite(row); j >= 0 {
+			return nil, fmt.Errorf("row %d: input %d is %v", i, j, row[j])
 		}
 	}
 	var all []float64

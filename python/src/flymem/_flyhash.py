@@ -86,8 +86,8 @@ class FlyHash(Saved):
         )
         self._make("new", count("inputs", inputs), wiring)
 
-    def _make(self, operation: str, *args: object) -> None:
-        super()._make(operation, *args)
+    def _make(self, operation: str, *args: object, brief: bool = False) -> None:
+        super()._make(operation, *args, brief=brief)
         self.inputs, self.cells, self.winners = call("circuit.sizes", self._object, brief=True)
 
     def __repr__(self) -> str:

@@ -63,8 +63,8 @@ class Saved:
         self._make(operation, *args)
         return self
 
-    def _make(self, operation: str, *args: object) -> None:
-        (self._object,) = call(f"{self._kind}.{operation}", *args)
+    def _make(self, operation: str, *args: object, brief: bool = False) -> None:
+        (self._object,) = call(f"{self._kind}.{operation}", *args, brief=brief)
 
     @classmethod
     def load(cls, path: StrPath) -> Self:

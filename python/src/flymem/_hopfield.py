@@ -157,7 +157,7 @@ class Hopfield(Saved):
             beta=beta,
             winners=count("winners", winners),
         )
-        self._make("new", count("units", units), learning)
+        self._make("new", count("units", units), learning, brief=rule == "auto")
 
     @classmethod
     def from_weights(
