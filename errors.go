@@ -1,8 +1,6 @@
 package flymem
 
 import (
-	"errors"
-
 	"github.com/flymem/flymem/internal/filter"
 	"github.com/flymem/flymem/internal/input"
 	"github.com/flymem/flymem/internal/store"
@@ -10,7 +8,7 @@ import (
 
 var (
 	// ErrNotFound is returned by Get for an id that is not stored.
-	ErrNotFound = errors.New("no such record")
+	ErrNotFound = store.ErrNotFound
 	// ErrUnknownField is returned by CheckWhere for a field that no record has.
 	ErrUnknownField = filter.ErrUnknownField
 	// ErrNotStore is returned by Open for a file, for a folder that holds other things and, when

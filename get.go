@@ -2,7 +2,6 @@ package flymem
 
 import (
 	"context"
-	"fmt"
 	"iter"
 
 	"github.com/flymem/flymem/internal/store"
@@ -16,19 +15,11 @@ func (m *Memory) Get(ctx context.Context, id string) (Record, error) {
 		return Record{}, err
 	}
 	defer view.Release()
-	part, row, err := find(view, id)
+	part, row, err := view.Find(id)
 	if err != nil {
 		return Record{}, err
 	}
 	return recordAt(part, row, scalesOf(view), make([]float32, view.Settings().Dim))
-}
-
-func find(view *store.View, id string) (*store.Part, int, error) {
-	part, row, err := view.Find(id)
-	if err == nil && part == nil {
-		err = fmt.Errorf("%w: %q", ErrNotFound, id)
-	}
-	return part, row, err
 }
 
 // recordAt copies a row, with its vector in room unless that is nil.

@@ -170,7 +170,7 @@ func (f *form[T]) readObject(into *T, value []byte) error {
 
 func (f *form[T]) readMembers(into *T, seen *given, value []byte) (end int, err error) {
 	if value[0] != '{' {
-		return 0, expected("an object", value)
+		return 0, decode.Expected("an object", value)
 	}
 	return decode.Walk(value, func(name, rest []byte) (int, error) {
 		i, err := f.find(name)
@@ -212,7 +212,7 @@ func (f *form[T]) claim(into *T, seen *given, i int) (reflect.Value, error) {
 
 // set reads a field from the JSON value that rest starts with, and returns that value's length.
 func (f *form[T]) set(into *T, seen *given, i int, rest []byte) (int, error) {
-	if rest[0] == 'n' && string(first(rest)) == "null" {
+	if rest[0] == 'n' && string(decode.First(rest)) == "null" {
 		return len("null"), nil
 	}
 	target, err := f.claim(into, seen, i)
@@ -226,7 +226,7 @@ func (f *form[T]) set(into *T, seen *given, i int, rest []byte) (int, error) {
 	if err != nil {
 		return 0, err
 	}
-	v, err := scalar(rest[:length])
+	v, err := decode.Scalar(rest[:length])
 	if err != nil {
 		return 0, err
 	}

@@ -1,18 +1,12 @@
 package server
 
 import (
-	"bytes"
-	"errors"
 	"fmt"
-	"strconv"
-	"time"
 
 	"github.com/danielgtaylor/huma/v2"
 
 	"github.com/flymem/flymem/internal/decode"
 )
-
-var errNestedValue = errors.New(`expected text, a number, a boolean, a list of those or {"$time": "2024-06-01T12:00:00Z"}`)
 
 // metadata are a record's fields, or a filter's parameters, in the JSON that flymem writes: a number
 // without a point or an exponent is an integer, and keeps all its digits.
@@ -34,7 +28,7 @@ var errManyMembers = fmt.Errorf("is over the limit of %d values", maxMembers)
 
 func (m *metadata) parse(rest []byte) (int, error) {
 	if rest[0] != '{' {
-		return 0, expected("an object", rest)
+		return 0, decode.Expected("an object", rest)
 	}
 	*m = metadata{}
 	room := maxMembers
@@ -46,7 +40,7 @@ func (m *metadata) parse(rest []byte) (int, error) {
 		case value[0] == '[':
 			(*m)[string(name)], err = metaList(value, &room)
 		case string(value) != "null":
-			(*m)[string(name)], err = metaValue(value)
+			(*m)[string(name)], err = decode.Value(value)
 		}
 		if err != nil {
 			return 0, inField(fmt.Sprintf("%.80s", name), err)
@@ -65,38 +59,9 @@ func metaList(value []byte, room *int) ([]any, error) {
 		if *room--; *room < 0 {
 			return errManyMembers
 		}
-		item, err := metaValue(value)
+		item, err := decode.Value(value)
 		list = append(list, item)
 		return err
 	})
 	return list, err
-}
-
-func metaValue(value []byte) (any, error) {
-	switch {
-	case value[0] == '{':
-		return parseTime(value)
-	case value[0] == '[':
-		return nil, errNestedValue
-	case len(bytes.TrimLeft(value, "-0123456789")) == 0:
-		n, err := strconv.ParseInt(string(value), 10, 64)
-		if err != nil {
-			return nil, fmt.Errorf("%s is not an integer of 64 bits; send it as text", quote(value))
-		}
-		return n, nil
-	}
-	return scalar(value)
-}
-
-func parseTime(object []byte) (time.Time, error) {
-	name, value, end, err := decode.Member(object, decode.SkipSpace(object, 1))
-	if err != nil || name != "$time" || decode.SkipSpace(object, end) != len(object)-1 {
-		return time.Time{}, errNestedValue
-	}
-	text, err := decode.String(value)
-	t, timeErr := time.Parse(time.RFC3339, text)
-	if err != nil || timeErr != nil {
-		return t, expected("an RFC 3339 time", value)
-	}
-	return t, nil
 }

@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"strconv"
 
 	"github.com/danielgtaylor/huma/v2"
 
@@ -28,51 +27,12 @@ func whole(text []byte) ([]byte, error) {
 	return text, err
 }
 
-// scalar returns a JSON value as a string, a bool or a float64.
-func scalar(value []byte) (any, error) {
-	switch {
-	case value[0] == '"':
-		return decode.String(value)
-	case string(value) == "true" || string(value) == "false":
-		return value[0] == 't', nil
-	case value[0] == '[' || value[0] == '{':
-		return nil, expected("a single value", value)
-	}
-	return number(value, 64)
-}
-
-// number returns a JSON number, rounded to a float of that many bits.
-func number(value []byte, bits int) (float64, error) {
-	v, err := strconv.ParseFloat(string(value), bits)
-	switch {
-	case errors.Is(err, strconv.ErrRange):
-		return 0, fmt.Errorf("%s is too large for float%d", quote(value), bits)
-	case err != nil || len(bytes.Trim(value, "0123456789+-.eE")) > 0:
-		return 0, expected("a number", value)
-	}
-	return v, nil
-}
-
-// first returns the JSON value that rest starts with, or all of rest if that is broken.
-func first(rest []byte) []byte {
-	if length, err := decode.ValueEnd(rest, 0); err == nil {
-		return rest[:length]
-	}
-	return rest
-}
-
-func expected(what string, rest []byte) error {
-	return fmt.Errorf("expected %s, not %s", what, quote(first(rest)))
-}
-
-func quote(value []byte) string { return decode.Quote(string(value[:min(len(value), 200)])) }
-
 var errLongBatch = fmt.Errorf("is over the limit of %d in one request", maxBatch)
 
 // parseBatch reads each element of the JSON list that rest starts with, on all cores if it is long.
 func parseBatch[T any](rest []byte, parse func(into *T, value []byte) error) (items []T, length int, err error) {
 	if rest[0] != '[' {
-		return nil, 0, expected("a list", rest)
+		return nil, 0, decode.Expected("a list", rest)
 	}
 	var values [][]byte
 	length, err = decode.Walk(rest, func(_, rest []byte) (int, error) {

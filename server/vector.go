@@ -47,7 +47,7 @@ func parseVector(v *[]float32, value []byte) (err error) {
 	case '"':
 		*v, err = parseBase64(value)
 	default:
-		err = expected("a list of numbers or a string of base64", value)
+		err = decode.Expected("a list of numbers or a string of base64", value)
 	}
 	return err
 }
@@ -89,7 +89,7 @@ func parseUnusual(list []byte, i int) (value float32, end int, err error) {
 	}
 	v := math.NaN()
 	if word := list[i:end]; string(word) != "null" && string(word) != "NaN" {
-		v, err = number(word, 32)
+		v, err = decode.Number(word, 32)
 	}
 	if end = decode.SkipSpace(list, end); err == nil && list[end] != ',' && list[end] != ']' {
 		err = decode.Unexpected(list[end:])

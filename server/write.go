@@ -63,7 +63,7 @@ func (idList) Schema(huma.Registry) *huma.Schema {
 func (l *idList) parse(rest []byte) (length int, err error) {
 	*l, length, err = parseBatch(rest, func(into *string, value []byte) (err error) {
 		if value[0] != '"' {
-			return expected("a string", value)
+			return decode.Expected("a string", value)
 		}
 		*into, err = decode.String(value)
 		return err

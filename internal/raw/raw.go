@@ -33,6 +33,13 @@ func MakeHot[T Number](n int) []T {
 	return As[T](b[:size:size])
 }
 
+// PreferHuge asks for huge pages under as much as it can of b, which must hold only zeros.
+func PreferHuge(b []byte) {
+	if b = aligned(b, hugePage); len(b) >= hugePage {
+		adviseHugePages(b[:len(b)&^(hugePage-1)])
+	}
+}
+
 // aligned drops the bytes of b that precede the first multiple of boundary.
 func aligned(b []byte, boundary uintptr) []byte {
 	skip := -uintptr(unsafe.Pointer(unsafe.SliceData(b))) & (boundary - 1)

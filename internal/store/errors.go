@@ -11,6 +11,8 @@ import (
 )
 
 var (
+	// ErrNotFound is returned by Find for an id that is not stored.
+	ErrNotFound = errors.New("no such record")
 	// ErrNotStore is returned by Open for a file, for a folder that holds other things and,
 	// when read-only, for a folder that is missing or empty.
 	ErrNotStore = errors.New("not a flymem store")

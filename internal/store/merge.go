@@ -31,7 +31,7 @@ func dueMerge(segments []*Part) []*Part {
 	if i := slices.IndexFunc(segments, func(p *Part) bool { return p.Live == 0 }); i >= 0 {
 		return segments[i : i+1] // dropping it costs nothing, and is no reason to rewrite the newer ones
 	}
-	newer := countLive(segments)
+	newer := CountLive(segments)
 	for i, p := range segments {
 		if newer -= p.Live; 4*newer > p.Live {
 			if due := dueInRun(segments[i:]); due != nil {
@@ -52,7 +52,7 @@ func dueMerge(segments []*Part) []*Part {
 // Those wait until it is due anyway.
 func dueInRun(run []*Part) []*Part {
 	for i := len(run) - 1; i > 0; i-- {
-		if 16*countLive(run[:i]) > run[i].Live {
+		if 16*CountLive(run[:i]) > run[i].Live {
 			continue
 		}
 		switch due := dueMerge(run[i:]); {

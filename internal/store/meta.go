@@ -117,17 +117,20 @@ func appendList[T any](b []byte, list []T) ([]byte, error) {
 
 // DecodeMeta reads what EncodeMeta wrote, and reports whether it was well formed. No fields are nil.
 func DecodeMeta(data []byte) (meta map[string]any, ok bool) {
-	ok = EachField(data, func(name []byte, value any) {
-		if meta == nil {
-			meta = map[string]any{}
-		}
-		meta[string(name)] = value
-	})
+	ok = eachField(data, func(name []byte, value any) { meta = withField(meta, name, value) })
 	return meta, ok
 }
 
-// EachField is DecodeMeta without the map. It visits the fields in order of name, which is a part of data.
-func EachField(data []byte, visit func(name []byte, value any)) (ok bool) {
+// withField adds a field to meta, which may be nil.
+func withField(meta map[string]any, name []byte, value any) map[string]any {
+	if meta == nil {
+		meta = map[string]any{}
+	}
+	meta[string(name)] = value
+	return meta
+}
+
+func eachField(data []byte, visit func(name []byte, value any)) (ok bool) {
 	d := wire.Decoder{Rest: data}
 	for len(d.Rest) > 0 {
 		if name := d.Text(); string(name) == remainderField {

@@ -108,18 +108,23 @@ func (p *Part) Fingerprint(row int) uint32 {
 // Describe returns a row's ID, and a new copy of its metadata or nil if it has none.
 // A value is a string, bool, int64, float64, time.Time or []string.
 func (p *Part) Describe(row int) (id []byte, meta map[string]any, err error) {
-	r, err := p.rows.row(row)
+	id, err = p.Visit(row, func(name []byte, value any) { meta = withField(meta, name, value) })
 	if err != nil {
-		return nil, nil, p.blame(row, err)
+		return nil, nil, err
 	}
-	if r.meta == nil {
-		return r.id, nil, nil
+	return id, meta, nil
+}
+
+// Visit is Describe without the map. It visits the fields in order of name, which is in the part's own memory.
+func (p *Part) Visit(row int, visit func(name []byte, value any)) (id []byte, err error) {
+	r, err := p.rows.row(row)
+	if err == nil && !eachField(r.meta, visit) {
+		err = p.malformed(row)
 	}
-	meta, ok := DecodeMeta(r.meta)
-	if !ok {
-		return nil, nil, p.malformed(row)
+	if err != nil {
+		return nil, p.blame(row, err)
 	}
-	return r.id, meta, nil
+	return r.id, nil
 }
 
 // Field returns one value of a row's metadata, or nil. A dead row that is damaged has none.

@@ -10,7 +10,7 @@ import (
 func (s *Store) rewrite(ctx context.Context, sources []*Part, swap func(d *draft, p *Part, first int) error) error {
 	b := &builder{change: newChange(sources[0].dim), ctx: ctx, store: s, merged: sources[0].segment != nil}
 	defer b.abandon()
-	b.expect(countLive(sources))
+	b.expect(CountLive(sources))
 	for _, source := range sources {
 		if err := b.copyLive(source); err != nil {
 			return err

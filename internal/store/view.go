@@ -2,6 +2,7 @@ package store
 
 import (
 	"cmp"
+	"fmt"
 	"math"
 	"sync/atomic"
 )
@@ -75,8 +76,14 @@ func (s *Store) publish(v *View) {
 func (v *View) segments() []*Part { return v.Parts[:len(v.Parts)-1] }
 func (v *View) logPart() *Part    { return v.Parts[len(v.Parts)-1] }
 
-// Find returns the live row that has this id, or a nil part.
-func (v *View) Find(id string) (part *Part, row int, err error) { return v.find([]byte(id)) }
+// Find returns the live row that has this id, or ErrNotFound.
+func (v *View) Find(id string) (part *Part, row int, err error) {
+	part, row, err = v.find([]byte(id))
+	if err == nil && part == nil {
+		err = fmt.Errorf("%w: %q", ErrNotFound, id)
+	}
+	return part, row, err
+}
 
 func (v *View) find(id []byte) (_ *Part, _ int, doubt error) {
 	for _, p := range v.Parts {
@@ -90,9 +97,10 @@ func (v *View) find(id []byte) (_ *Part, _ int, doubt error) {
 }
 
 // Count returns the number of records.
-func (v *View) Count() int { return countLive(v.Parts) }
+func (v *View) Count() int { return CountLive(v.Parts) }
 
-func countLive(parts []*Part) (n int) {
+// CountLive returns the number of live rows in some parts.
+func CountLive(parts []*Part) (n int) {
 	for _, p := range parts {
 		n += p.Live
 	}

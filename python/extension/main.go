@@ -18,6 +18,7 @@ import (
 	"time"
 	"unsafe"
 
+	"github.com/flymem/flymem/internal/raw"
 	"github.com/flymem/flymem/python/internal/bridge"
 )
 
@@ -28,16 +29,14 @@ const signalInterval = 50 * time.Millisecond
 
 //export flymemRun
 func flymemRun(values *C.value, count C.int, out *C.reply) {
-	results, err := bridge.Call(context.Background(), arguments(values, count))
-	answer(out, results, err)
+	run(context.Background(), arguments(values, count), out)
 }
 
 // A job is a call that runs on a goroutine of its own.
 type job struct {
-	cancel  context.CancelFunc
-	done    chan struct{}
-	results []any
-	err     error
+	cancel context.CancelFunc
+	done   chan struct{} // closed once reply is written
+	reply  C.reply       // not the caller's, as a daemon thread may end before its job
 }
 
 //export flymemStart
@@ -47,7 +46,7 @@ func flymemStart(values *C.value, count C.int) C.uintptr_t {
 	go func() {
 		defer close(j.done)
 		defer cancel()
-		j.results, j.err = bridge.Call(ctx, args)
+		run(ctx, args, &j.reply)
 	}()
 	return C.uintptr_t(cgo.NewHandle(j))
 }
@@ -60,24 +59,22 @@ func flymemWait(handle C.uintptr_t, out *C.reply) C.int {
 	select {
 	case <-j.done:
 		cgo.Handle(handle).Delete()
-		answer(out, j.results, j.err)
+		*out = j.reply
 		return 1
 	case <-time.After(signalInterval):
 		return 0
 	}
 }
 
+// flymemCancel ends a job, and writes the reply for the caller to discard.
+//
 //export flymemCancel
-func flymemCancel(handle C.uintptr_t) {
+func flymemCancel(handle C.uintptr_t, out *C.reply) {
 	j := cgo.Handle(handle).Value().(*job)
 	cgo.Handle(handle).Delete()
 	j.cancel()
 	<-j.done
-	for _, result := range j.results {
-		if object, ok := result.(bridge.Object); ok {
-			object.Release()
-		}
-	}
+	*out = j.reply
 }
 
 //export flymemRelease
@@ -107,21 +104,25 @@ func arguments(values *C.value, count C.int) []any {
 
 func data(v *C.value) []byte { return unsafe.Slice((*byte)(v.data), v.size) }
 
-func answer(out *C.reply, results []any, err error) {
-	out.failed = 0
-	if err != nil {
-		out.failed, results = 1, bridge.Describe(err)
+func run(ctx context.Context, args []any, out *C.reply) {
+	out.failed, out.count = 0, 0
+	if err := bridge.Call(ctx, args, func(results []any) error { return answer(out, results) }); err != nil {
+		out.failed = 1
+		_ = answer(out, bridge.Describe(err)) // without room for a message, there is none for anything
 	}
-	out.count = C.int(len(results))
+}
+
+func answer(out *C.reply, results []any) error {
 	for i, result := range results {
 		if !put(&out.values[i], result) {
 			for _, v := range out.values[:i] {
 				C.free(v.data)
 			}
-			answer(out, nil, bridge.ErrNoMemory)
-			return
+			return bridge.ErrNoMemory
 		}
 	}
+	out.count = C.int(len(results))
+	return nil
 }
 
 // put writes a result to v, unless there is no memory for it.
@@ -148,6 +149,7 @@ func put(v *C.value, result any) bool {
 			v.shape[i] = C.int64_t(length)
 		}
 		copy(unsafe.Slice((*byte)(unsafe.Pointer(&v.dtype)), C.DTYPE_SIZE-1), r.DType)
+		raw.PreferHuge(data(v)) // as NumPy does
 		r.Fill(data(v))
 	}
 	return true

@@ -139,8 +139,9 @@ static int run_aside(value *values, int count, reply *r) {
 		status = PyErr_CheckSignals();
 		state = PyEval_SaveThread();
 	}
-	if (status != 0) flymemCancel(job);
+	if (status != 0) flymemCancel(job, r);
 	PyEval_RestoreThread(state);
+	for (int i = 0; status != 0 && i < r->count; i++) discard(&r->values[i]);
 	return status;
 }
 

@@ -137,6 +137,30 @@ def test_metadata_keep_their_types():
     assert hits[2] == [[found]]
 
 
+@pytest.mark.parametrize("standardise", [False, True])
+def test_records_are_copies_of_what_was_put(tmp_path, random, standardise):
+    rows = random.normal(size=(900, 2000)).astype(np.float32)
+    meta = [[{}, {"n": n}, {"a{": "}", "n": n}][n % 3] for n in range(len(rows))]
+    with flymem.Memory(tmp_path) as memory:
+        memory.put(rows, meta=meta, standardise=standardise)
+        memory.delete(0)
+        found = memory.records()
+    assert_array_equal(found.vector, rows[1:])
+    assert (found.id.tolist(), found.meta) == ([str(n) for n in range(1, 900)], meta[1:])
+
+
+def test_a_damaged_vector_is_not_returned(tmp_path, rows):
+    with flymem.Memory(tmp_path) as memory:
+        memory.put(rows)
+        memory.compact()
+    (segment,) = tmp_path.glob("*.seg")
+    segment.write_bytes(b"1234" + segment.read_bytes()[4:])
+    with flymem.Memory(tmp_path) as memory:
+        for read in memory.records, lambda: memory.get(0):
+            with pytest.raises(flymem.DamagedError, match='record "0"'):
+                read()
+
+
 def test_a_data_frame_gives_metadata():
     frame = pd.DataFrame({"n": pd.array([1, None]), "when": pd.to_datetime([None, "2024-06-01"])})
     memory = flymem.Memory()

@@ -14,6 +14,8 @@ import (
 	"io"
 	"maps"
 	"strings"
+
+	"github.com/flymem/flymem/internal/store"
 )
 
 // Object is a Go value that Python holds on to.
@@ -35,15 +37,28 @@ func register(more map[string]operation) { maps.Copy(operations, more) }
 
 type call struct {
 	ctx  context.Context
-	args []any // those not yet taken
+	args []any       // those not yet taken
+	view *store.View // if not nil, the results are read from it
 }
 
 // badArgument is what taking an argument panics with.
 type badArgument struct{ error }
 
-// Call runs an operation. It keeps no Buffer once it has returned.
-func Call(ctx context.Context, args []any) (results []any, err error) {
+// refuse ends the call if an argument is at fault.
+func refuse(err error) {
+	if err != nil {
+		panic(badArgument{err})
+	}
+}
+
+// Call runs an operation, and passes its results to deliver. An Array can be filled only until that
+// returns. Call keeps no Buffer.
+func Call(ctx context.Context, args []any, deliver func(results []any) error) (err error) {
+	c := &call{ctx: ctx, args: args}
 	defer func() {
+		if c.view != nil {
+			c.view.Release()
+		}
 		switch cause := recover().(type) {
 		case nil:
 		case badArgument:
@@ -52,8 +67,11 @@ func Call(ctx context.Context, args []any) (results []any, err error) {
 			err = fmt.Errorf("%w: %v", errInternal, cause)
 		}
 	}()
-	c := &call{ctx, args}
-	return operations[next[string](c)](c)
+	results, err := operations[next[string](c)](c)
+	if err != nil {
+		return err
+	}
+	return deliver(results)
 }
 
 // optional takes the next argument, and reports whether it is other than nil.
@@ -62,7 +80,7 @@ func optional[T any](c *call) (T, bool) {
 	c.args = c.args[1:]
 	value, ok := arg.(T)
 	if !ok && arg != nil {
-		panic(badArgument{fmt.Errorf("got a %T in place of a %T", arg, value)})
+		refuse(fmt.Errorf("got a %T in place of a %T", arg, value))
 	}
 	return value, ok
 }
@@ -80,12 +98,12 @@ func (c *call) path() string { return string(next[Buffer](c).Data) }
 // decoded takes an argument of JSON, with the zero value for nil.
 func decoded[T any](c *call) (value T) {
 	if text, ok := optional[string](c); ok {
-		return decode[T](text)
+		return fromJSON[T](text)
 	}
 	return value
 }
 
-func decode[T any](text string) (value T) {
+func fromJSON[T any](text string) (value T) {
 	decoder := json.NewDecoder(strings.NewReader(text))
 	decoder.UseNumber()
 	decoder.DisallowUnknownFields()
@@ -93,9 +111,7 @@ func decode[T any](text string) (value T) {
 	if bad, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
 		err = fmt.Errorf("%s: got %s, want %s", strings.ToLower(bad.Field), bad.Value, bad.Type.Kind())
 	}
-	if err != nil {
-		panic(badArgument{err})
-	}
+	refuse(err)
 	return value
 }
 

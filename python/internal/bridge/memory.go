@@ -46,7 +46,8 @@ func openMemory(c *call) ([]any, error) {
 
 // put returns the ids of the rows.
 func put(c *call) ([]any, error) {
-	memory, rows, ids, meta := c.memory(), c.rows(), decoded[[]string](c), decoded[[]map[string]any](c)
+	memory, rows := c.memory(), c.rows()
+	ids, meta := c.ids(len(rows)), c.elements(len(rows))
 	batch, err := memory.Begin(c.ctx)
 	if err != nil {
 		return nil, err
@@ -58,13 +59,14 @@ func put(c *call) ([]any, error) {
 		}
 	}
 	batch.Grow(len(rows))
+	record := flymem.Record{Meta: map[string]any{}}
 	for i, row := range rows {
-		record := flymem.Record{Vector: row}
+		record.Vector = row
 		if ids != nil {
 			record.ID = ids[i]
 		}
 		if meta != nil {
-			record.Meta, err = meta[i], restoreTypes(meta[i])
+			err = readFields(record.Meta, meta[i])
 		}
 		if err == nil {
 			err = batch.Put(record)
@@ -88,42 +90,8 @@ func put(c *call) ([]any, error) {
 	return []any{texts(itself, ids)}, err
 }
 
-func get(c *call) (_ []any, err error) {
-	memory, ids := c.memory(), decoded[[]string](c)
-	records := make([]flymem.Record, len(ids))
-	for i, id := range ids {
-		if records[i], err = memory.Get(c.ctx, id); err != nil {
-			return nil, err
-		}
-	}
-	return describeRecords(memory, records)
-}
-
-func allRecords(c *call) ([]any, error) {
-	memory := c.memory()
-	var options flymem.RecordsOptions
-	options.Where, options.Params = c.filter()
-	var records []flymem.Record
-	for record, err := range memory.Records(c.ctx, options) {
-		if err != nil {
-			return nil, err
-		}
-		records = append(records, record)
-	}
-	return describeRecords(memory, records)
-}
-
-func describeRecords(memory *flymem.Memory, records []flymem.Record) ([]any, error) {
-	info, err := memory.Info()
-	return []any{
-		texts(func(r flymem.Record) string { return r.ID }, records),
-		vectors(func(r flymem.Record) []float32 { return r.Vector }, records, info.Dim),
-		metas(func(r flymem.Record) map[string]any { return r.Meta }, records),
-	}, err
-}
-
 func deleteIDs(c *call) ([]any, error) {
-	deleted, err := c.memory().Delete(c.ctx, decoded[[]string](c)...)
+	deleted, err := c.memory().Delete(c.ctx, c.ids(1)...)
 	return []any{deleted}, err
 }
 

@@ -9,12 +9,15 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from ._go import to_json
+
 Floats = NDArray[np.float32]
 Reals = NDArray[np.float64]
 Texts = NDArray[np.str_]
 Ids = str | int | Iterable[str | int]
 
 _FLOAT32 = np.dtype(np.float32)
+_ID_TYPES = (str, int)  # those that need no check
 
 
 def as_rows(values: ArrayLike) -> Floats:
@@ -103,12 +106,12 @@ def ids_json(ids: Ids, wanted: int | None = None) -> str:
         raise TypeError("a set of ids has no order to pair them with the rows in; pass a list")
     items: Any = ids.tolist() if isinstance(ids, np.ndarray) else ids
     items = [items] if is_one_id(ids) else items
-    names = [item if type(item) is str else _id(item) for item in items]
+    names = [str(item) if type(item) in _ID_TYPES else _id(item) for item in items]
     if wanted is not None and len(names) != wanted:
         raise ValueError(f"got {len(names)} ids for {wanted} rows")
     if wanted is not None and "" in names:
         raise ValueError(f"row {names.index('')}: the id is empty")
-    return json.dumps(names, ensure_ascii=False)
+    return to_json(names)
 
 
 def _id(item: object) -> str:

@@ -17,6 +17,10 @@ StrPath = str | os.PathLike[str]
 # A call on at most so many rows is over before anyone could want to interrupt it, and handing it
 # to another thread would take much of its time.
 FEW_ROWS = 64
+# The same goes for a list of ids whose JSON has at most so many characters.
+FEW_IDS = 4096
+
+to_json = json.JSONEncoder(ensure_ascii=False, check_circular=False).encode
 
 
 @functools.cache

@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from ._arrays import Floats, Ids, Reals, Texts, as_rows, groups, ids_json, is_one_id, texts
-from ._go import FEW_ROWS, StrPath, call, count, options
+from ._go import FEW_IDS, FEW_ROWS, StrPath, call, count, options
 from ._meta import Fields, Meta, metas, metas_json, params_json
 
 
@@ -113,12 +113,16 @@ class Memory:
     def _info(self) -> Any:
         return json.loads(call("memory.info", self._object, brief=True)[0])
 
+    def _with_ids(self, operation: str, ids: Ids) -> Any:
+        listed = ids_json(ids)
+        return call(operation, self._object, listed, brief=len(listed) <= FEW_IDS)
+
     def __len__(self) -> int:
         return int(self._info()["Count"])
 
     def __contains__(self, id: str | int) -> bool:
         try:
-            call("memory.get", self._object, ids_json([id]), brief=True)
+            self._with_ids("memory.get", [id])
         except KeyError:
             return False
         return True
@@ -191,14 +195,14 @@ class Memory:
             None if each is None else metas_json(each, many),
             bool(standardise),
             self._new_columns(vectors),
+            brief=many <= FEW_ROWS,
         )
         return texts(stored) if rows.ndim == 2 else str(texts(stored)[0])
 
     def get(self, ids: Ids) -> Records:
         """Returns the record with an id, or those with several. A missing one is a `KeyError`."""
-        one = is_one_id(ids)
-        found, vectors, meta = call("memory.get", self._object, ids_json(ids), brief=one)
-        if one:
+        found, vectors, meta = self._with_ids("memory.get", ids)
+        if is_one_id(ids):
             return Records(str(texts(found)[0]), vectors[0], metas(meta, 1)[0])
         return Records(texts(found), vectors, metas(meta, len(vectors)))
 
@@ -215,7 +219,7 @@ class Memory:
             raise TypeError("delete takes either ids or where")
         if ids is None:
             return int(call("memory.delete_where", self._object, *_filter(where, params))[0])
-        return int(call("memory.delete", self._object, ids_json(ids))[0])
+        return int(self._with_ids("memory.delete", ids)[0])
 
     @overload
     def search(

@@ -4,9 +4,12 @@ import datetime
 import json
 import math
 from collections.abc import Iterable, Mapping
+from itertools import chain
 from typing import Any
 
 import numpy as np
+
+from ._go import to_json
 
 Meta = dict[str, Any]
 Fields = Mapping[str, object]
@@ -55,19 +58,26 @@ def _fields(fields: Fields | None, place: str) -> Meta | None:
 
 
 def params_json(params: Fields) -> str:
-    return json.dumps(_fields(params, "params"), ensure_ascii=False)
+    return to_json(_fields(params, "params"))
+
+
+def _are_plain(metas: list[Any]) -> bool:
+    values = chain.from_iterable(map(dict.values, metas))
+    return set(map(type, metas)) == {dict} and _AS_IS.issuperset(map(type, values))
 
 
 def metas_json(metas: Iterable[Fields | None], wanted: int) -> str:
-    plain = [
-        meta
-        if type(meta) is dict and _AS_IS.issuperset(map(type, meta.values()))
-        else _fields(meta, f"row {row}")
-        for row, meta in enumerate(metas)
-    ]
+    plain: list[Any] = list(metas)
+    if not _are_plain(plain):
+        plain = [
+            meta
+            if type(meta) is dict and _AS_IS.issuperset(map(type, meta.values()))
+            else _fields(meta, f"row {row}")
+            for row, meta in enumerate(plain)
+        ]
     if len(plain) != wanted:
         raise ValueError(f"got {len(plain)} dicts of metadata for {wanted} rows")
-    return json.dumps(plain, ensure_ascii=False)
+    return to_json(plain)
 
 
 def metas(result: str | None, count: int) -> list[Meta]:
