@@ -137,3 +137,17 @@ func (m *Memory) pin(ctx context.Context) (*store.View, error) {
 	}
 	return view, nil
 }
+
+// manyQueries is about how many scans of some rows take as long as indexing them.
+const manyQueries = 100
+
+// pinFor is pin for a call that makes so many searches. If they are many, it first indexes the
+// segments that were leaving that to a merge.
+func (m *Memory) pinFor(ctx context.Context, queries int) (*store.View, error) {
+	view, err := m.pin(ctx)
+	if err != nil || queries < manyQueries {
+		return view, err
+	}
+	defer view.Release()
+	return view.Indexed(ctx)
+}

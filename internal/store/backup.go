@@ -91,6 +91,11 @@ func (s *Store) copyTo(ctx context.Context, to folder) error {
 }
 
 func (s *Store) copyView(ctx context.Context, v *View, to folder) error {
+	v, err := v.Indexed(ctx) // as a backup may never have a writer
+	if err != nil {
+		return err
+	}
+	defer v.releaseNow()
 	for _, p := range v.segments() {
 		c := checker{ctx: ctx}
 		if err := c.segment(p, ""); err != nil {
@@ -101,8 +106,10 @@ func (s *Store) copyView(ctx context.Context, v *View, to folder) error {
 		if err := to.copySegment(ctx, p); err != nil {
 			return err
 		}
-		if err := s.copyDerived(ctx, p, v.Settings().Metric, to); err != nil {
-			return err
+		if p.Derived != nil {
+			if err := to.writeDerived(s.deriver, p); err != nil {
+				return err
+			}
 		}
 	}
 	batch, err := newChange(0).gatherLog(v.logPart(), 0)
@@ -121,18 +128,6 @@ func (s *Store) copyView(ctx context.Context, v *View, to folder) error {
 		m.Segments[i].Postponed = false
 	}
 	return to.writeManifest(m)
-}
-
-// copyDerived builds what was postponed, as a backup may never have a writer.
-func (s *Store) copyDerived(ctx context.Context, p *Part, metric string, to folder) (err error) {
-	derived := p.Derived
-	if isPostponed(p) && s.deriver != nil {
-		derived, err = s.deriver.Build(ctx, p.Vectors, p.dim, metric)
-	}
-	if derived == nil || err != nil {
-		return err
-	}
-	return to.writeDerived(s.deriver, p.segment.token, derived)
 }
 
 func (f folder) copySegment(ctx context.Context, p *Part) error {

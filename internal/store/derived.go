@@ -45,15 +45,15 @@ func (s *Store) saveDerived(p *Part) error {
 	if p.Derived == nil || s.readOnly || s.fs.Volatile() {
 		return nil
 	}
-	return s.writeDerived(s.deriver, p.segment.token, p.Derived)
+	return s.writeDerived(s.deriver, p)
 }
 
-func (f folder) writeDerived(deriver Deriver, token uint64, derived any) error {
-	return format.Replace(f.fs, f.file(token, derivedSuffix), filePerm, func(w io.Writer) error {
-		if _, err := w.Write(le.AppendUint64(nil, token)); err != nil {
+func (f folder) writeDerived(deriver Deriver, p *Part) error {
+	return format.Replace(f.fs, f.file(p.segment.token, derivedSuffix), filePerm, func(w io.Writer) error {
+		if _, err := w.Write(le.AppendUint64(nil, p.segment.token)); err != nil {
 			return err
 		}
-		return deriver.Write(w, derived)
+		return deriver.Write(w, p.Derived)
 	})
 }
 

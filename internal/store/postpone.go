@@ -1,16 +1,18 @@
 package store
 
 import (
+	"context"
 	"slices"
 	"time"
 )
 
 // A new segment that is about to be merged would be indexed twice, and a stream of batches many times.
 // So its derived data are postponed until that merge, which waits a moment for more such segments.
-// Searches scan them meanwhile. Three rules keep the scans short and soon over:
+// Searches scan them meanwhile. Four rules keep the scans short and soon over:
 //
 //   - Such segments take up to limits.postponed bytes in all. Beyond that, writers do the indexing.
 //   - They never wait for a long merge to take them in.
+//   - Whoever is about to make many searches indexes them, in memory alone.
 //   - Close indexes any that are left.
 
 // longMerge is how many times limits.postponed a merge must be to count as long.
@@ -78,4 +80,44 @@ func postponedRun(segments []*Part) []*Part {
 		end++
 	}
 	return segments[first:end]
+}
+
+// Indexed returns the same view with derived data for its postponed segments. The caller must Release that too.
+func (v *View) Indexed(ctx context.Context) (*View, error) {
+	if !slices.ContainsFunc(v.segments(), isPostponed) {
+		v.Retain()
+		return v, nil
+	}
+	indexed := &View{Parts: slices.Clone(v.Parts), state: v.state, store: v.store, parent: v}
+	for i, p := range v.segments() {
+		if isPostponed(p) {
+			derived, err := v.deriveLate(ctx, p)
+			if err != nil {
+				return nil, err
+			}
+			indexed.Parts[i] = new(*p)
+			indexed.Parts[i].Derived = derived
+		}
+	}
+	v.Retain()
+	indexed.Retain()
+	return indexed, nil
+}
+
+// deriveLate builds the derived data of a postponed segment once, for all its views.
+func (v *View) deriveLate(ctx context.Context, p *Part) (any, error) {
+	g, deriver := p.segment, v.store.deriver
+	if err := g.deriving.Acquire(ctx, 1); err != nil {
+		return nil, err
+	}
+	defer g.deriving.Release(1)
+	// Nothing may be derived from a damaged row, and a search that reads one says so itself.
+	if sound := p.VerifyAll() == nil; g.late == nil && deriver != nil && sound {
+		derived, err := deriver.Build(ctx, p.Vectors, p.dim, v.Settings().Metric)
+		if err != nil {
+			return nil, err
+		}
+		g.late = derived
+	}
+	return g.late, nil
 }

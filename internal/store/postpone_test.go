@@ -76,6 +76,26 @@ func TestPostponedIndexIsNoDamageAndIsMadeUpFor(t *testing.T) {
 	equal(t, scanned(d), 0)
 }
 
+func TestIndexedViewBuildsOnceAndOutlivesAMerge(t *testing.T) {
+	deriver, records := &firstColumn{}, numbered("", 0, 60, 2)
+	s := openWith(t, Options{FS: newDisk(), Deriver: deriver}, patient(1<<20))
+	writeInBatches(t, s, records)
+	var indexed [2]*View
+	for i := range indexed {
+		ok(t, s.withView(func(v *View) (err error) { indexed[i], err = v.Indexed(t.Context()); return err }))
+	}
+	indexed[0].Release()
+	defer indexed[1].Release()
+	equal(t, deriver.builds.Load(), 3)
+	ok(t, s.Settle(t.Context()))
+	got, err := viewRecords(indexed[1])
+	ok(t, err)
+	equal(t, got, records)
+	for _, p := range indexed[1].segments() {
+		equal(t, len(p.Derived.([]float32)), p.Len)
+	}
+}
+
 func TestPostponedSegmentDoesNotWaitForALongMerge(t *testing.T) {
 	deriver, building, resume := stalled(300)
 	s := openWith(t, Options{FS: newDisk(), Deriver: deriver}, patient(2*shape{rows: 20, dim: 2}.heap()))

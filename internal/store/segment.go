@@ -6,6 +6,8 @@ import (
 	"slices"
 	"sync/atomic"
 
+	"golang.org/x/sync/semaphore"
+
 	"github.com/flymem/flymem/internal/format"
 	"github.com/flymem/flymem/internal/raw"
 	"github.com/flymem/flymem/internal/vfs"
@@ -28,7 +30,10 @@ type segment struct {
 
 	damagedRow   atomic.Int32 // 1 + the last at which a merge stopped
 	lacksDerived bool         // because of a damaged row
-	postponed    bool         // it has no derived data until it is merged
+
+	postponed bool                // it has no derived data until it is merged,
+	late      any                 // but for these, which View.Indexed makes
+	deriving  *semaphore.Weighted // guards late
 
 	users   atomic.Int32 // views, and whoever opened it
 	garbage atomic.Bool  // no manifest names it, so its last user removes it
@@ -72,7 +77,7 @@ func (f folder) openSegment(entry segmentEntry, dim int) (*Part, error) {
 		return nil, damaged(path, "the footer is not that of this segment")
 	}
 	g := &segment{
-		folder: f, token: token, mapping: m, postponed: entry.Postponed,
+		folder: f, token: token, mapping: m, postponed: entry.Postponed, deriving: semaphore.NewWeighted(1),
 		ids:      idTable{buckets: m.Range(s.buckets(), s.entries()), token: token, sealed: true},
 		verified: make([]atomic.Uint64, (rows+63)/64),
 	}
