@@ -1,8 +1,6 @@
 package hopfield
 
-import (
-	"fmt"
-)
+import "fmt"
 
 // InputError says which of the patterns or cues of a call was refused.
 type InputError struct {
@@ -11,10 +9,12 @@ type InputError struct {
 	Err   error
 }
 
+// Error names the pattern or cue, and the cause.
 func (e *InputError) Error() string {
 	return fmt.Sprintf("hopfield: %s %d: %v", e.Kind, e.Index, e.Err)
 }
 
+// Unwrap returns the cause.
 func (e *InputError) Unwrap() error { return e.Err }
 
 func wrap(err error) error {
