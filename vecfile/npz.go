@@ -10,6 +10,8 @@ import (
 	"strings"
 
 	"github.com/klauspost/compress/flate"
+
+	"github.com/flymem/flymem/internal/decompress"
 )
 
 // An npz file is a zip archive with an npy file for each array, stored or deflated.
@@ -129,5 +131,5 @@ func (a *npzArray) next() (Record, error) {
 
 // unzipped returns the source of a member that has been opened.
 func unzipped(member io.Reader) *source {
-	return &source{content: bufio.NewReaderSize(unpacked{member, "zip"}, bufferSize)}
+	return &source{content: bufio.NewReaderSize(decompress.Named(member, "zip"), bufferSize)}
 }

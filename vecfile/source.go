@@ -11,6 +11,7 @@ import (
 	"strings"
 	"sync/atomic"
 
+	"github.com/flymem/flymem/internal/decompress"
 	"github.com/flymem/flymem/internal/input"
 )
 
@@ -64,7 +65,7 @@ func newSource(name string, in io.Reader, options Options) (*source, error) {
 	if err != nil {
 		return nil, err
 	}
-	plain, err := decompress(s.content, head)
+	plain, err := decompress.NewReader(s.content, head)
 	if plain != nil {
 		s.content, s.compressed = bufio.NewReaderSize(plain, bufferSize), true
 	}

@@ -2,7 +2,6 @@ package cli
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"path/filepath"
 	"slices"
@@ -169,45 +168,6 @@ func (a *app) learnCircuit(ctx context.Context, read chunkSource, o flyhash.Opti
 		}
 		return err
 	}, nil
-}
-
-// loadCircuit reads a saved circuit or a matrix. Winners of 0 leaves the number as it is.
-func loadCircuit(path string, winners int) (*flyhash.Circuit, error) {
-	circuit, err := flyhash.Load(path)
-	if err == nil && winners > 0 {
-		return circuit.WithWinners(winners)
-	}
-	if !errors.Is(err, flyhash.ErrWrongKind) {
-		return circuit, err
-	}
-	matrix, err := vecfile.ReadRows(path, vecfile.Options{})
-	if err != nil {
-		return nil, err
-	}
-	if circuit, err = flyhash.FromMatrix(matrix, winners); err != nil {
-		return nil, fmt.Errorf("%s: %w", path, err)
-	}
-	return circuit, nil
-}
-
-func saveCircuit(ctx context.Context, circuit *flyhash.Circuit, path string) error {
-	if _, err := vecfile.OutputFormat(path); err != nil {
-		return circuit.Save(path)
-	}
-	if circuit.Centre() != nil {
-		return fmt.Errorf("%s: a learned circuit is more than its matrix; save it under a name such as learned.circuit", path)
-	}
-	_, err := vecfile.WriteFile(ctx, path, vecfile.WriteOptions{}, func(w *vecfile.Writer) (err error) {
-		cell := 0
-		for weights := range circuit.Matrix() {
-			if err = w.WriteRow([]any{strconv.Itoa(cell)}, weights, nil); err != nil {
-				break
-			}
-			cell++
-		}
-		return err
-	})
-	return err
 }
 
 func listText[T any](items []T) string {

@@ -1,6 +1,8 @@
-package vecfile
+// Package decompress reads gzip and zstd, which it knows by their first bytes.
+package decompress
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
 	"io"
@@ -16,21 +18,24 @@ const maxZstdWindow = 128 << 20
 
 var errZstdWindow = fmt.Errorf("the zstd window is over %d MiB; decompress the file first", maxZstdWindow>>20)
 
-// decompress returns what in holds, or nil if its first bytes are those of no compression. The reader
-// starts no goroutine, so there is nothing to close.
-func decompress(in io.Reader, head []byte) (io.Reader, error) {
+// NewReader returns what in holds, or nil if head, its first bytes, are those of no compression. The
+// reader starts no goroutine, so there is nothing to close.
+func NewReader(in io.Reader, head []byte) (io.Reader, error) {
+	starts := func(magic string) bool { return bytes.HasPrefix(head, []byte(magic)) }
 	switch {
-	case hasMagic(head, "\x1f\x8b"):
+	case starts("\x1f\x8b"):
 		members, err := gzip.NewReader(in)
 		return unpacked{members, "gzip"}, unpackingError("gzip", err)
-	case hasMagic(head, "\x28\xb5\x2f\xfd", "\x50\x2a\x4d\x18"): // pzstd starts with a skippable frame
+	case starts("\x28\xb5\x2f\xfd"), starts("\x50\x2a\x4d\x18"): // pzstd starts with a skippable frame
 		frames, err := zstd.NewReader(in, zstd.WithDecoderConcurrency(1), zstd.WithDecoderMaxWindow(maxZstdWindow))
 		return unpacked{frames, "zstd"}, err
 	}
 	return nil, nil
 }
 
-// unpacked names the compression in a decompressor's errors.
+// Named returns a reader that names the compression in the errors of a decompressor.
+func Named(in io.Reader, compression string) io.Reader { return unpacked{in, compression} }
+
 type unpacked struct {
 	in          io.Reader
 	compression string
