@@ -129,7 +129,7 @@ func (m *Model) Fill(ctx context.Context, rows [][]float64) ([][]float64, []Repo
 	filled, values := make([][]float64, len(rows)), make([]float64, len(rows)*n)
 	advance := progress.Start(ctx, "filling", len(rows))
 	guessers := m.newGuessers()
-	err := parallel.For(ctx, m.options.Threads, len(rows), 32, func(worker, lo, hi int) error {
+	err := parallel.For(ctx, len(guessers), len(rows), 32, func(worker, lo, hi int) error {
 		for i := lo; i < hi; i++ {
 			filled[i] = append(values[i*n:i*n:(i+1)*n], rows[i]...)
 			if err := guessers[worker].fill(ctx, filled[i]); err != nil {

@@ -71,7 +71,7 @@ func (l *lesson) try(ctx context.Context, trials []trial, d *donors, drafts []pl
 	for j := range drafts {
 		drafts[j].blends = true // so that every way is guessed
 	}
-	err := parallel.For(ctx, l.options.Threads, len(trials), 32, func(worker, lo, hi int) (err error) {
+	err := parallel.For(ctx, len(l.guessers), len(trials), 32, func(worker, lo, hi int) (err error) {
 		for i := lo; i < hi && err == nil; i++ {
 			err = l.run(ctx, l.guessers[worker], d, drafts, &trials[i])
 		}
