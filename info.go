@@ -51,6 +51,11 @@ type Layout struct {
 // Picture is the shape of a vector of pixels, which go row by row with their channels together.
 type Picture struct{ Width, Height, Channels int }
 
+func (p Picture) fits(dim int) bool {
+	inRange := min(p.Width, p.Height, p.Channels) >= 1 && max(p.Width, p.Height, p.Channels) <= dim
+	return inRange && p.Width*p.Height*p.Channels == dim
+}
+
 func layoutOf(recipe store.Recipe) Layout {
 	l := Layout{Picture: Picture(recipe.Picture)}
 	for _, column := range recipe.Columns {
@@ -67,7 +72,7 @@ func layoutOf(recipe store.Recipe) Layout {
 func (b *Batch) SetLayout(l Layout) error {
 	recipe, dim := store.Recipe{Picture: store.Picture(l.Picture)}, b.batch.Dim()
 	recipe.Columns = renamed(b.batch.Recipe(), l.Columns)
-	if p := l.Picture; p != (Picture{}) && (min(p.Width, p.Height, p.Channels) < 1 || max(p.Width, p.Height, p.Channels) > dim || p.Width*p.Height*p.Channels != dim) {
+	if p := l.Picture; p != (Picture{}) && !p.fits(dim) {
 		return fmt.Errorf("pictures of %d × %d × %d do not fit vectors of %d dimensions", p.Width, p.Height, p.Channels, dim)
 	}
 	if n := len(l.Columns); n > 0 && n != dim {

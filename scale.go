@@ -32,7 +32,8 @@ func (b *Batch) Standardise(sample [][]float32) error {
 	recipe.Columns = columnsOf(recipe, dim)
 	for j, m := range columnMoments(sample) {
 		column := &recipe.Columns[j]
-		if column.Offset, column.Scale = m.mean, math.Sqrt(m.squares/max(m.count, 1)); b.memory.metric != L2 {
+		column.Offset, column.Scale = m.mean, math.Sqrt(m.squares/max(m.count, 1))
+		if b.memory.metric != L2 {
 			column.Offset, column.Scale = 0, math.Hypot(m.mean, column.Scale)
 		}
 		// A column that has not varied yet is measured by its size, which has its unit too.
@@ -71,7 +72,8 @@ func columnsOf(recipe store.Recipe, dim int) []store.Column {
 func renamed(recipe store.Recipe, names []string) []store.Column {
 	columns := columnsOf(recipe, max(len(names), len(recipe.Scales())))
 	for j := range columns {
-		if columns[j].Name = ""; j < len(names) {
+		columns[j].Name = ""
+		if j < len(names) {
 			columns[j].Name = names[j]
 		}
 	}

@@ -147,7 +147,8 @@ func (a *app) writeWritten(ctx context.Context, written flymem.Written, files []
 	for _, file := range files {
 		b = append(appendVisible(b, file.String()), '\n')
 	}
-	if b = fmt.Appendf(b, "added %s, replaced %d", counted(written.Added, "record"), written.Replaced); a.pictures.Prune {
+	b = fmt.Appendf(b, "added %s, replaced %d", counted(written.Added, "record"), written.Replaced)
+	if a.pictures.Prune {
 		b = fmt.Appendf(b, ", deleted %d", written.Deleted)
 	}
 	return a.write(ctx, append(b, '\n'))

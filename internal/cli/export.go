@@ -2,6 +2,7 @@ package cli
 
 import (
 	"context"
+	"runtime/debug"
 
 	"github.com/spf13/cobra"
 
@@ -38,6 +39,7 @@ formats say what they leave out.`,
 }
 
 func (a *app) export(ctx context.Context, memory backend, options flymem.RecordsOptions) error {
+	debug.SetGCPercent(400) // so little stays live that the collector would never rest
 	info, err := memory.Info()
 	if err != nil {
 		return err

@@ -41,10 +41,12 @@ func (a *app) get(ctx context.Context, memory backend, ids []string) (err error)
 			return err
 		}
 	}
-	return a.writeRecords(ctx, a.writeOptions(), func(put func(flymem.Record) error) (err error) {
-		for i := 0; i < len(records) && err == nil; i++ {
-			err = put(records[i])
+	return a.writeRecords(ctx, a.writeOptions(), func(put func(flymem.Record) error) error {
+		for _, record := range records {
+			if err := put(record); err != nil {
+				return err
+			}
 		}
-		return err
+		return nil
 	})
 }

@@ -58,7 +58,8 @@ func (c *Cache) Apply(ctx context.Context, view *store.View, where string, param
 	}
 	parts := make([]*store.Part, len(view.Parts))
 	for i, part := range view.Parts {
-		if parts[i] = part; part.Live == 0 {
+		parts[i] = part
+		if part.Live == 0 {
 			continue
 		}
 		s, err := c.table(view, part).selection(ctx, part, f)

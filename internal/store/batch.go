@@ -94,8 +94,8 @@ func (b *Batch) Grow(rows int) {
 	}
 }
 
-// Put adds a copy of a record, scaled as the recipe says, in place of any other with its id. If id is empty, Commit gives the record
-// the store's next number that is neither stored nor named anywhere in the batch.
+// Put adds a copy of a record, scaled as the recipe says, in place of any other with its id. If id is
+// empty, Commit gives the record the store's next number that is neither stored nor named anywhere in the batch.
 //
 // A metadata value is a string, bool, integer, finite float, time.Time, or []string or []any of strings.
 // A nil value means that the field is absent. A record that is refused leaves the batch as it was.
@@ -103,11 +103,11 @@ func (b *Batch) Put(id string, vector []float32, meta map[string]any) (err error
 	if b.err != nil {
 		return b.err
 	}
-	switch err := cmp.Or(CheckDim(len(vector), b.Dim()), CheckID(id)); {
-	case b.builder.store.running.Err() != nil:
+	if b.builder.store.running.Err() != nil {
 		b.err = ErrClosed
 		return b.err
-	case err != nil:
+	}
+	if err := cmp.Or(CheckDim(len(vector), b.Dim()), CheckID(id)); err != nil {
 		return err
 	}
 	if b.meta, err = EncodeMeta(b.meta, meta); err != nil {
@@ -170,14 +170,19 @@ func (b *Batch) Commit() (Result, error) {
 		return Result{}, ErrClosed
 	}
 	defer s.work.Done()
-	size := len(c.vectors) + len(c.rows.entries) + len(c.rows.heap) + b.deletesSize
+	size := c.size() + b.deletesSize
 	if size == 0 && c.recipe == nil && c.checkpoint == nil {
 		return Result{}, nil
 	}
-	err := c.resolve()
-	if err == nil && (b.builder.file != nil || size > s.limits.batchSize) {
+	if err := c.resolve(); err != nil {
+		return Result{}, err
+	}
+	// A batch that would fill the log by itself would only be written twice.
+	fillsLog := s.logSize.Load() == 0 && s.limits.fillLog(c.rows.len(), len(c.vectors))
+	var err error
+	if b.builder.file != nil || size > s.limits.batchSize || fillsLog {
 		err = s.commitAsSegment(&b.builder)
-	} else if err == nil {
+	} else {
 		err = b.builder.inTurn(func() error { return s.commitToLog(b.builder.ctx, c) })
 	}
 	if err != nil {
@@ -189,7 +194,8 @@ func (b *Batch) Commit() (Result, error) {
 
 // Abort ends the batch with no effect. After Commit it does nothing, so it can be deferred.
 func (b *Batch) Abort() {
-	if b.builder.abandon(); b.builder.alone {
+	b.builder.abandon()
+	if b.builder.alone {
 		b.builder.store.commits.Release(allCommits)
 	}
 	*b = Batch{err: errBatchEnded}

@@ -37,6 +37,9 @@ func (b *builder) put(r storedRow, vector []float32) error {
 	if b.rows.len() == maxSegmentRows {
 		return fmt.Errorf("more than %d rows at once", maxSegmentRows)
 	}
+	if b.rows.len() == 0 {
+		b.vectors = reserve(b.vectors, min(b.expected*4*len(vector), b.store.limits.batchSize+4*len(vector)))
+	}
 	b.add(r, raw.Bytes(vector))
 	if len(b.vectors) > b.store.limits.batchSize || b.file != nil && len(b.vectors) >= writeSize {
 		return b.writeVectors()

@@ -25,7 +25,8 @@ type change struct {
 	deletedFirst map[string]bool // the ids that it deletes before it puts them, if it does
 	result       Result
 
-	displaced []int // unnamed rows whose numbers another writer has put since they were given
+	spared    []*Part // those in which naming has shown that it kills no row
+	displaced []int   // unnamed rows whose numbers another writer has put since they were given
 }
 
 type deletion struct {
@@ -42,6 +43,9 @@ func (c *change) add(r storedRow, vector []byte) {
 	c.rows.add(r.id, r.vectorSum, r.meta)
 	c.vectors = append(reserve(c.vectors, len(vector)), vector...)
 }
+
+// size is the bytes that its rows take in memory.
+func (c *change) size() int { return len(c.vectors) + len(c.rows.entries) + len(c.rows.heap) }
 
 // resolve plays the change's named puts and its deletes against each other, in order.
 func (c *change) resolve() error {
@@ -105,6 +109,9 @@ const byDelete = -1
 // It goes through the ids of whichever of the two has fewer. A row whose id is lost is never an answer,
 // so it is passed over and stops no write.
 func (c *change) victims(p *Part) ([]victim, error) {
+	if slices.Contains(c.spared, p) {
+		return nil, nil
+	}
 	if p.Live < c.rows.len()+len(c.deletedFirst) {
 		return c.victimsByScan(p)
 	}

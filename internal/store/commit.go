@@ -164,7 +164,8 @@ func (s *Store) untilClosed(parent context.Context) (ctx context.Context, done f
 	stop := context.AfterFunc(s.running, cancel)
 	return ctx, func(err *error) {
 		stop()
-		if cancel(); errors.Is(*err, context.Canceled) {
+		cancel()
+		if errors.Is(*err, context.Canceled) {
 			*err = cmp.Or(context.Cause(s.running), *err)
 		}
 	}

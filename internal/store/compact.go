@@ -33,18 +33,9 @@ func (s *Store) Compact(ctx context.Context, dropDamaged bool) (dropped []Damage
 	defer end(nil)
 	defer v.releaseNow()
 
-	sources := slices.Clone(v.segments())
-	for i, p := range sources {
-		if !dropDamaged {
-			break
-		}
-		sources[i] = p.withDead(slices.Clone(p.Dead))
-		for row := range p.LiveRows(0) {
-			if damage := p.checkRow(row); damage != nil {
-				dropped = append(dropped, *damage)
-				sources[i].kill(row)
-			}
-		}
+	sources := v.segments()
+	if dropDamaged {
+		sources, dropped = withoutDamaged(sources)
 	}
 	if len(sources) > 0 {
 		err = s.merge(ctx, sources)
@@ -53,6 +44,21 @@ func (s *Store) Compact(ctx context.Context, dropDamaged bool) (dropped []Damage
 		return nil, err
 	}
 	return dropped, nil
+}
+
+// withoutDamaged returns copies of segments in which the damaged records are dead, and those records.
+func withoutDamaged(segments []*Part) (sound []*Part, found []Damage) {
+	for _, p := range segments {
+		q := p.withDead(slices.Clone(p.Dead))
+		for row := range p.LiveRows(0) {
+			if damage := p.checkRow(row); damage != nil {
+				found = append(found, *damage)
+				q.kill(row)
+			}
+		}
+		sound = append(sound, q)
+	}
+	return sound, found
 }
 
 // claimAll waits for the running merges, and then begins one of all the segments of the view that it pins.
@@ -66,7 +72,8 @@ func (s *Store) claimAll(ctx context.Context) (v *View, end func(error), err err
 		err = await(ctx, idle)
 		s.mu.Lock()
 	}
-	if s.compaction.held--; err == nil {
+	s.compaction.held--
+	if err == nil {
 		v, err = s.Pin()
 	}
 	if err != nil {

@@ -83,7 +83,8 @@ func (t *idTable) probe(rows *rowTable, id []byte) (slot, error) {
 			if tag != 0 && tag != s.tag {
 				continue
 			}
-			if s.index = index; tag == 0 {
+			s.index = index
+			if tag == 0 {
 				return s, nil
 			}
 			if s.row() >= rows.len() {

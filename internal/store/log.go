@@ -133,7 +133,8 @@ func hasFrameAfter(log []byte, offset int, token uint64) bool {
 		if gap < 0 {
 			break
 		}
-		if offset += 1 + gap; frameAt(log, offset, token) != nil {
+		offset += 1 + gap
+		if frameAt(log, offset, token) != nil {
 			return true
 		}
 	}

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"encoding/binary"
 	"encoding/json"
+	"slices"
 
 	"github.com/flymem/flymem/internal/format"
 	"github.com/flymem/flymem/internal/raw"
@@ -19,15 +20,21 @@ func appendChange(b []byte, c *change) ([]byte, error) {
 			return nil, err
 		}
 	}
-	b = wire.AppendCount(binary.AppendUvarint(binary.AppendUvarint(b, c.commit), c.nextID), c.dim)
-	b = wire.AppendText(wire.AppendText(b, recipe), c.checkpoint)
+	b = slices.Grow(b, c.size())
+	b = binary.AppendUvarint(b, c.commit)
+	b = binary.AppendUvarint(b, c.nextID)
+	b = wire.AppendCount(b, c.dim)
+	b = wire.AppendText(b, recipe)
+	b = wire.AppendText(b, c.checkpoint)
 	b = wire.AppendCount(b, c.rows.len())
 	for row := range c.rows.len() {
 		r, err := c.rows.row(row)
 		if err != nil {
 			return nil, err
 		}
-		b = append(wire.AppendText(wire.AppendText(b, r.id), r.meta), c.vectors[row*4*c.dim:][:4*c.dim]...)
+		b = wire.AppendText(b, r.id)
+		b = wire.AppendText(b, r.meta)
+		b = append(b, c.vectors[row*4*c.dim:][:4*c.dim]...)
 	}
 	b = wire.AppendCount(b, len(c.deletes))
 	for _, deletion := range c.deletes {

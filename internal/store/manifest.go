@@ -77,7 +77,8 @@ func (f folder) readManifest(dead bool) (*manifest, error) {
 	m := &manifest{}
 	r := format.NewReader(file, size, manifestKind, formatVersion)
 	r.JSON(m)
-	if err = r.Err(); dead {
+	err = r.Err()
+	if dead {
 		for i := range m.Segments {
 			m.Segments[i].dead = format.ReadSlice[uint64](r)
 		}

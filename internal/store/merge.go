@@ -33,7 +33,8 @@ func dueMerge(segments []*Part) []*Part {
 	}
 	newer := CountLive(segments)
 	for i, p := range segments {
-		if newer -= p.Live; 4*newer > p.Live {
+		newer -= p.Live
+		if 4*newer > p.Live {
 			if due := dueInRun(segments[i:]); due != nil {
 				return due
 			}
@@ -82,7 +83,7 @@ func (s *Store) maintain() {
 
 func (s *Store) flushIfFull() error {
 	p := s.view.Load().logPart()
-	if 4*len(p.Vectors) > s.limits.logVectors || p.Len > s.limits.logRows || s.logSize.Load() > s.limits.logSize {
+	if s.limits.fillLog(p.Len, 4*len(p.Vectors)) || s.logSize.Load() > s.limits.logSize {
 		return s.flush()
 	}
 	return nil
@@ -137,7 +138,8 @@ func (s *Store) startMerge() bool {
 // beginMerge claims segments. It needs s.mu, which end takes itself.
 func (s *Store) beginMerge(sources []*Part) (end func(error)) {
 	setMerging(sources, true)
-	if s.compaction.running++; s.compaction.idle == nil {
+	s.compaction.running++
+	if s.compaction.idle == nil {
 		s.compaction.idle = make(chan struct{})
 	}
 	return func(err error) {
@@ -145,7 +147,8 @@ func (s *Store) beginMerge(sources []*Part) (end func(error)) {
 		defer s.mu.Unlock()
 		setMerging(sources, false)
 		s.compaction.running--
-		if s.startMerges(err); s.compaction.running == 0 {
+		s.startMerges(err)
+		if s.compaction.running == 0 {
 			close(s.compaction.idle)
 			s.compaction.idle = nil
 		}

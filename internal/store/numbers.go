@@ -21,7 +21,8 @@ func (s *Store) useNumbers() (done func()) {
 	n := &s.numbers
 	n.mu.Lock()
 	defer n.mu.Unlock()
-	if n.users++; n.users == 1 {
+	n.users++
+	if n.users == 1 {
 		n.next = s.view.Load().state.NextID
 	}
 	return func() {
@@ -62,6 +63,9 @@ func (n *numbers) name(c *change, v *View) error {
 		}
 	}
 	c.result.AutoIDs = given
+	if len(given) == c.rows.len() && len(c.deletedFirst) == 0 {
+		c.spared = v.Parts
+	}
 	return nil
 }
 

@@ -175,7 +175,8 @@ func (s *Store) removeStore() error {
 	}
 	// Removed while it is held, the lock cannot pass to another writer first. Windows allows that only afterwards.
 	held := s.fs.Remove(s.path(lockName))
-	if err = cmp.Or(err, s.lock.Close()); held != nil {
+	err = cmp.Or(err, s.lock.Close())
+	if held != nil {
 		err = cmp.Or(err, s.fs.Remove(s.path(lockName)))
 	}
 	for _, dir := range s.madeDirs {

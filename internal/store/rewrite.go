@@ -83,7 +83,8 @@ func (s *Store) flush() error {
 // merge replaces neighbouring segments, which must stay open meanwhile, with one.
 func (s *Store) merge(ctx context.Context, sources []*Part) error {
 	return s.rewrite(ctx, sources, func(d *draft, p *Part, first int) error {
-		if d.Parts = slices.Delete(d.Parts, first, first+len(sources)); p != nil {
+		d.Parts = slices.Delete(d.Parts, first, first+len(sources))
+		if p != nil {
 			d.Parts = slices.Insert(d.Parts, first, p)
 		}
 		return s.install(d.View, s.log)

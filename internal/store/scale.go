@@ -90,7 +90,8 @@ func (p *Part) CopyOriginal(vector []float32, row int, s Scales) error {
 	remainder, rounded := field.(string)
 	d := wire.Decoder{Rest: []byte(remainder)}
 	for j := range min(len(vector), len(s)) {
-		if vector[j] = s.Undo(j, vector[j]); rounded {
+		vector[j] = s.Undo(j, vector[j])
+		if rounded {
 			vector[j] = math.Float32frombits(math.Float32bits(vector[j]) + uint32(d.Signed()))
 		}
 	}

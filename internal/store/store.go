@@ -68,6 +68,9 @@ var defaultLimits = limits{
 	postponed: 64 << 20, gather: 200 * time.Millisecond, poll: 200 * time.Millisecond,
 }
 
+// fillLog reports whether a log with so many rows, and bytes of vectors, is full.
+func (l limits) fillLog(rows, vectors int) bool { return rows > l.logRows || vectors > l.logVectors }
+
 // turn is a lock that can be awaited in a select.
 type turn chan struct{}
 
