@@ -39,7 +39,7 @@ func (m *Memory) Dupes(ctx context.Context, options DupesOptions) ([]Group, erro
 	if w := options.Within; w != nil && (*w < 0 || math.IsNaN(*w)) {
 		return nil, fmt.Errorf("within is %v, and must be 0 or more", *w)
 	}
-	view, err := m.pinFor(ctx, manyQueries)
+	view, err := m.pin(ctx)
 	if err != nil {
 		return nil, err
 	}

@@ -109,8 +109,7 @@ func (o *Options) match(info Info) error {
 }
 
 // Close stops background work, waits for calls under way, and releases the store.
-// Everything that was put is on disk already, but it may have the last batches to index.
-// Later calls of Close do nothing.
+// Everything that was put is on disk already. Later calls of Close do nothing.
 func (m *Memory) Close() error { return m.store.Close() }
 
 // Discard is Close, but if Open created the store and nothing has been put, it removes the store again.
@@ -136,18 +135,4 @@ func (m *Memory) pin(ctx context.Context) (*store.View, error) {
 		return nil, fmt.Errorf("the store has been replaced by one with the metric %s and the model %q; open it again", now.Metric, now.Model)
 	}
 	return view, nil
-}
-
-// manyQueries is about how many scans of some rows take as long as indexing them.
-const manyQueries = 100
-
-// pinFor is pin for a call that makes so many searches. If they are many, it first indexes the
-// segments that were leaving that to a merge.
-func (m *Memory) pinFor(ctx context.Context, queries int) (*store.View, error) {
-	view, err := m.pin(ctx)
-	if err != nil || queries < manyQueries {
-		return view, err
-	}
-	defer view.Release()
-	return view.Indexed(ctx)
 }

@@ -32,7 +32,7 @@ func (m *Memory) Neighbours(ctx context.Context, options SearchOptions) iter.Seq
 var errLoopEnded = errors.New("the caller's loop has ended")
 
 func (m *Memory) neighbours(ctx context.Context, options SearchOptions, yield func(Neighbourhood, error) bool) error {
-	view, err := m.pinFor(ctx, manyQueries)
+	view, err := m.pin(ctx)
 	if err != nil {
 		return err
 	}

@@ -90,8 +90,7 @@ func (b *Batch) check(vector []float32) error {
 // Delete adds the removal of the record with this id, if there is one by then.
 func (b *Batch) Delete(id string) { b.batch.Delete(id) }
 
-// Commit applies the batch, and ends it. If its records are many, it indexes them first, unless a merge
-// in the background is about to.
+// Commit applies the batch, indexing its records first if they are many, and ends it.
 func (b *Batch) Commit() (Written, error) {
 	result, err := b.batch.Commit()
 	return Written{result.Added, result.Replaced, result.Deleted, result.AutoIDs}, err

@@ -76,7 +76,7 @@ func (m *Memory) Recall(ctx context.Context, cue []float32, options RecallOption
 // RecallBatch is Recall for many cues, on all cores and on one state of the store.
 // A bad cue gives a *RowError.
 func (m *Memory) RecallBatch(ctx context.Context, cues [][]float32, options RecallOptions) ([]Answer, error) {
-	view, err := m.pinFor(ctx, len(cues))
+	view, err := m.pin(ctx)
 	if err != nil {
 		return nil, err
 	}

@@ -28,7 +28,7 @@ func (m *Memory) RecallPictures(ctx context.Context, cues [][]float32, options R
 	if options.Blend {
 		return nil, errors.New("a blend needs to be told what is damaged; use RecallBatch")
 	}
-	view, err := m.pinFor(ctx, len(cues))
+	view, err := m.pin(ctx)
 	if err != nil {
 		return nil, err
 	}

@@ -95,7 +95,7 @@ func (m *Memory) Search(ctx context.Context, query []float32, options SearchOpti
 // SearchBatch is Search for many queries, on all cores and on one state of the store.
 // A bad query gives a *RowError.
 func (m *Memory) SearchBatch(ctx context.Context, queries [][]float32, options SearchOptions) ([][]Hit, error) {
-	view, err := m.pinFor(ctx, len(queries))
+	view, err := m.pin(ctx)
 	if err != nil {
 		return nil, err
 	}

@@ -91,11 +91,6 @@ func (s *Store) copyTo(ctx context.Context, to folder) error {
 }
 
 func (s *Store) copyView(ctx context.Context, v *View, to folder) error {
-	v, err := v.Indexed(ctx) // as a backup may never have a writer
-	if err != nil {
-		return err
-	}
-	defer v.releaseNow()
 	for _, p := range v.segments() {
 		c := checker{ctx: ctx}
 		if err := c.segment(p, ""); err != nil {
@@ -123,11 +118,7 @@ func (s *Store) copyView(ctx context.Context, v *View, to folder) error {
 	if err != nil {
 		return err
 	}
-	m := newManifest(v, log)
-	for i := range m.Segments {
-		m.Segments[i].Postponed = false
-	}
-	return to.writeManifest(m)
+	return to.writeManifest(newManifest(v, log))
 }
 
 func (f folder) copySegment(ctx context.Context, p *Part) error {

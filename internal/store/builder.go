@@ -22,7 +22,6 @@ type builder struct {
 	ctx      context.Context
 	store    *Store
 	alone    bool     // it holds all of store.commits
-	merged   bool     // its rows come from segments
 	expected int      // the rows that there will probably be in all
 	file     vfs.File // nil until vectors have been moved
 }
@@ -80,16 +79,13 @@ func (b *builder) finish() (*Part, error) {
 	if err := b.writeRest(); err != nil {
 		return nil, err
 	}
-	p, err := b.store.openSegment(segmentEntry{Token: b.token, Rows: b.rows.len()}, b.dim)
+	p, err := b.store.openSegment(b.token, b.rows.len(), b.dim)
 	if err != nil {
 		return nil, err
 	}
 	b.file = nil
 	p.segment.garbage.Store(true)
-	if !b.merged && b.store.mayPostpone(p) {
-		p.segment.postponed = true
-		b.store.gather()
-	} else if err := b.store.derive(b.ctx, p); err != nil {
+	if err := b.store.derive(b.ctx, p); err != nil {
 		p.segment.release()
 		return nil, err
 	}

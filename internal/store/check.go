@@ -62,7 +62,7 @@ func (c *checker) files() error {
 		return err
 	}
 	for _, entry := range m.Segments {
-		p, err := c.openSegment(entry, m.Settings.Dim)
+		p, err := c.openSegment(entry.Token, entry.Rows, m.Settings.Dim)
 		if err == nil {
 			err = c.segment(p.withDead(entry.dead), m.Settings.Metric)
 			p.segment.release()
@@ -122,7 +122,7 @@ func (c *checker) segment(p *Part, metric string) error {
 		}
 		advance(to - from)
 	}
-	if err := c.note("", other); err != nil || !hasDerived(c.deriver, p) {
+	if err := c.note("", other); err != nil || c.deriver == nil || !c.deriver.Wanted(p.Len) {
 		return err
 	}
 	path := c.file(p.segment.token, derivedSuffix)

@@ -25,14 +25,11 @@ var ErrOutdated = errors.New("derived by an earlier release")
 
 const tokenSize = 8
 
-// hasDerived reports whether a segment should have derived data.
-func hasDerived(deriver Deriver, p *Part) bool {
-	return deriver != nil && deriver.Wanted(p.Len) && !isPostponed(p)
-}
+func (s *Store) wantsDerived(p *Part) bool { return s.deriver != nil && s.deriver.Wanted(p.Len) }
 
 // derive builds and saves the derived data of a new segment.
 func (s *Store) derive(ctx context.Context, p *Part) (err error) {
-	if !hasDerived(s.deriver, p) {
+	if !s.wantsDerived(p) {
 		return nil
 	}
 	if p.Derived, err = s.deriver.Build(ctx, p.Vectors, p.dim, s.view.Load().state.Settings.Metric); err != nil {
@@ -59,7 +56,7 @@ func (f folder) writeDerived(deriver Deriver, p *Part) error {
 
 // loadDerived reads the derived data of a stored segment, or else builds them again.
 func (s *Store) loadDerived(p *Part, metric string) (err error) {
-	if s.leave || !hasDerived(s.deriver, p) {
+	if s.leave || !s.wantsDerived(p) {
 		return nil
 	}
 	if p.Derived, err = s.readDerived(s.deriver, p, metric); err == nil {

@@ -1,8 +1,7 @@
 // Package store keeps records (id, vector, metadata) in a folder, as a small log-structured merge tree.
 //
 // A small batch is appended to the log, whose rows are also held in memory. A large batch, a full log
-// and a merge of segments each become a new segment, which never changes and, unless it is about to be
-// merged, has its own index.
+// and a merge of segments each become a new segment, which never changes and has its own index.
 // Replacing or deleting a record marks its row dead. Readers pin a [View]: the segments, oldest first,
 // and then the log's rows. Rows stay in the order in which they were committed.
 //

@@ -19,7 +19,7 @@ import (
 const testDir = "s"
 
 // tinyLimits make a few rows enough to stream a batch or flush the log.
-var tinyLimits = limits{batchSize: 600, logVectors: 200, logRows: 100, logSize: 2000, postponed: 3000, poll: time.Millisecond}
+var tinyLimits = limits{batchSize: 600, logVectors: 200, logRows: 100, logSize: 2000, poll: time.Millisecond}
 
 var errInjected = errors.New("no space left on the test's device")
 

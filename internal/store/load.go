@@ -89,7 +89,7 @@ func (s *Store) loadFrom(m *manifest, open map[uint64]*Part) (from loaded, err e
 }
 
 func (s *Store) loadSegment(entry segmentEntry, settings Settings) (*Part, error) {
-	p, err := s.openSegment(entry, settings.Dim)
+	p, err := s.openSegment(entry.Token, entry.Rows, settings.Dim)
 	if err != nil {
 		return nil, err
 	}

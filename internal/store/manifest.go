@@ -26,15 +26,13 @@ type manifest struct {
 type segmentEntry struct {
 	Token uint64 `json:"token"`
 	Rows  int    `json:"rows"`
-	// Postponed says that the segment has no index file.
-	Postponed bool `json:"postponed,omitempty"`
-	dead      bitmap
+	dead  bitmap
 }
 
 func newManifest(v *View, log *logFile) *manifest {
 	m := &manifest{state: v.state, Log: log.token, LogSize: log.size}
 	for _, p := range v.segments() {
-		m.Segments = append(m.Segments, segmentEntry{p.segment.token, p.Len, isPostponed(p), p.Dead})
+		m.Segments = append(m.Segments, segmentEntry{p.segment.token, p.Len, p.Dead})
 	}
 	return m
 }

@@ -18,11 +18,10 @@ const (
 
 // compaction is the state of the background merges. Store.mu guards it.
 type compaction struct {
-	running   int
-	held      int           // calls of Compact that wait for the running merges to end
-	idle      chan struct{} // closed when running falls to 0
-	retryAt   time.Time
-	gathering bool // see Store.gather
+	running int
+	held    int           // calls of Compact that wait for the running merges to end
+	idle    chan struct{} // closed when running falls to 0
+	retryAt time.Time
 }
 
 // dueMerge returns the segments that should become one next, if any. Each is kept about four times as large
@@ -42,7 +41,7 @@ func dueMerge(segments []*Part) []*Part {
 		}
 	}
 	for i, p := range segments {
-		if 3*(p.Len-p.Live) >= p.Len || p.segment.lacksDerived || isPostponed(p) {
+		if 3*(p.Len-p.Live) >= p.Len || p.segment.lacksDerived {
 			return segments[i : i+1]
 		}
 	}
@@ -101,7 +100,7 @@ func (s *Store) startMerges(last error) {
 		return
 	}
 	s.failure = nil
-	for s.compaction.held == 0 && !s.compaction.gathering && s.compaction.running < maxMerges && s.startMerge() {
+	for s.compaction.held == 0 && s.compaction.running < maxMerges && s.startMerge() {
 	}
 }
 
@@ -121,7 +120,7 @@ func (s *Store) startMerge() bool {
 	if err != nil {
 		return false
 	}
-	sources := s.sparePostponed(dueMerge(mergeable(v.segments())))
+	sources := dueMerge(mergeable(v.segments()))
 	if sources == nil {
 		v.Release()
 		return false
@@ -179,7 +178,7 @@ func (s *Store) Settle(ctx context.Context) error {
 	s.flushing.Unlock()
 
 	s.mu.Lock()
-	s.failure, s.compaction.gathering = nil, false
+	s.failure = nil
 	s.startMerges(err)
 	s.mu.Unlock()
 	return cmp.Or(await(ctx, s.idle()), context.Cause(s.running), s.Err())
@@ -204,17 +203,13 @@ func await(ctx context.Context, idle chan struct{}) error {
 	}
 }
 
-// mergeBacklog leaves no segment postponed, and keeps segments from piling up when every process closes
-// the store before its merges end. It runs once all other work has stopped. A failure loses nothing,
-// so it is left for the next writer to meet.
+// mergeBacklog keeps segments from piling up when every process closes the store before its merges end.
+// It runs once all other work has stopped. A failure loses nothing, so it is left for the next writer to meet.
 func (s *Store) mergeBacklog() {
 	for {
 		segments := s.view.Load().segments()
-		sources := postponedRun(mergeable(segments))
-		if sources == nil && len(segments) > maxSegmentsAtClose {
-			sources = dueMerge(mergeable(segments))
-		}
-		if sources == nil || s.merge(context.Background(), sources) != nil {
+		sources := dueMerge(mergeable(segments))
+		if len(segments) <= maxSegmentsAtClose || sources == nil || s.merge(context.Background(), sources) != nil {
 			return
 		}
 	}

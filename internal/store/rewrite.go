@@ -8,7 +8,7 @@ import (
 // rewrite copies the live rows of sources to a new segment, or to none if there are none.
 // Under the write lock it then calls swap with a draft, the new part, and the index of the first source.
 func (s *Store) rewrite(ctx context.Context, sources []*Part, swap func(d *draft, p *Part, first int) error) error {
-	b := &builder{change: newChange(sources[0].dim), ctx: ctx, store: s, merged: sources[0].segment != nil}
+	b := &builder{change: newChange(sources[0].dim), ctx: ctx, store: s}
 	defer b.abandon()
 	b.expect(CountLive(sources))
 	for _, source := range sources {

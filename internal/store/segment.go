@@ -6,8 +6,6 @@ import (
 	"slices"
 	"sync/atomic"
 
-	"golang.org/x/sync/semaphore"
-
 	"github.com/flymem/flymem/internal/format"
 	"github.com/flymem/flymem/internal/raw"
 	"github.com/flymem/flymem/internal/vfs"
@@ -31,10 +29,6 @@ type segment struct {
 	damagedRow   atomic.Int32 // 1 + the last at which a merge stopped
 	lacksDerived bool         // because of a damaged row
 
-	postponed bool                // it has no derived data until it is merged,
-	late      any                 // but for these, which View.Indexed makes
-	deriving  *semaphore.Weighted // guards late
-
 	users   atomic.Int32 // views, and whoever opened it
 	garbage atomic.Bool  // no manifest names it, so its last user removes it
 	merging bool         // guarded by Store.mu
@@ -55,8 +49,7 @@ func (s shape) footer(token uint64) []byte {
 }
 
 // openSegment maps a segment and returns it with every row live. The caller must release it.
-func (f folder) openSegment(entry segmentEntry, dim int) (*Part, error) {
-	token, rows := entry.Token, entry.Rows
+func (f folder) openSegment(token uint64, rows, dim int) (*Part, error) {
 	path := f.file(token, segmentSuffix)
 	info, err := f.fs.Stat(path)
 	if err != nil {
@@ -77,7 +70,7 @@ func (f folder) openSegment(entry segmentEntry, dim int) (*Part, error) {
 		return nil, damaged(path, "the footer is not that of this segment")
 	}
 	g := &segment{
-		folder: f, token: token, mapping: m, postponed: entry.Postponed, deriving: semaphore.NewWeighted(1),
+		folder: f, token: token, mapping: m,
 		ids:      idTable{buckets: m.Range(s.buckets(), s.entries()), token: token, sealed: true},
 		verified: make([]atomic.Uint64, (rows+63)/64),
 	}

@@ -58,14 +58,12 @@ type limits struct {
 	logVectors int // every search scans the log's vectors, so it is flushed beyond this many bytes of them,
 	logRows    int // or this many rows,
 	logSize    int64
-	postponed  int           // bytes of segments that searches may have to scan until they are merged
-	gather     time.Duration // how long their merge waits for more of them
 	poll       time.Duration
 }
 
 var defaultLimits = limits{
 	batchSize: 1 << 20, logVectors: 512 << 10, logRows: 8192, logSize: 4 << 20,
-	postponed: 64 << 20, gather: 200 * time.Millisecond, poll: 200 * time.Millisecond,
+	poll: 200 * time.Millisecond,
 }
 
 // fillLog reports whether a log with so many rows, and bytes of vectors, is full.
@@ -96,8 +94,7 @@ func (s *Store) Err() error {
 }
 
 // Close cancels background work and large commits, and waits for small commits and for every pinned View.
-// If many segments have piled up, or any has its derived data postponed, it merges them first.
-// Later calls do nothing.
+// If many segments have piled up, it merges them first. Later calls do nothing.
 func (s *Store) Close() error { return s.close(false) }
 
 // Discard is Close, but if this Open created the store and nothing has been committed, it removes what was created.

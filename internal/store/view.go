@@ -13,10 +13,9 @@ type View struct {
 	// Of two live rows, the one in the earlier part or the lower row was committed first.
 	Parts []*Part
 
-	state  state
-	store  *Store
-	parent *View        // if this one came from Indexed
-	pins   atomic.Int64 // the store holds one while the view is current; negative once freed
+	state state
+	store *Store
+	pins  atomic.Int64 // the store holds one while the view is current; negative once freed
 }
 
 // Pin returns the current view, which the caller must Release. It neither waits nor allocates.
@@ -55,10 +54,6 @@ func (v *View) unpin() bool {
 }
 
 func (v *View) free() {
-	if v.parent != nil {
-		v.parent.releaseNow()
-		return
-	}
 	for _, p := range v.segments() {
 		p.segment.release()
 	}
