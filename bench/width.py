@@ -61,11 +61,11 @@ GROUPS = [
 
 
 def best(time: Timer, job: str, interface: str) -> float:
-    """Returns the least of up to five times. A job that is long, or adds rows, is done once."""
+    """Returns the least of up to twenty times. A job that is long, or adds rows, is done once."""
     if job in ("recall", "blend") and interface != "Command":
         time(job)  # the first one after opening measures the store
-    times, long = [time(job)], 0.05 if interface == "Command" else 0.4
-    while job != "add" and len(times) < 5 and sum(times) < (long if len(times) == 1 else 0.05):
+    times = [time(job)]
+    while job != "add" and len(times) < 20 and sum(times) < (0.4 if len(times) == 1 else 0.15):
         times.append(time(job))
     return min(times)
 
@@ -85,8 +85,7 @@ def measure(group: Group, name: str, wanted: list[str], interfaces: list[str]) -
     times, most, jobs = Times(), group.most(name), group.needing(wanted)
     for rows in sorted({FEW, most // 10, most}):
         sides = {INTERFACES[interface][0]: interface for interface in interfaces}
-        if rows in (FEW, most):
-            sides |= {INTERFACES[interface][1]: interface for interface in interfaces}
+        sides |= {INTERFACES[interface][1]: interface for interface in interfaces}
         with tempfile.TemporaryDirectory(dir=CACHE) as folder:
             case = write_case(Path(folder), dataset(name), rows, store=not group.rows)
             for side, interface in sides.items():
@@ -117,6 +116,16 @@ def speed(times: Times, job: str, rows: dict[str, int], interface: str) -> str:
     return f"{ratio:.{1 if ratio < 10 else 0}f}"
 
 
+def growth(times: Times, job: str, rows: dict[str, int], sides: list[Side]) -> str:
+    """Returns the worst rise in time from a tenth of the rows."""
+    rises = (
+        times[job, s, n, side] / times[job, s, n // 10, side]
+        for s, n in rows.items()
+        for side in sides
+    )
+    return f"{max(rises):.1f}"
+
+
 def line(
     times: Times, group: Group, job: str, sets: list[str], interfaces: list[str]
 ) -> Iterator[str]:
@@ -127,13 +136,7 @@ def line(
     for interface in interfaces:
         sizes = (dict.fromkeys(sets, FEW), most) if interface in has else ()
         yield " / ".join(speed(times, job, rows, interface) for rows in sizes)
-    sides = [INTERFACES[interface][0] for interface in has]
-    growth = (
-        times[job, s, n, side] / times[job, s, n // 10, side]
-        for s, n in most.items()
-        for side in sides
-    )
-    yield f"{max(growth):.1f}"
+    yield " / ".join(growth(times, job, most, [INTERFACES[i][n] for i in has]) for n in (0, 1))
 
 
 def main() -> None:
