@@ -123,13 +123,18 @@ func (b *batchScan) each(ctx context.Context, work func(s *scanner, query int) e
 
 // scan brings every query's nearest rows up to date with a part.
 func (b *batchScan) scan(ctx context.Context, part *store.Part, advance func(int)) error {
-	// Workers take a span of rows each, so that no row is rounded twice, unless the spans are too few.
-	span := scanRows * (part.Len / part.Live)
-	spans := (part.Len + span - 1) / span
-	shares := 1 + min(4*(len(b.scanners)-1)/spans, len(b.queries)/64)
-	err := parallel.For(ctx, len(b.scanners), spans*shares, 1, func(w, task, _ int) error {
-		from, share := task/shares*span, task%shares
-		to, lo, hi := min(from+span, part.Len), share*len(b.queries)/shares, (share+1)*len(b.queries)/shares
+	// Workers take as many spans of rows each, so that no row is rounded twice. They all take the same
+	// few rows, for a share of the queries.
+	workers, spans, shares := len(b.scanners), (part.Live+scanRows-1)/scanRows, 1
+	if part.Live >= workers*scanRows/4 {
+		spans = (spans + workers - 1) / workers * workers
+	} else {
+		shares += min(4*(workers-1)/spans, len(b.queries)/64)
+	}
+	err := parallel.For(ctx, workers, spans*shares, 1, func(w, task, _ int) error {
+		span, share := task/shares, task%shares
+		from, to := span*part.Len/spans, (span+1)*part.Len/spans
+		lo, hi := share*len(b.queries)/shares, (share+1)*len(b.queries)/shares
 		defer advance((hi - lo) * (to - from))
 		return b.scanners[w].scan(part, from, to, lo, hi)
 	})
