@@ -29,5 +29,5 @@ func (m *Memory) SearchCue(ctx context.Context, cue []float32, k int, exact bool
 	if err != nil {
 		return nil, err
 	}
-	return toHits(found, m.metric.forCues(), nil)
+	return hitMaker{metric: m.metric.forCues()}.hits(found)
 }

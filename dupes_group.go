@@ -65,7 +65,7 @@ func (d *dupes) groupAround(ctx context.Context, r *linkedRecord, taken map[stri
 		return Group{}, err
 	}
 	slices.SortStableFunc(r.copies, func(a, b index.Neighbour) int { return cmp.Compare(a.Distance, b.Distance) })
-	hits, err := toHits(r.copies, d.metric, nil)
+	hits, err := d.maker.hits(r.copies)
 	g := Group{Keep: r.id}
 	taken[r.id] = true
 	for _, hit := range hits {

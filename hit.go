@@ -16,8 +16,15 @@ type Hit struct {
 	Meta     map[string]any
 }
 
-// toHits copies what users see of some rows out of the store. The ids share one allocation.
-func toHits(found []index.Neighbour, metric Metric, room *allowance.Allowance) ([]Hit, error) {
+// A hitMaker copies what users see of rows out of the store.
+type hitMaker struct {
+	metric Metric
+	room   *allowance.Allowance // or nil
+	noMeta bool
+}
+
+// hits returns a hit for each row. The ids share one allocation.
+func (h hitMaker) hits(found []index.Neighbour) ([]Hit, error) {
 	size := 0
 	for _, n := range found {
 		size += n.Part.IDSize(n.Row)
@@ -26,14 +33,22 @@ func toHits(found []index.Neighbour, metric Metric, room *allowance.Allowance) (
 	ids.Grow(size)
 	hits := make([]Hit, len(found))
 	for i, n := range found {
-		id, meta, err := n.Part.Describe(n.Row)
-		if err = cmp.Or(err, room.SpendOn(meta)); err != nil {
+		id, meta, err := h.describe(n)
+		if err = cmp.Or(err, h.room.SpendOn(meta)); err != nil {
 			return nil, err
 		}
 		ids.Write(id)
-		hits[i] = Hit{ids.String()[ids.Len()-len(id):], metric.distance(n), meta}
+		hits[i] = Hit{ids.String()[ids.Len()-len(id):], h.metric.distance(n), meta}
 	}
 	return hits, nil
+}
+
+func (h hitMaker) describe(n index.Neighbour) (id []byte, meta map[string]any, err error) {
+	if h.noMeta {
+		id, err = n.Part.ID(n.Row)
+		return id, nil, err
+	}
+	return n.Part.Describe(n.Row)
 }
 
 // Accuracy returns the share of the hits of exact searches that other searches, for the same

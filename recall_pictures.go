@@ -98,7 +98,7 @@ func (m *Memory) recallPicture(ctx context.Context, parts []*store.Part, shape l
 // suspectsFor returns the pictures that are roughly nearest to a cue, the best fit first.
 func suspectsFor(ctx context.Context, parts []*store.Part, cue *likeness.Cue) ([]suspect, error) {
 	nearest := roughlyNearest(parts, cue)
-	hits, err := toHits(nearest, L2, nil)
+	hits, err := hitMaker{metric: L2}.hits(nearest)
 	if err = cmp.Or(err, ctx.Err()); err != nil {
 		return nil, err
 	}

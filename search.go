@@ -33,6 +33,8 @@ type SearchOptions struct {
 	Where string
 	// Params gives the value of each $name in Where.
 	Params map[string]any
+	// NoMeta leaves the hits' metadata out, and unread, which is quicker.
+	NoMeta bool
 }
 
 // A search is SearchOptions made ready for one view.
@@ -42,7 +44,7 @@ type search struct {
 	parts   []*store.Part
 	count   int // of the view's records
 	within  float64
-	room    *allowance.Allowance
+	maker   hitMaker
 	ordered bool // like queries come together already
 }
 
@@ -55,7 +57,7 @@ func (m *Memory) prepare(ctx context.Context, view *store.View, o SearchOptions)
 	case o.Within != nil && (math.IsNaN(*o.Within) || *o.Within < 0 && m.metric != Dot):
 		return s, input.Errorf("within", "within is %v, which is not a distance under %s", *o.Within, m.metric)
 	}
-	s = search{Memory: m, count: view.Count(), room: allowance.Of(ctx)}
+	s = search{Memory: m, count: view.Count(), maker: hitMaker{m.metric, allowance.Of(ctx), o.NoMeta}}
 	if s.Accuracy = cmp.Or(o.Accuracy, DefaultAccuracy); o.Exact {
 		s.Accuracy = 1
 	}
@@ -112,7 +114,7 @@ func (m *Memory) SearchBatch(ctx context.Context, queries [][]float32, options S
 func (s *search) many(ctx context.Context, queries [][]float32) ([][]Hit, error) {
 	hits := make([][]Hit, len(queries))
 	err := s.findAll(ctx, queries, func(i int, found []index.Neighbour) (err error) {
-		hits[i], err = toHits(found, s.metric, s.room)
+		hits[i], err = s.maker.hits(found)
 		return err
 	})
 	if err != nil {
@@ -157,7 +159,7 @@ func (m *Memory) each(ctx context.Context, n int, work func(i int) error) error 
 // one returns the hits of a query.
 func (s *search) one(ctx context.Context, query []float32) (hits []Hit, err error) {
 	err = s.find(ctx, query, func(found []index.Neighbour) (err error) {
-		hits, err = toHits(found, s.metric, s.room)
+		hits, err = s.maker.hits(found)
 		return err
 	})
 	return hits, err

@@ -285,3 +285,20 @@ func TestAccuracyCountsByDistance(t *testing.T) {
 		t.Errorf("got %v", got)
 	}
 }
+
+func TestNoMetaChangesNothingElse(t *testing.T) {
+	rows := clusters(1, 50, 8, 3, 1)
+	tagged := records(rows)
+	for i := range tagged {
+		tagged[i].Meta = map[string]any{"row": i}
+	}
+	m := filled(t, flymem.L2, nil)
+	check(t, m.Put(t.Context(), tagged...))
+	full := must(m.SearchBatch(t.Context(), rows, flymem.SearchOptions{Where: "row < 30"}))
+	bare := must(m.SearchBatch(t.Context(), rows, flymem.SearchOptions{Where: "row < 30", NoMeta: true}))
+	for i := range rows {
+		if len(bare[i]) != flymem.DefaultK || !sameHits(bare[i], full[i]) || bare[i][0].Meta != nil || full[i][0].Meta == nil {
+			t.Fatalf("query %d: %v without metadata, %v with", i, bare[i], full[i])
+		}
+	}
+}

@@ -33,7 +33,7 @@ func (y *yardstick) settle(cue []float32, found []index.Neighbour, metric Metric
 	if len(rivals) > 0 && clearance(metric, cue, known, best, rivals) > limits.clearance {
 		rivals = nil
 	}
-	hits, err := toHits(found[:1+len(rivals)], metric, nil)
+	hits, err := hitMaker{metric: metric}.hits(found[:1+len(rivals)])
 	if err != nil {
 		return Answer{}, err
 	}

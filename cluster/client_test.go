@@ -70,7 +70,7 @@ func TestCollectionAnswersAsOneStore(t *testing.T) {
 		same(t, "records", everything(t, c.Records(ctx, flymem.RecordsOptions{})), everything(t, m.Records(ctx, flymem.RecordsOptions{})))
 		where := `row in $rows or half > $half and half < $inf and odd == $odd and $tag in tags and at < $at`
 		params := map[string]any{"rows": []int{1, 2}, "half": 20.5, "inf": math.Inf(1), "odd": true, "tag": "t1", "at": time.Unix(601, 6)}
-		for i, options := range []flymem.SearchOptions{{}, {K: 40}, {Within: new(0.6)}, {Where: where, Params: params}} {
+		for i, options := range []flymem.SearchOptions{{}, {K: 40, NoMeta: true}, {Within: new(0.6)}, {Where: where, Params: params}} {
 			options.Exact = true
 			some := queries[min(i, 1)*515:] // the first take several requests
 			same(t, fmt.Sprint(metric, " search ", options), must(c.SearchBatch(ctx, some, options)), must(m.SearchBatch(ctx, some, options)))

@@ -42,6 +42,7 @@ type request struct {
 	Accuracy  uint64           `json:"accuracy,omitempty"`
 	Within    *uint64          `json:"within,omitempty"`
 	Exact     bool             `json:"exact,omitempty"`
+	NoMeta    bool             `json:"no_meta,omitempty"`
 	NoVectors bool             `json:"no_vectors,omitempty"`
 	Picture   store.Picture    `json:"picture,omitzero"`    // gather for cues of this shape, with damage that is not marked
 	Others    bool             `json:"others,omitempty"`    // gather no row that fits its cue exactly
@@ -151,7 +152,7 @@ func (r *request) filter() (where string, params map[string]any) {
 
 func searchRequest(options flymem.SearchOptions) (request, error) {
 	r, err := filtered(opSearch, options.Where, options.Params)
-	r.K, r.Accuracy, r.Exact = options.K, math.Float64bits(options.Accuracy), options.Exact
+	r.K, r.Accuracy, r.Exact, r.NoMeta = options.K, math.Float64bits(options.Accuracy), options.Exact, options.NoMeta
 	if options.Within != nil {
 		r.Within = new(math.Float64bits(*options.Within))
 	}
@@ -159,7 +160,7 @@ func searchRequest(options flymem.SearchOptions) (request, error) {
 }
 
 func (r *request) searchOptions() flymem.SearchOptions {
-	options := flymem.SearchOptions{K: r.K, Accuracy: math.Float64frombits(r.Accuracy), Exact: r.Exact}
+	options := flymem.SearchOptions{K: r.K, Accuracy: math.Float64frombits(r.Accuracy), Exact: r.Exact, NoMeta: r.NoMeta}
 	if options.Where, options.Params = r.filter(); r.Within != nil {
 		options.Within = new(math.Float64frombits(*r.Within))
 	}

@@ -27,13 +27,14 @@ func (c *call) searchOptions() flymem.SearchOptions {
 // search returns what describeHits does and, for a matrix of queries, how many hits each has.
 func search(c *call) (_ []any, err error) {
 	memory, queries, options := c.memory(), next[Buffer](c), c.searchOptions()
+	options.NoMeta = !c.flag()
 	found := make([][]flymem.Hit, 1)
 	if rows := split[float32](queries); len(rows) == 1 {
 		found[0], err = memory.Search(c.ctx, rows[0], options)
 	} else {
 		found, err = memory.SearchBatch(c.ctx, rows, options)
 	}
-	results := describeHits(found, c.flag())
+	results := describeHits(found, !options.NoMeta)
 	if queries.Dimensions != 1 {
 		results = append(results, lengths(found))
 	}
@@ -43,7 +44,9 @@ func search(c *call) (_ []any, err error) {
 func neighbours(c *call) ([]any, error) {
 	var ids []string
 	var found [][]flymem.Hit
-	for around, err := range c.memory().Neighbours(c.ctx, c.searchOptions()) {
+	memory, options := c.memory(), c.searchOptions()
+	options.NoMeta = true
+	for around, err := range memory.Neighbours(c.ctx, options) {
 		if err != nil {
 			return nil, err
 		}
