@@ -16,6 +16,8 @@ func isMissing(cell []byte) bool {
 	switch string(cell) {
 	case "", "NA", "N/A", "n/a", "#N/A", "<NA>", "NaN", "nan", "-nan", "NAN", "null", "NULL", "None":
 		return true
+	case "#NV", "#N/D", "#N/B": // a spreadsheet's #N/A in other languages
+		return true
 	}
 	return false
 }
