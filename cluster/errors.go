@@ -22,6 +22,7 @@ type ShardError struct {
 	Err   error
 }
 
+// Error names the shard before the cause.
 func (e *ShardError) Error() string { return fmt.Sprintf("shard %d: %v", e.Shard, e.Err) }
 
 // Unwrap returns the cause.

@@ -109,6 +109,7 @@ type Error struct {
 	Err  error
 }
 
+// Error names the file, and the row and line where they are known, before the cause.
 func (e *Error) Error() string {
 	switch {
 	case e.Row == NoRow && e.Line == 0:
@@ -121,6 +122,7 @@ func (e *Error) Error() string {
 	return fmt.Sprintf("%s: row %d (line %d): %v", e.File, e.Row, e.Line, e.Err)
 }
 
+// Unwrap returns the cause.
 func (e *Error) Unwrap() error { return e.Err }
 
 // lineError is how a text decoder says which line is wrong.

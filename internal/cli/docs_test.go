@@ -8,8 +8,8 @@ package cli
 //	```console               Each line after "$ " is run, and must print the lines below it, on either
 //	                         stream. There, "..." stands for any text. A command must fail if, and only
 //	                         if, it shows a last line that starts with "flymem: " and is no "leaves out".
-//	```go                    In README.md, is run as the body of main, with ctx set. It must print what
-//	                         the comments after its fmt.Println calls say.
+//	```go                    In README.md and go.md, is run as the body of main, with ctx set. It must
+//	                         print what the comments after its fmt.Println calls say.
 //	```sh needs=data         A block with needs=ANYTHING is not run: it needs outside data, say, or
 //	                         takes long.
 //
@@ -52,7 +52,8 @@ func TestExamplesInTheDocs(t *testing.T) {
 	for _, page := range pages {
 		t.Run(filepath.Base(page), func(t *testing.T) {
 			t.Parallel()
-			runPage(t, strings.ReplaceAll(string(must(os.ReadFile(page))), "\r\n", "\n"), filepath.Base(page) == "README.md")
+			runGo := filepath.Base(page) == "README.md" || filepath.Base(page) == "go.md"
+			runPage(t, strings.ReplaceAll(string(must(os.ReadFile(page))), "\r\n", "\n"), runGo)
 		})
 	}
 }
@@ -153,7 +154,7 @@ func runSession(t *testing.T, dir, block string) {
 
 func runProgram(t *testing.T, dir, body string) {
 	source := "package main\nimport (\n\"context\"\n"
-	for _, path := range []string{"fmt", "log", "math", "github.com/flymem/flymem", "github.com/flymem/flymem/flyhash", "github.com/flymem/flymem/hopfield"} {
+	for _, path := range []string{"fmt", "log", "math", "github.com/flymem/flymem", "github.com/flymem/flymem/vecfile"} {
 		if strings.Contains(body, filepath.Base(path)+".") {
 			source += fmt.Sprintf("%q\n", path)
 		}
