@@ -22,8 +22,7 @@ func (g *gen) eachColumns(body func(words gpr, dst func(way int) mem)) {
 	g.loop(g.length("dst"), 64, func(column gpr) {
 		var words gpr
 		for first := 0; first < 64; first += 4 * g.lanes {
-			words = g.GP64()
-			g.LEAQ(deref(block, 4*first), words)
+			words = g.addressOf(deref(block, 4*first))
 			body(words, func(way int) mem { return at(dst, column, 4).Offset(4*first + way*g.size()) })
 		}
 		g.LEAQ(deref(words, 4*(4*g.lanes-64)), block)
@@ -180,18 +179,23 @@ func (g *gen) storeMask(mask op, to mem) {
 	}
 }
 
+// storeSigns stores the top bit of each lane.
+func (g *gen) storeSigns(v vec, to mem) {
+	var tops op = v
+	if g.wide() {
+		tops = g.K()
+		g.VPMOVD2M(v, tops)
+	}
+	g.storeMask(tops, to)
+}
+
 // transposeBits reads off the top bit of every word, and then moves the next one up.
 func (g *gen) transposeBits() {
 	dst, src := g.base("dst"), g.base("src")
 	for part := range 32 / g.lanes {
 		v := g.load(deref(src, part*g.size()))
 		for bit := 31; bit >= 0; bit-- {
-			var tops op = v
-			if g.wide() {
-				tops = g.K()
-				g.VPMOVD2M(v, tops)
-			}
-			g.storeMask(tops, deref(dst, 4*bit+part*g.lanes/8))
+			g.storeSigns(v, deref(dst, 4*bit+part*g.lanes/8))
 			g.VPADDD(v, v, v)
 		}
 	}

@@ -18,21 +18,13 @@ func (g *gen) signs() {
 	g.loop(g.length("y"), g.lanes, func(i gpr) {
 		c := g.load(at(centre, i, 4))
 		r := g.apply(g.VSUBPS, c, g.load(at(y, i, 4)))
-		if g.wide() {
-			negative := g.K()
-			g.VPMOVD2M(r, negative)
-			g.KMOVW(negative, deref(code, 0))
-		} else {
-			g.MOVB(g.bits(r).As8(), deref(code, 0))
-		}
+		g.storeSigns(r, deref(code, 0))
 		g.ADDQ(imm(g.lanes/8), code)
 		g.VFMADD231PS(r, r, squares)
 		g.VADDPS(g.apply(g.VANDPS, r, abs), sizes, sizes)
 		g.VADDPS(g.apply(g.VXORPS, g.apply(g.VANDNPS, r, abs), c), along, along)
 	})
-	for i, v := range []vec{squares, sizes, along} {
-		g.result(i, g.fold(g.VADDPS, 4, v))
-	}
+	g.totals(squares, sizes, along)
 }
 
 func (g *gen) tables() {
@@ -133,8 +125,7 @@ func (g *gen) lookUpAVX2(tables, codeSize gpr) func(block, later gpr) []vec {
 	return func(block, later gpr) []vec {
 		sums, j := repeat(2, g.zero), g.counter()
 		g.while(j, codeSize, imm(0), func() {
-			pairs, odd, end := g.zero(), g.zero(), g.GP64()
-			g.LEAQ(deref(j, run), end)
+			pairs, odd, end := g.zero(), g.zero(), g.addressOf(deref(j, run))
 			g.CMPQ(end, codeSize)
 			g.CMOVQGT(codeSize, end)
 			g.while(j, end, imm(128), func() {

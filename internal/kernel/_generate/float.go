@@ -79,9 +79,7 @@ func (g *gen) round() {
 		g.VSUBPS(rounded, exact, exact)
 		g.VFMADD231PS(exact, exact, lost)
 	})
-	for i, v := range []vec{sum, squares, lost} {
-		g.result(i, g.fold(g.VADDPS, 4, v))
-	}
+	g.totals(sum, squares, lost)
 }
 
 func (g *gen) addScaled() {

@@ -66,6 +66,20 @@ func (g *gen) copyOf(from op) gpr {
 	return r
 }
 
+// addressOf returns a register that points at m.
+func (g *gen) addressOf(m mem) gpr {
+	r := g.GP64()
+	g.LEAQ(m, r)
+	return r
+}
+
+// word returns a register with the uint32 at m.
+func (g *gen) word(m mem) gpr {
+	r := g.GP64()
+	g.MOVL(m, r.As32())
+	return r
+}
+
 func (g *gen) label(name string) operand.LabelRef {
 	g.labels++
 	return operand.LabelRef(fmt.Sprintf("%s%d", name, g.labels))
@@ -92,14 +106,17 @@ func (g *gen) loop(end op, step int, body func(i gpr)) {
 	g.while(i, end, imm(step), func() { body(i) })
 }
 
+// wholeSteps emits: for ; i+step <= end; i += step { body() }
+func (g *gen) wholeSteps(i, end gpr, step int, body func()) {
+	g.while(i, g.addressOf(deref(end, 1-step)), imm(step), body)
+}
+
 // sweep visits n elements, step at a time, for any n. With ways > 1, body is unrolled that many
 // times and told which copy it is, so that it can keep separate sums.
 func (g *gen) sweep(n gpr, step, ways int, body func(c chunk)) {
 	i := g.counter()
 	whole := func(ways int) {
-		end := g.GP64()
-		g.LEAQ(deref(n, 1-step*ways), end)
-		g.while(i, end, imm(step*ways), func() {
+		g.wholeSteps(i, n, step*ways, func() {
 			for way := range ways {
 				body(chunk{g: g, i: i, way: way, skip: way * step})
 			}
@@ -117,10 +134,9 @@ func (g *gen) sweep(n gpr, step, ways int, body func(c chunk)) {
 	g.mark(done)
 }
 
-// rowAt returns the address of row which[i].
-func (g *gen) rowAt(rows, which, i, stride gpr) gpr {
-	row := g.GP64()
-	g.MOVL(at(which, i, 4), row.As32())
+// rowAt returns the address of the row whose number is at which.
+func (g *gen) rowAt(rows gpr, which mem, stride gpr) gpr {
+	row := g.word(which)
 	g.IMULQ(stride, row)
 	g.ADDQ(rows, row)
 	return row
@@ -128,8 +144,7 @@ func (g *gen) rowAt(rows, which, i, stride gpr) gpr {
 
 // prefetch asks for size bytes at line, and spoils that register.
 func (g *gen) prefetch(line, size gpr) {
-	end := g.GP64()
-	g.LEAQ(at(line, size, 1), end)
+	end := g.addressOf(at(line, size, 1))
 	g.ANDQ(imm(-64), line)
 	g.while(line, end, imm(64), func() { g.PREFETCHT0(deref(line, 0)) })
 }
@@ -138,7 +153,7 @@ func (g *gen) prefetch(line, size gpr) {
 // rows, and prefetches as many rows in front as the parameter ahead says.
 func (g *gen) gather(stride gpr, body func(i, row gpr)) {
 	which, n, rows := g.base("which"), g.length("which"), g.base("rows")
-	address := func(i gpr) gpr { return g.rowAt(rows, which, i, stride) }
+	address := func(i gpr) gpr { return g.rowAt(rows, at(which, i, 4), stride) }
 	front, i := g.counter(), g.integer("ahead")
 	g.NEGQ(i)
 	g.while(i, n, imm(1), func() {
@@ -159,7 +174,7 @@ func (g *gen) gather(stride gpr, body func(i, row gpr)) {
 // as it works. Arithmetic then goes on while the memory is busy. Rows start on a cache line.
 func (g *gen) stream(stride gpr, body func(i, row, later gpr)) {
 	which, n, rows, front := g.base("which"), g.length("which"), g.base("rows"), g.integer("ahead")
-	address := func(i gpr) gpr { return g.rowAt(rows, which, i, stride) }
+	address := func(i gpr) gpr { return g.rowAt(rows, at(which, i, 4), stride) }
 	g.loop(front, 1, func(i gpr) { g.prefetch(address(i), stride) })
 	g.loop(n, 1, func(i gpr) {
 		g.CMPQ(front, n)

@@ -16,19 +16,11 @@ func (g *gen) moments(withDots bool) {
 		which, width, first := g.base("which"), g.length("middle"), g.base("rows")
 		var rows []gpr
 		for r := range tile {
-			row := g.GP64()
-			g.MOVL(at(which, i, 4).Offset(4*r), row.As32())
-			g.IMULQ(width, row)
-			g.ADDQ(first, row)
-			rows = append(rows, row)
+			rows = append(rows, g.rowAt(first, at(which, i, 4).Offset(4*r), width))
 		}
 		start, end := g.base("starts"), g.length("starts")
 		g.LEAQ(at(start, end, 4), end)
-		g.while(start, end, imm(4), func() {
-			j := g.GP64()
-			g.MOVL(deref(start, 0), j.As32())
-			body(rows, j)
-		})
+		g.while(start, end, imm(4), func() { body(rows, g.word(deref(start, 0))) })
 	}
 	n, i := g.length("which"), g.integer("ahead")
 	g.NEGQ(i)
@@ -63,13 +55,15 @@ func (g *gen) moments(withDots bool) {
 				for r, row := range rows {
 					x := g.fromBytes(c.at(row, 1))
 					g.VFMADD213PS(m, s, x)
-					if g.VFMADD231PS(x, x, squares[r]); withDots {
+					g.VFMADD231PS(x, x, squares[r])
+					if withDots {
 						g.VFMADD231PS(q, x, dots[r])
 					}
 				}
 			}
 		})
-		if g.VMOVUPS(g.fourTotals(squares).AsX(), at(g.base("squares"), i, 4)); withDots {
+		g.VMOVUPS(g.fourTotals(squares).AsX(), at(g.base("squares"), i, 4))
+		if withDots {
 			g.VMOVUPS(g.fourTotals(dots).AsX(), at(g.base("dots"), i, 4))
 		}
 		g.mark(next)
@@ -82,14 +76,6 @@ func (g *gen) fourTotals(vs []vec) vec {
 		return g.apply(g.VADDPS, g.apply(low, b, a), g.apply(high, b, a))
 	}
 	v := merge(g.VUNPCKLPD, g.VUNPCKHPD, merge(g.VUNPCKLPS, g.VUNPCKHPS, vs[0], vs[1]), merge(g.VUNPCKLPS, g.VUNPCKHPS, vs[2], vs[3]))
-	t := g.vec()
-	if g.wide() {
-		g.VEXTRACTF64X4(imm8(1), v, t.AsY())
-		g.VADDPS(t.AsY(), v.AsY(), v.AsY())
-		g.VEXTRACTF32X4(imm8(1), v.AsY(), t.AsX())
-	} else {
-		g.VEXTRACTF128(imm8(1), v, t.AsX())
-	}
-	g.VADDPS(t.AsX(), v.AsX(), v.AsX())
+	g.foldToFour(g.VADDPS, v, g.vec())
 	return v
 }

@@ -14,12 +14,6 @@ func (g *gen) addProduct() {
 		g.SHLQ(imm8(2), r)
 		return r
 	}
-	// while visits the places from i on at which a whole step fits before end.
-	while := func(i, end gpr, step int, body func()) {
-		last := g.GP64()
-		g.LEAQ(deref(end, 1-step), last)
-		g.while(i, last, imm(step), body)
-	}
 	dst, a, width, rowStep, depthStep := g.base("dst"), g.base("a"), inBytes("width"), inBytes("rowStep"), inBytes("depthStep")
 	tile := func(column gpr, tall, across int) {
 		sums := repeat(tall*across, g.vec)
@@ -54,10 +48,10 @@ func (g *gen) addProduct() {
 	}
 	row := g.counter()
 	for _, tall := range []int{4, 1} {
-		while(row, g.integer("rows"), tall, func() {
+		g.wholeSteps(row, g.integer("rows"), tall, func() {
 			column := g.counter()
 			for across := g.lanes / 4; across*g.lanes >= 16; across /= 2 {
-				while(column, width, across*g.size(), func() { tile(column, tall, across) })
+				g.wholeSteps(column, width, across*g.size(), func() { tile(column, tall, across) })
 			}
 			g.LEAQ(at(dst, width, uint8(tall)), dst)
 			g.LEAQ(at(a, rowStep, uint8(tall)), a)

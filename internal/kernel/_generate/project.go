@@ -17,8 +17,7 @@ func (g *gen) eachGroup(body func(out gpr, lines func(func(line gpr)))) {
 	out, group, start, last := g.base("out"), g.base("offsets"), g.base("starts"), g.length("starts")
 	g.LEAQ(at(start, last, 4).Offset(-4), last)
 	g.while(start, last, imm(4), func() {
-		next := g.GP64()
-		g.MOVL(deref(start, 4), next.As32())
+		next := g.word(deref(start, 4))
 		g.SUBL(deref(start, 0), next.As32())
 		g.SHLQ(imm8(6), next)
 		g.ADDQ(group, next)
@@ -118,8 +117,7 @@ func (g *gen) projectBlock() {
 				sums := repeat(g.lanes, g.zero)
 				lines(func(line gpr) {
 					for j, sum := range sums {
-						offset := g.GP64()
-						g.MOVL(deref(line, 4*(cell+j)), offset.As32())
+						offset := g.word(deref(line, 4*(cell+j)))
 						g.VADDPS(at(x, offset, 4).Offset(4*row), sum, sum)
 					}
 				})

@@ -21,8 +21,8 @@ func (g *gen) score(rows int) {
 		for r := range sums {
 			sums[r] = repeat(across, g.zero)
 		}
-		x, end := g.base("x"), g.GP64()
-		g.LEAQ(at(x, width, 1), end)
+		x := g.base("x")
+		end := g.addressOf(at(x, width, 1))
 		if g.wide() {
 			g.tileVNNI(sums, weights, group, x, end, width)
 		} else {
@@ -57,8 +57,7 @@ func (g *gen) score(rows int) {
 
 // fourApart addresses four places, stride bytes apart, that move with base.
 func (g *gen) fourApart(base, stride gpr) []mem {
-	triple := g.GP64()
-	g.LEAQ(at(stride, stride, 2), triple)
+	triple := g.addressOf(at(stride, stride, 2))
 	return []mem{deref(base, 0), at(base, stride, 1), at(base, stride, 2), at(base, triple, 1)}
 }
 

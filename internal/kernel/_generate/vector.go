@@ -102,6 +102,13 @@ func (g *gen) param(name string) vec { return g.broadcast(address(g.Param(name))
 // result stores the first lane of v as the i-th float32 result.
 func (g *gen) result(i int, v vec) { g.VMOVSS(v.AsX(), address(g.ReturnIndex(i))) }
 
+// totals stores the sum of each register's lanes as a float32 result.
+func (g *gen) totals(vs ...vec) {
+	for i, v := range vs {
+		g.result(i, g.fold(g.VADDPS, 4, v))
+	}
+}
+
 // fold combines registers, and then their lanes of size bytes, with instruction. The first lane of
 // the first register ends up with the answer.
 func (g *gen) fold(instruction func(...op), size int, vs ...vec) vec {
@@ -111,6 +118,18 @@ func (g *gen) fold(instruction func(...op), size int, vs ...vec) vec {
 		}
 	}
 	v, t := vs[0], g.vec()
+	g.foldToFour(instruction, v, t)
+	g.VPERMILPS(imm8(0x4e), v.AsX(), t.AsX())
+	instruction(t.AsX(), v.AsX(), v.AsX())
+	if size == 4 {
+		g.VPERMILPS(imm8(0xb1), v.AsX(), t.AsX())
+		instruction(t.AsX(), v.AsX(), v.AsX())
+	}
+	return v
+}
+
+// foldToFour combines the 16-byte parts of v into the first, and spoils t.
+func (g *gen) foldToFour(instruction func(...op), v, t vec) {
 	if g.wide() {
 		g.VEXTRACTF64X4(imm8(1), v, t.AsY())
 		instruction(t.AsY(), v.AsY(), v.AsY())
@@ -119,13 +138,6 @@ func (g *gen) fold(instruction func(...op), size int, vs ...vec) vec {
 		g.VEXTRACTF128(imm8(1), v, t.AsX())
 	}
 	instruction(t.AsX(), v.AsX(), v.AsX())
-	g.VPERMILPS(imm8(0x4e), v.AsX(), t.AsX())
-	instruction(t.AsX(), v.AsX(), v.AsX())
-	if size == 4 {
-		g.VPERMILPS(imm8(0xb1), v.AsX(), t.AsX())
-		instruction(t.AsX(), v.AsX(), v.AsX())
-	}
-	return v
 }
 
 // fromBytes converts a register's worth of int8 values to float32.
@@ -197,8 +209,7 @@ func (g *gen) bits(mask op) gpr {
 func (g *gen) appendLanes(mask op, keys, ids vec, toKeys, toIDs, n gpr) {
 	bits, order := g.bits(mask), g.vec()
 	if !g.wide() {
-		orders := g.GP64()
-		g.LEAQ(g.table("compress", 512, compressOrder), orders)
+		orders := g.addressOf(g.table("compress", 512, compressOrder))
 		g.VPMOVZXBD(at(orders, bits, 8), order)
 	}
 	put := func(v vec, to gpr) {
