@@ -5,7 +5,6 @@ import (
 	"bufio"
 	"context"
 	"encoding/json"
-	"log"
 	"os"
 	"slices"
 	"strconv"
@@ -16,6 +15,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/flymem/flymem"
+	"github.com/flymem/flymem/bench/internal/must"
 	"github.com/flymem/flymem/cluster"
 	"github.com/flymem/flymem/vecfile"
 )
@@ -30,28 +30,14 @@ func main() {
 	jobs[os.Args[1]](os.Args[2:])
 }
 
-func check(err error) {
-	if err != nil {
-		log.Fatal(err)
-	}
-}
-
-func must[T any](value T, err error) T {
-	check(err)
-	return value
-}
-
-func say(fields map[string]any) { check(json.NewEncoder(os.Stdout).Encode(fields)) }
+func say(fields map[string]any) { must.Do(json.NewEncoder(os.Stdout).Encode(fields)) }
 
 func connect(address string) *cluster.Client {
-	return must(cluster.Connect(ctx, address, cluster.Options{NATS: []nats.Option{user}}))
+	return must.Get(cluster.Connect(ctx, address, cluster.Options{NATS: []nats.Option{user}}))
 }
 
 func readVectors(path string) [][]float32 {
-	r := must(vecfile.Open(path, vecfile.Options{}))
-	defer func() { check(r.Close()) }()
-	matrix := must(r.ReadMatrix())
-	return slices.Collect(slices.Chunk(matrix, r.Layout().Dim))
+	return must.Get(vecfile.ReadRows(path, vecfile.Options{}))
 }
 
 // import ADDRESS ROWS: the time until the rows are acknowledged, and until a worker of each shard has indexed them.
@@ -62,23 +48,23 @@ func importRows(args []string) {
 		records = append(records, flymem.Record{ID: strconv.Itoa(row), Vector: vector})
 	}
 	start := time.Now()
-	check(client.Put(ctx, records...))
+	must.Do(client.Put(ctx, records...))
 	stored := time.Since(start)
-	count := must(client.Info()).Count
-	say(map[string]any{"stored": stored.Seconds(), "searchable": time.Since(start).Seconds(), "count": count})
+	must.Get(client.Info()) // which waits for the workers
+	say(map[string]any{"stored": stored.Seconds(), "searchable": time.Since(start).Seconds()})
 }
 
 // publish SERVERS COLLECTION FILE: the time to publish a file to a collection's logs, with NATS's client alone.
 // It must hold the real rows, since NATS compresses what it replicates.
 func publish(args []string) {
-	js := must(jetstream.New(must(nats.Connect(args[0], user))))
+	js := must.Get(jetstream.New(must.Get(nats.Connect(args[0], user))))
 	var subjects []string
 	logs := js.ListStreams(ctx, jetstream.WithStreamListSubject("flymem."+args[1]+".*.log.*"))
 	for info := range logs.Info() {
 		subjects = append(subjects, info.Config.Subjects[0])
 	}
-	check(logs.Err())
-	messages := slices.Collect(slices.Chunk(must(os.ReadFile(args[2])), 512<<10))
+	must.Do(logs.Err())
+	messages := slices.Collect(slices.Chunk(must.Get(os.ReadFile(args[2])), 512<<10))
 	var group errgroup.Group
 	group.SetLimit(16)
 	start := time.Now()
@@ -90,7 +76,7 @@ func publish(args []string) {
 			return err
 		})
 	}
-	check(group.Wait())
+	must.Do(group.Wait())
 	say(map[string]any{"seconds": time.Since(start).Seconds()})
 }
 
@@ -106,12 +92,12 @@ func search(args []string) {
 		if cluster.IsAddress(name) {
 			searchers = append(searchers, connect(name))
 		} else {
-			searchers = append(searchers, must(flymem.Open(name, flymem.Options{ReadOnly: true})))
+			searchers = append(searchers, must.Get(flymem.Open(name, flymem.Options{ReadOnly: true})))
 		}
 	}
 	for lines := bufio.NewScanner(os.Stdin); lines.Scan(); {
 		for _, s := range searchers {
-			must(s.SearchBatch(ctx, queries, flymem.SearchOptions{}))
+			must.Get(s.SearchBatch(ctx, queries, flymem.SearchOptions{}))
 		}
 		say(map[string]any{"queries": len(queries)})
 	}

@@ -3,31 +3,20 @@
 package main
 
 import (
-	"errors"
 	"fmt"
 	"hash/crc32"
-	"log"
 	"os"
 	"time"
 
+	"github.com/flymem/flymem/bench/internal/must"
 	"github.com/flymem/flymem/internal/raw"
 	"github.com/flymem/flymem/vecfile"
 )
 
 func main() {
 	start := time.Now()
-	matrix, err := read(os.Args[1])
-	if err != nil {
-		log.Fatal(err)
-	}
+	r := must.Get(vecfile.Open(os.Args[1], vecfile.Options{}))
+	matrix := must.Get(r.ReadMatrix())
+	must.Do(r.Close())
 	fmt.Println(time.Since(start).Seconds(), crc32.ChecksumIEEE(raw.Bytes(matrix)))
-}
-
-func read(path string) ([]float32, error) {
-	r, err := vecfile.Open(path, vecfile.Options{})
-	if err != nil {
-		return nil, err
-	}
-	matrix, err := r.ReadMatrix()
-	return matrix, errors.Join(err, r.Close())
 }

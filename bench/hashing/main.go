@@ -5,48 +5,41 @@ package main
 import (
 	"context"
 	"fmt"
-	"log"
 	"os"
 	"path/filepath"
 	"runtime"
 	"slices"
 	"time"
 
+	"github.com/flymem/flymem/bench/internal/must"
 	"github.com/flymem/flymem/flyhash"
 	"github.com/flymem/flymem/internal/raw"
 )
-
-func must[T any](value T, err error) T {
-	if err != nil {
-		log.Fatal(err)
-	}
-	return value
-}
 
 func main() {
 	task, dir := os.Args[1], os.Args[3]
 	var inputs int
 	var o flyhash.Options
-	must(fmt.Sscan(os.Args[2], &inputs, &o.Cells, &o.FanIn, &o.Winners))
+	must.Get(fmt.Sscan(os.Args[2], &inputs, &o.Cells, &o.FanIn, &o.Winners))
 	runtime.GOMAXPROCS(1)
 	ctx := context.Background()
-	work := func() { must(flyhash.New(inputs, o)) }
+	work := func() { must.Get(flyhash.New(inputs, o)) }
 	if task != "wire" {
-		c := must(flyhash.New(inputs, o))
-		save := func(name string, data []byte) { must(0, os.WriteFile(filepath.Join(dir, name), data, 0o600)) }
+		c := must.Get(flyhash.New(inputs, o))
+		save := func(name string, data []byte) { must.Do(os.WriteFile(filepath.Join(dir, name), data, 0o600)) }
 		var wiring, cells []uint32
 		for cell := range o.Cells {
-			wiring = append(wiring, must(c.Connections(cell))...)
+			wiring = append(wiring, must.Get(c.Connections(cell))...)
 		}
 		save("wiring", raw.Bytes(wiring))
-		rows := slices.Collect(slices.Chunk(raw.As[float32](must(os.ReadFile(filepath.Join(dir, "rows")))), inputs))
+		rows := slices.Collect(slices.Chunk(raw.As[float32](must.Get(os.ReadFile(filepath.Join(dir, "rows")))), inputs))
 		if task == "invert" {
 			var inverse *flyhash.Inverse
-			work = func() { inverse = must(c.Inverse(ctx)) }
-			defer func() { save("solved", raw.Bytes(must(inverse.Solve(must(c.Expand(rows[0])))))) }()
+			work = func() { inverse = must.Get(c.Inverse(ctx)) }
+			defer func() { save("solved", raw.Bytes(must.Get(inverse.Solve(must.Get(c.Expand(rows[0])))))) }()
 		} else {
-			work = func() { must(c.HashBatch(ctx, rows, flyhash.HashOptions{})) }
-			for _, tag := range must(c.HashBatch(ctx, rows, flyhash.HashOptions{})) {
+			work = func() { must.Get(c.HashBatch(ctx, rows, flyhash.HashOptions{})) }
+			for _, tag := range must.Get(c.HashBatch(ctx, rows, flyhash.HashOptions{})) {
 				cells = append(cells, tag.Cells...)
 			}
 			save("tags", raw.Bytes(cells))

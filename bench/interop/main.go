@@ -7,9 +7,9 @@ import (
 	"encoding/json"
 	"errors"
 	"io"
-	"log"
 	"os"
 
+	"github.com/flymem/flymem/bench/internal/must"
 	"github.com/flymem/flymem/internal/raw"
 	"github.com/flymem/flymem/vecfile"
 )
@@ -26,17 +26,13 @@ func main() {
 			Path string
 			vecfile.Options
 		}
-		if err := in.Decode(&request); err != nil {
-			log.Fatal(err)
-		}
+		must.Do(in.Decode(&request))
 		records, err := read(request.Path, request.Options)
 		answer := map[string]any{"Records": records}
 		if err != nil {
 			answer["Error"] = err.Error()
 		}
-		if err := out.Encode(answer); err != nil {
-			log.Fatal(err)
-		}
+		must.Do(out.Encode(answer))
 	}
 }
 

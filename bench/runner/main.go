@@ -9,72 +9,52 @@ import (
 	"bufio"
 	"context"
 	"encoding/json"
-	"errors"
 	"flag"
 	"fmt"
-	"log"
 	"os"
 	"runtime/debug"
 	"time"
 
 	"github.com/flymem/flymem"
+	"github.com/flymem/flymem/bench/internal/must"
 	"github.com/flymem/flymem/vecfile"
 )
 
 func main() {
 	metric := flag.String("metric", "l2", "the metric")
 	flag.Parse()
-	if err := run(context.Background(), flag.Arg(0), flymem.Options{Metric: flymem.Metric(*metric)}); err != nil {
-		log.Fatal(err)
-	}
-}
-
-func build(ctx context.Context, rows string, options flymem.Options) (*flymem.Memory, time.Duration, error) {
-	vectors, err := vecfile.ReadRows(rows, vecfile.Options{})
-	if err != nil {
-		return nil, 0, err
-	}
-	records := make([]flymem.Record, len(vectors))
-	for i, v := range vectors {
-		records[i].Vector = v
-	}
-	start := time.Now()
-	memory, err := flymem.New(options)
-	if err == nil {
-		err = errors.Join(memory.Put(ctx, records...), memory.Settle(ctx))
-	}
-	return memory, time.Since(start), err
-}
-
-func run(ctx context.Context, rows string, options flymem.Options) error {
-	memory, took, err := build(ctx, rows, options)
-	if err != nil {
-		return err
-	}
+	ctx := context.Background()
+	memory, took := build(ctx, flag.Arg(0), flymem.Options{Metric: flymem.Metric(*metric)})
 	debug.FreeOSMemory() // so that what stays resident is the memory's own
 	fmt.Println(took.Seconds())
 
 	var queries [][]float32
 	for lines := bufio.NewScanner(os.Stdin); lines.Scan(); {
 		var r request
-		if err := json.Unmarshal(lines.Bytes(), &r); err != nil {
-			return err
-		}
+		must.Do(json.Unmarshal(lines.Bytes(), &r))
 		if r.Queries != "" {
-			if queries, err = vecfile.ReadRows(r.Queries, vecfile.Options{}); err != nil {
-				return err
-			}
+			queries = must.Get(vecfile.ReadRows(r.Queries, vecfile.Options{}))
 		}
 		answer := r.search
 		if r.Passes > 0 {
 			answer = r.recall
 		}
-		reply, err := answer(ctx, memory, queries)
-		if err = errors.Join(err, json.NewEncoder(os.Stdout).Encode(reply)); err != nil {
-			return err
-		}
+		must.Do(json.NewEncoder(os.Stdout).Encode(answer(ctx, memory, queries)))
 	}
-	return memory.Close()
+	must.Do(memory.Close())
+}
+
+func build(ctx context.Context, rows string, options flymem.Options) (*flymem.Memory, time.Duration) {
+	vectors := must.Get(vecfile.ReadRows(rows, vecfile.Options{}))
+	records := make([]flymem.Record, len(vectors))
+	for i, v := range vectors {
+		records[i].Vector = v
+	}
+	start := time.Now()
+	memory := must.Get(flymem.New(options))
+	must.Do(memory.Put(ctx, records...))
+	must.Do(memory.Settle(ctx))
+	return memory, time.Since(start)
 }
 
 type request struct {

@@ -8,7 +8,6 @@ package main
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"io"
 	"log"
@@ -20,6 +19,7 @@ import (
 	"time"
 
 	"github.com/flymem/flymem"
+	"github.com/flymem/flymem/bench/internal/must"
 	"github.com/flymem/flymem/vecfile"
 )
 
@@ -29,47 +29,31 @@ func main() {
 	if os.Args[1] == "empty" {
 		log.Fatal(serveEmpty())
 	}
-	n, err := strconv.Atoi(os.Args[4])
-	length, lengthErr := time.ParseDuration(os.Args[5] + "s")
-	if err = errors.Join(err, lengthErr); err != nil {
-		log.Fatal(err)
-	}
-	measure := map[string]func(string, string, int, time.Duration) (float64, error){
+	n, length := must.Get(strconv.Atoi(os.Args[4])), must.Get(time.ParseDuration(os.Args[5]+"s"))
+	measure := map[string]func(string, string, int, time.Duration) float64{
 		"client": loadBy(ordinaryClient), "bare": loadBy(bareClient), "library": library,
 	}
-	rate, err := measure[os.Args[1]](os.Args[2], os.Args[3], n, length)
-	if err != nil {
-		log.Fatal(err)
-	}
-	fmt.Println(rate)
+	fmt.Println(measure[os.Args[1]](os.Args[2], os.Args[3], n, length))
 }
 
 func serveEmpty() error {
-	listener, err := net.Listen("tcp", "127.0.0.1:0")
-	if err != nil {
-		return err
-	}
+	listener := must.Get(net.Listen("tcp", "127.0.0.1:0"))
 	fmt.Printf("{\"url\":\"http://%s\"}\n", listener.Addr())
 	return http.Serve(listener, http.HandlerFunc(func(_ http.ResponseWriter, r *http.Request) {
 		_, _ = io.Copy(io.Discard, r.Body) // the client reports a failure
 	}))
 }
 
-func library(store, path string, batch int, length time.Duration) (float64, error) {
-	queries, err := vecfile.ReadRows(path, vecfile.Options{})
-	if err != nil {
-		return 0, err
-	}
-	memory, err := flymem.Open(store, flymem.Options{ReadOnly: true})
-	if err != nil {
-		return 0, err
-	}
+func library(store, path string, batch int, length time.Duration) float64 {
+	queries := must.Get(vecfile.ReadRows(path, vecfile.Options{}))
+	memory := must.Get(flymem.Open(store, flymem.Options{ReadOnly: true}))
+	defer func() { must.Do(memory.Close()) }()
 	// A first pass has the rows mapped and checked, as a server's are.
 	ctx, options := context.Background(), flymem.SearchOptions{Accuracy: accuracy}
-	_, err = memory.SearchBatch(ctx, queries, options)
+	must.Get(memory.SearchBatch(ctx, queries, options))
 	batches, done, start := slices.Collect(slices.Chunk(queries, batch)), 0, time.Now()
-	for ; err == nil && time.Since(start) < length; done++ {
-		_, err = memory.SearchBatch(ctx, batches[done%len(batches)], options)
+	for ; time.Since(start) < length; done++ {
+		must.Get(memory.SearchBatch(ctx, batches[done%len(batches)], options))
 	}
-	return float64(done*batch) / time.Since(start).Seconds(), errors.Join(err, memory.Close())
+	return float64(done*batch) / time.Since(start).Seconds()
 }

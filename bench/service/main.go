@@ -6,17 +6,14 @@ package main
 import (
 	"context"
 	"encoding/json"
-	"errors"
-	"io"
-	"log"
 	"os"
 	"slices"
 	"strconv"
+	"sync"
 	"time"
 
-	"golang.org/x/sync/errgroup"
-
 	"github.com/flymem/flymem"
+	"github.com/flymem/flymem/bench/internal/must"
 	"github.com/flymem/flymem/internal/raw"
 )
 
@@ -42,54 +39,37 @@ type answer struct {
 }
 
 func main() {
-	if err := serve(context.Background(), os.Args[1]); err != nil {
-		log.Fatal(err)
-	}
-}
-
-func serve(ctx context.Context, dir string) error {
-	memory, err := flymem.Open(dir, flymem.Options{})
-	if err != nil {
-		return err
-	}
-	for in, out := json.NewDecoder(os.Stdin), json.NewEncoder(os.Stdout); ; {
+	ctx, memory := context.Background(), must.Get(flymem.Open(os.Args[1], flymem.Options{}))
+	for in, out := json.NewDecoder(os.Stdin), json.NewEncoder(os.Stdout); in.More(); {
 		var r request
-		if err := in.Decode(&r); errors.Is(err, io.EOF) {
-			return memory.Close()
-		} else if err != nil {
-			return err
-		}
-		data, err := os.ReadFile(r.Vectors)
-		if err != nil {
-			return err
-		}
-		do := map[string]func(context.Context, *flymem.Memory, [][]float32) (answer, error){"put": r.put, "search": r.search, "race": r.race}
-		a, err := do[r.Do](ctx, memory, slices.Collect(slices.Chunk(raw.As[float32](data), r.Dim)))
-		if err = errors.Join(err, out.Encode(a)); err != nil {
-			return err
-		}
+		must.Do(in.Decode(&r))
+		vectors := slices.Collect(slices.Chunk(raw.As[float32](must.Get(os.ReadFile(r.Vectors))), r.Dim))
+		do := map[string]func(context.Context, *flymem.Memory, [][]float32) answer{"put": r.put, "search": r.search, "race": r.race}
+		must.Do(out.Encode(do[r.Do](ctx, memory, vectors)))
 	}
+	must.Do(memory.Close())
 }
 
-func (r request) put(ctx context.Context, memory *flymem.Memory, rows [][]float32) (answer, error) {
+func (r request) put(ctx context.Context, memory *flymem.Memory, rows [][]float32) answer {
 	records := make([]flymem.Record, len(rows))
 	for i, row := range rows {
-		if records[i] = (flymem.Record{ID: strconv.Itoa(r.First + i), Vector: row}); r.Ranks != nil {
+		records[i] = flymem.Record{ID: strconv.Itoa(r.First + i), Vector: row}
+		if r.Ranks != nil {
 			records[i].Meta = map[string]any{"rank": r.Ranks[i]}
 		}
 	}
-	return answer{}, errors.Join(memory.Put(ctx, records...), memory.Settle(ctx))
+	must.Do(memory.Put(ctx, records...))
+	must.Do(memory.Settle(ctx))
+	return answer{}
 }
 
 // search leaves its first query untimed, as that one evaluates the filter.
-func (r request) search(ctx context.Context, memory *flymem.Memory, queries [][]float32) (a answer, err error) {
+func (r request) search(ctx context.Context, memory *flymem.Memory, queries [][]float32) (a answer) {
 	var start time.Time
 	for i, query := range queries {
-		hits, err := memory.Search(ctx, query, flymem.SearchOptions{Where: r.Where, Accuracy: r.Accuracy})
-		if err != nil {
-			return a, err
-		}
-		if a.Found = append(a.Found, nil); i == 0 {
+		hits := must.Get(memory.Search(ctx, query, flymem.SearchOptions{Where: r.Where, Accuracy: r.Accuracy}))
+		a.Found = append(a.Found, nil)
+		if i == 0 {
 			start = time.Now()
 		}
 		for _, hit := range hits {
@@ -97,30 +77,30 @@ func (r request) search(ctx context.Context, memory *flymem.Memory, queries [][]
 		}
 	}
 	a.Seconds = time.Since(start).Seconds() / float64(len(queries)-1)
-	return a, nil
+	return a
 }
 
 // race searches for the first half of vectors, while a writer replaces records with the second.
-func (r request) race(ctx context.Context, memory *flymem.Memory, vectors [][]float32) (a answer, err error) {
+func (r request) race(ctx context.Context, memory *flymem.Memory, vectors [][]float32) (a answer) {
 	queries, rows := vectors[:len(vectors)/2], vectors[len(vectors)/2:]
 	start := time.Now()
 	running := func() bool { return time.Since(start).Seconds() < r.Seconds }
-	var writer errgroup.Group
-	writer.Go(func() (err error) {
-		for batch := make([]flymem.Record, r.Batch); r.Rate > 0 && err == nil && running(); {
+	var writer sync.WaitGroup
+	writer.Go(func() {
+		for batch := make([]flymem.Record, r.Batch); r.Rate > 0 && running(); {
 			for i := range batch {
 				batch[i] = flymem.Record{ID: strconv.Itoa(r.First + a.Written), Vector: rows[a.Written%len(rows)]}
 				a.Written++
 			}
-			err = memory.Put(ctx, batch...)
+			must.Do(memory.Put(ctx, batch...))
 			time.Sleep(time.Duration(a.Written)*time.Second/time.Duration(r.Rate) - time.Since(start))
 		}
-		return err
 	})
 	done := 0
-	for ; err == nil && running(); done++ {
-		_, err = memory.Search(ctx, queries[done%len(queries)], flymem.SearchOptions{Accuracy: r.Accuracy})
+	for ; running(); done++ {
+		must.Get(memory.Search(ctx, queries[done%len(queries)], flymem.SearchOptions{Accuracy: r.Accuracy}))
 	}
 	a.Seconds = time.Since(start).Seconds() / float64(done)
-	return a, errors.Join(err, writer.Wait())
+	writer.Wait()
+	return a
 }
