@@ -1,7 +1,6 @@
 """Measures a collection of four shards, with two workers each, on three NATS servers."""
 
 import argparse
-import json
 import math
 import statistics
 import sys
@@ -12,7 +11,7 @@ import numpy as np
 
 from cluster_faults import faults
 from cluster_rig import COPIES, SERVERS, SHARDS, Process, Rig, cpu_seconds, running_rig
-from common import print_table
+from common import GoSide, print_table
 from datasets import Dataset, prepare
 
 ROWS_A_SHARD = 12_500_000  # in the projection
@@ -45,20 +44,16 @@ def equality(rig: Rig, data: Dataset) -> bool:
     settings = ["0.9", "0.95", "0.99"]
     rows += [[f"accuracy when {asked} is asked for", f"{found[asked]:.4f}"] for asked in settings]
     print_table([f"Beside one store, on {data.name}", "Collection"], rows)
-    print()
     equal = all(len(set(found[key].split(" of "))) == 1 for key in names)
     return equal and all(found[asked] >= float(asked) for asked in settings)
 
 
-def cpu_a_query(searcher: Process, others: list[Process]) -> list[float]:
+def cpu_a_query(searcher: GoSide, others: list[Process]) -> list[float]:
     """Returns the microseconds of CPU time that each process spends on a query."""
-    assert searcher.stdin
-    assert searcher.stdout
     processes, queries = [searcher, *others], 0
     before, start = [cpu_seconds(p) for p in processes], time.monotonic()
     while time.monotonic() < start + 1.5:
-        print(file=searcher.stdin, flush=True)
-        queries += json.loads(searcher.stdout.readline())["queries"]
+        queries += searcher.ask("")["queries"]
     return [(cpu_seconds(p) - b) / queries * 1e6 for p, b in zip(processes, before, strict=True)]
 
 
@@ -82,7 +77,6 @@ def search(rig: Rig, data: Dataset) -> None:
     header = ["CPU time of a query, in a batch", "Shards opened directly", "Client", "NATS"]
     row = [data.name, *(f"{each:.1f} µs" for each in cost.values()), f"{ratio:.2f}×"]
     print_table([*header, "Workers", "Ratio"], [row])
-    print()
 
 
 def importing(rig: Rig, data: Dataset) -> None:
@@ -98,7 +92,6 @@ def importing(rig: Rig, data: Dataset) -> None:
     names = ["published, with no workers", "imported, until acknowledged", "until searchable"]
     rows = [[n, f"{r:.0f}", f"{r / rates[0]:.2f}"] for n, r in zip(names, rates, strict=True)]
     print_table([f"{data.name}, {size / 1e6:.0f} MB", "MB/s", "Share"], rows)
-    print()
 
 
 def folder_bytes(folder: Path) -> int:
@@ -122,7 +115,6 @@ def sizing(rig: Rig, data: Dataset) -> None:
         ["import, with every process on one machine", f"{rate:,.0f} rows a second"],
     ]
     print_table([f"Measured on {count:,} rows of {dim} values", ""], measured)
-    print()
 
     def project(rows: int) -> dict[str, str]:
         shards = rows // ROWS_A_SHARD

@@ -140,5 +140,5 @@ def faults(rig: Rig) -> bool:
     rig.kill("w2-0", "w2-1")
     search = [str(CACHE / "flymem"), "search", rig.address, "-"]
     run = subprocess.run(search, input="[1]\n", env=rig.env, capture_output=True, text=True)
-    print(f"\nWith no worker for shard 2, a search prints `{(run.stdout + run.stderr).strip()}`.\n")
+    print(f"With no worker for shard 2, a search prints `{(run.stdout + run.stderr).strip()}`.\n")
     return passed and run.returncode == 1 and "shard 2" in run.stderr

@@ -12,7 +12,7 @@ from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import Any
 
-from common import CACHE
+from common import CACHE, GoSide, json_lines, run
 
 ROOT = Path(__file__).parent.parent
 SERVERS, SHARDS, COPIES = 3, 4, 2
@@ -116,18 +116,13 @@ class Rig:
         self.flymem("cluster", "create", self.address, "--shards", str(SHARDS), "--metric", metric)
 
     def run(self, program: str, *args: str | Path) -> list[dict[str, Any]]:
-        output = subprocess.check_output([CACHE / program, *args], env=self.env, text=True)
-        return [json.loads(line) for line in output.splitlines()]
+        return json_lines(run(program, *args, env=self.env))
 
     def flymem(self, *args: str | Path) -> list[dict[str, Any]]:
         return self.run("flymem", "--json", *args)
 
-    def job(self, name: str, *args: str | Path) -> Process:
-        """Starts a job of the Go side that talks through pipes."""
-        pipe = subprocess.PIPE
-        command = [CACHE / "cluster", *args]
-        process = subprocess.Popen(command, env=self.env, stdin=pipe, stdout=pipe, text=True)
-        self.processes[name] = process
+    def job(self, name: str, *args: str | Path) -> GoSide:
+        process = self.processes[name] = GoSide("cluster", *args, env=self.env)
         return process
 
     def catch_up(self) -> None:

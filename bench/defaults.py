@@ -1,8 +1,6 @@
 """Runs the command line with no settings on each data set, and checks its answers."""
 
 import argparse
-import json
-import subprocess
 import tempfile
 import time
 from collections import Counter
@@ -11,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from common import CACHE, print_table
+from common import CACHE, json_lines, print_table, run
 from datasets import RECIPES, Matrix, prepare
 from truth import Truth
 
@@ -21,11 +19,9 @@ CUES = 2000
 def flymem(*arguments: str | Path) -> tuple[list[Any], str]:
     """Returns what a command prints as JSON Lines, and how long it ran."""
     start = time.perf_counter()
-    done = subprocess.run(
-        [CACHE / "flymem", *arguments, "--json"], check=True, stdout=subprocess.PIPE
-    )
+    output = run("flymem", *arguments, "--json")
     seconds = time.perf_counter() - start
-    return [json.loads(line) for line in done.stdout.splitlines()], f"{seconds:.2f} s"
+    return json_lines(output), f"{seconds:.2f} s"
 
 
 def damage(rows: Matrix, chosen: list[int]) -> Matrix:

@@ -8,7 +8,6 @@ The files, 1.5 GB in all, are made on the first run and kept.
 import argparse
 import json
 import multiprocessing
-import subprocess
 import time
 import zlib
 from collections.abc import Callable
@@ -21,12 +20,11 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.csv
 import pyarrow.parquet as pq
-from numpy.typing import NDArray
 
-from common import CACHE, print_table
+from common import CACHE, print_table, require, run
+from datasets import Matrix
 
 ROWS, DIM, BATCH = 100_000, 384, 1024
-Matrix = NDArray[np.float32]
 
 
 def by_column(matrix: Matrix) -> pa.Table:
@@ -120,7 +118,7 @@ def time_peer(path: Path) -> tuple[float, int]:
 
 
 def time_flymem(path: Path) -> tuple[float, int]:
-    seconds, crc = subprocess.check_output([CACHE / "files", path]).split()
+    seconds, crc = run("files", path).split()
     return float(seconds), int(crc)
 
 
@@ -135,8 +133,7 @@ def compare(path: Path, matrix: Matrix) -> list[str]:
         ours.append(time_flymem(path))
         with multiprocessing.get_context("spawn").Pool(1) as pool:
             theirs.append(pool.apply(time_peer, [path]))
-    if {crc for _, crc in ours + theirs} != {checksum(matrix)}:
-        raise SystemExit(f"{path}: the values read are not those written")
+    require({crc for _, crc in ours + theirs} == {checksum(matrix)}, f"{path} is read as written")
     our, their = min(ours)[0], min(theirs)[0]
     verdict = "met" if their / our >= case.aim else "missed"
     return [

@@ -4,7 +4,6 @@ import os
 
 os.environ["OPENBLAS_NUM_THREADS"] = "1"
 
-import subprocess
 import tempfile
 import time
 import timeit
@@ -14,7 +13,7 @@ from pathlib import Path
 import numpy as np
 from flyhash import FlyHash
 
-from common import CACHE, print_table
+from common import print_table, require, run
 
 Shape = tuple[int, int, int, int]
 SHAPES = [(50, 2000, 6, 100), (128, 1280, 12, 16), (128, 2560, 12, 128), (784, 7840, 78, 32)]
@@ -23,8 +22,7 @@ ROWS = 2048
 
 def ours(task: str, shape: Shape, folder: Path) -> list[float]:
     """Returns seconds and bytes."""
-    command = [str(CACHE / "hashing"), task, " ".join(map(str, shape)), str(folder)]
-    return [float(word) for word in subprocess.check_output(command).split()]
+    return [float(word) for word in run("hashing", task, " ".join(map(str, shape)), folder).split()]
 
 
 def prepare(task: str, shape: Shape, folder: Path) -> tuple[list[float], np.ndarray, np.ndarray]:
@@ -52,8 +50,8 @@ def hashing(shape: Shape, folder: Path) -> list[str]:
         return [np.argpartition(part @ weights, k - 1)[:, :k].copy() for part in parts]
 
     found = np.fromfile(folder / "tags", np.uint32).reshape(ROWS, k)
-    if (np.sort(np.concatenate(tags(256))) == found).all(axis=1).mean() < 0.99:
-        raise SystemExit(f"{shape}: the tags differ")
+    agreeing = (np.sort(np.concatenate(tags(256))) == found).all(axis=1).mean()
+    require(agreeing >= 0.99, f"the tags of {shape} agree")
     numpy = min(timeit.timeit(lambda b=b: tags(b), number=1) for b in (32, 128, 512) * 2)  # type: ignore[misc]
     peer = FlyHash(d, m, density=s, sparsity=k / m)
     pypi = min(timeit.repeat(lambda: peer(rows[:256]), number=1, repeat=2)) / 256
@@ -77,8 +75,8 @@ def inverting(folder: Path) -> list[str]:
     inverse = np.linalg.pinv(matrix)
     numpy, peak = time.monotonic() - start, tracemalloc.get_traced_memory()[1]
     theirs = inverse @ (matrix @ (rows[0] - rows[0].mean()))
-    if not np.allclose(np.fromfile(folder / "solved", np.float32), theirs, atol=1e-3):
-        raise SystemExit("the inverses differ")
+    solved = np.fromfile(folder / "solved", np.float32)
+    require(np.allclose(solved, theirs, atol=1e-3), "the inverses agree")
     sizes = f"{memory / 1e6:.0f} MB against {peak / 1e6:.0f} MB"
     return line("seconds to invert 100,000 cells", seconds, numpy, sizes)
 

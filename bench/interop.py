@@ -5,7 +5,6 @@ import datetime
 import decimal
 import itertools
 import json
-import subprocess
 import tempfile
 import uuid
 from collections import Counter
@@ -21,7 +20,7 @@ import pyarrow.parquet as pq
 import safetensors.numpy
 from numpy.typing import NDArray
 
-from common import CACHE, print_table
+from common import GoSide, print_table, run
 
 TYPES = ["f2", "f4", "f8", "i1", "i2", "i4", "i8", "u1", "u2", "u4", "u8", "b1"]
 RANDOM = np.random.default_rng(1)
@@ -210,18 +209,11 @@ def check_reading(folder: Path) -> Iterator[tuple[str, str | None]]:
         "PyArrow": from_pyarrow,
         "pandas": from_pandas,
     }
-    with subprocess.Popen(
-        [CACHE / "interop"], stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True
-    ) as flymem:
-        assert flymem.stdin and flymem.stdout
+    with GoSide("interop") as flymem:
         for library, write in writers.items():
             for sample in write(folder):
-                print(
-                    json.dumps({"Path": str(sample.path), **sample.options}),
-                    file=flymem.stdin,
-                    flush=True,
-                )
-                wrong = fault(sample, json.loads(flymem.stdout.readline()))
+                request = json.dumps({"Path": str(sample.path), **sample.options})
+                wrong = fault(sample, flymem.ask(request))
                 yield (
                     f"{library} to flymem",
                     wrong and f"{sample.path.name} {sample.about}: {wrong}",
@@ -238,11 +230,7 @@ def check_writing(folder: Path) -> Iterator[tuple[str, str | None]]:
     )
 
     def export(name: str) -> Path:
-        subprocess.run(
-            [CACHE / "flymem", "export", folder / "store", "-o", folder / name],
-            check=True,
-            capture_output=True,
-        )
+        run("flymem", "export", folder / "store", "-o", folder / name)
         return folder / name
 
     def whole(records: list[dict[str, Any]]) -> bool:
@@ -251,25 +239,15 @@ def check_writing(folder: Path) -> Iterator[tuple[str, str | None]]:
             {"id": i, "meta": m} for i, m in zip(ids, meta, strict=True)
         ]
 
-    subprocess.run(
-        [CACHE / "flymem", "add", folder / "store", folder / "in.parquet"],
-        check=True,
-        capture_output=True,
-    )
+    run("flymem", "add", folder / "store", folder / "in.parquet")
     csv, frame = pd.read_csv(export("out.csv")), pd.read_parquet(export("out.parquet"))
+    lines = pd.read_json(export("out.jsonl"), lines=True, precise_float=True)
     results = [
         ("NumPy", "npy", same(np.load(export("out.npy")), array)),
         ("PyArrow", "Parquet", whole(pq.read_table(folder / "out.parquet").to_pylist())),
         ("pandas", "Parquet", same(list(frame["vector"]), array) and list(frame["id"]) == ids),
         ("pandas", "CSV", same(csv.filter(regex=r"\d$"), array) and list(csv["id"]) == ids),
-        (
-            "pandas",
-            "JSON Lines",
-            same(
-                list(pd.read_json(export("out.jsonl"), lines=True, precise_float=True)["vector"]),
-                array,
-            ),
-        ),
+        ("pandas", "JSON Lines", same(list(lines["vector"]), array)),
     ]
     for library, name, right in results:
         yield f"flymem to {library}", None if right else f"{name}: other records"
@@ -283,10 +261,8 @@ def main() -> None:
             if wrong:
                 faults[way] += 1
                 print(f"{way}: {wrong}")
-    print_table(
-        ["Direction", "Files", "Misread"],
-        [[way, str(n), str(faults[way])] for way, n in files.items()],
-    )
+    rows = [[way, str(n), str(faults[way])] for way, n in files.items()]
+    print_table(["Direction", "Files", "Misread"], rows)
     if faults:
         raise SystemExit(1)
 

@@ -4,7 +4,6 @@ import os
 
 os.environ.update(OPENBLAS_NUM_THREADS="1", GOMAXPROCS="1", MPLBACKEND="Agg")
 
-import subprocess
 import tempfile
 import time
 from collections.abc import Callable
@@ -16,7 +15,7 @@ from hopfieldnetwork import HopfieldNetwork
 
 import network_peers as peers
 import network_pictures
-from common import CACHE, print_table
+from common import print_table, require, run
 from network_peers import Floats
 
 SIZES = [(1024, 100), (4096, 400)]
@@ -42,15 +41,8 @@ def flymem(job: str, rule: str, patterns: Floats, cues: Floats) -> tuple[float, 
     with tempfile.TemporaryDirectory() as folder:
         patterns.tofile(Path(folder, "patterns.f32"))
         cues.tofile(Path(folder, "cues.f32"))
-        seconds = subprocess.check_output([CACHE / "networks", job, rule, str(units), folder])
-        return float(seconds), np.fromfile(Path(folder, "answer.f32"), np.float32).reshape(
-            -1, units
-        )
-
-
-def require(agree: bool | np.bool_, job: str) -> None:
-    if not agree:
-        raise SystemExit(f"{job}: flymem and its peer disagree")
+        seconds = float(run("networks", job, rule, units, folder))
+        return seconds, np.fromfile(Path(folder, "answer.f32"), np.float32).reshape(-1, units)
 
 
 def row(job: str, patterns: Floats, peer: str, theirs: float, ours: float) -> list[str]:
@@ -61,30 +53,23 @@ def row(job: str, patterns: Floats, peer: str, theirs: float, ours: float) -> li
 def recall_rows(x: Floats, cues: Floats) -> list[list[str]]:
     ours, states = flymem("synchronous", "hebb", x, cues)
     theirs, expected = fastest(partial(peers.synchronous, x, cues))
-    require(np.array_equal(states, expected), "synchronous recall")
+    require(np.array_equal(states, expected), "synchronous recalls agree")
     rows = [row("synchronous recall, a cue", x, "NumPy", theirs / len(cues), ours / len(cues))]
 
     network = HopfieldNetwork(x.shape[1])
     network.w = peers.hebb(x).astype(np.float64) / x.shape[1]
 
     def settle(cue: Floats) -> Floats:
-        network.set_initial_neurons_state(
-            cue.astype(np.float64)
-        )  # which spares it a cast for each unit
+        network.set_initial_neurons_state(cue.astype(np.float64))  # spares a cast for each unit
         network.update_neurons(0, "async", run_max=True)
         return np.asarray(network.S, np.float32)
 
     ours, states = flymem("random", "hebb", x, cues)
     theirs, expected = fastest(lambda: np.array([settle(cue) for cue in cues[:PEER_CUES]]))
-    require(
-        (states[:PEER_CUES] == expected).mean() > 0.99, "asynchronous recall"
-    )  # the orders differ
-    return [
-        *rows,
-        row(
-            "asynchronous recall, a cue", x, "hopfieldnetwork", theirs / PEER_CUES, ours / len(cues)
-        ),
-    ]
+    agreeing = (states[:PEER_CUES] == expected).mean()
+    require(agreeing > 0.99, "asynchronous recalls agree")  # the orders differ
+    times = theirs / PEER_CUES, ours / len(cues)
+    return [*rows, row("asynchronous recall, a cue", x, "hopfieldnetwork", *times)]
 
 
 def training_rows(rule: str, x: Floats) -> list[list[str]]:
@@ -93,9 +78,9 @@ def training_rows(rule: str, x: Floats) -> list[list[str]]:
     ours, weights = flymem("weights" if lazy else "train", rule, x, x[:0])
     theirs, expected = fastest(partial(peers.TRAINERS[rule], x))
     if rule == "mpf":  # the flow has no single minimum here
-        require(np.corrcoef(weights.ravel(), expected.ravel())[0, 1] > 0.95, rule)
+        require(np.corrcoef(weights.ravel(), expected.ravel())[0, 1] > 0.95, "mpf agrees")
     elif len(weights):
-        require(np.allclose(weights, expected, atol=1e-4), rule)
+        require(np.allclose(weights, expected, atol=1e-4), f"{rule} agrees")
     if not lazy:
         return [row(f"train {rule}", x, "NumPy, SciPy", theirs, ours)]
     kept, _ = fastest(partial(peers.keep, x, off=x.min()))
@@ -116,7 +101,6 @@ def main() -> None:
             if rule != "mpf" or units <= MOST_FLOW_UNITS:
                 rows += training_rows(rule, sparse if rule in ("willshaw", "bcpnn") else x)
     print_table(["Job", "N, P", "Peer", "Peer, µs", "flymem, µs", "Times faster"], rows)
-    print()
     network_pictures.main()
 
 

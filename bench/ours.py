@@ -2,7 +2,6 @@
 
 import json
 import os
-import subprocess
 import tempfile
 from dataclasses import dataclass
 from pathlib import Path
@@ -11,7 +10,7 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from common import CACHE, resident_megabytes
+from common import CACHE, GoSide, resident_megabytes
 from datasets import Dataset, Matrix
 from truth import Rows
 
@@ -36,27 +35,17 @@ class Flymem:
         self.queries: Matrix | None = None
         self.work = tempfile.TemporaryDirectory(dir=CACHE)
         self.out = Path(self.work.name, "out")
-        self.process = subprocess.Popen(
-            [CACHE / "runner", "-metric", data.metric, data.folder / "rows.npy"],
-            stdin=subprocess.PIPE,
-            stdout=subprocess.PIPE,
-            text=True,
-            env=os.environ | {"FLYMEM_CPU": tier},
-        )
-        self.build_seconds = float(self._reply())
+        rows, env = data.folder / "rows.npy", os.environ | {"FLYMEM_CPU": tier}
+        self.process = GoSide("runner", "-metric", data.metric, rows, env=env)
+        self.build_seconds = float(self.process.reply())
         self.megabytes = resident_megabytes(self.process.pid)
-
-    def _reply(self) -> Any:
-        assert self.process.stdout
-        return json.loads(self.process.stdout.readline())
 
     def _ask(self, queries: Matrix, **request: object) -> Any:
         if queries is not self.queries:  # so that a repeat follows straight on, as a peer's does
             request["Queries"] = path = f"{self.work.name}/queries.npy"
             np.save(path, queries)
             self.queries = queries
-        print(json.dumps(request | {"Out": str(self.out)}), file=self.process.stdin, flush=True)
-        return self._reply()
+        return self.process.ask(json.dumps(request | {"Out": str(self.out)}))
 
     def search(
         self, queries: Matrix, k: int, accuracy: float, batch_threads: int = 0

@@ -38,6 +38,7 @@ class Peer(ABC):
 
     name: ClassVar[str]
     module: ClassVar[str]
+    choices: ClassVar[Sequence[int]] = (0,)  # the variants, unless they depend on the dimension
     count: int
     dim: int
     metric: str
@@ -45,9 +46,9 @@ class Peer(ABC):
     index: Any = None
 
     @classmethod
-    @abstractmethod
     def variants(cls, dim: int) -> Sequence[int]:
         """Returns the values of the build's main setting, the usual one first."""
+        return cls.choices
 
     @abstractmethod
     def build(self, rows: Matrix) -> None: ...
@@ -76,10 +77,7 @@ class Peer(ABC):
 
 class Hnswlib(Peer):
     name, module = "hnswlib", "hnswlib"
-
-    @classmethod
-    def variants(cls, dim: int) -> Sequence[int]:
-        return 16, 32  # links
+    choices = 16, 32  # links
 
     def _start(self) -> None:
         import hnswlib
@@ -128,10 +126,6 @@ class Faiss(Peer):
 class FaissFlat(Faiss):
     name = "FAISS flat"
 
-    @classmethod
-    def variants(cls, dim: int) -> Sequence[int]:
-        return (0,)
-
     def build(self, rows: Matrix) -> None:
         self._make("Flat")
         self.index.add(rows)
@@ -145,10 +139,7 @@ class FaissFlat(Faiss):
 
 class FaissHnsw(Faiss):
     name = "FAISS HNSW"
-
-    @classmethod
-    def variants(cls, dim: int) -> Sequence[int]:
-        return (24,)  # links
+    choices = (24,)  # links
 
     def build(self, rows: Matrix) -> None:
         self._make(f"HNSW{self.variant}")
@@ -162,10 +153,7 @@ class FaissHnsw(Faiss):
 
 class FaissFastScan(Faiss):
     name = "FAISS IVF FastScan"
-
-    @classmethod
-    def variants(cls, dim: int) -> Sequence[int]:
-        return 2, 4  # dimensions to a 4-bit code
+    choices = 2, 4  # dimensions to a 4-bit code
 
     def build(self, rows: Matrix) -> None:
         self._make(f"IVF{self.cells},PQ{self.dim // self.variant}x4fs,RFlat")
@@ -185,10 +173,7 @@ class FaissFastScan(Faiss):
 
 class Usearch(Peer):
     name, module = "USearch", "usearch"
-
-    @classmethod
-    def variants(cls, dim: int) -> Sequence[int]:
-        return (16,)  # links
+    choices = (16,)  # links
 
     def _start(self) -> None:
         from usearch.index import Index
@@ -276,10 +261,7 @@ class Lorann(Peer):
 
 class SymphonyQG(Peer):
     name, module = "SymphonyQG", "rabitqlib"
-
-    @classmethod
-    def variants(cls, dim: int) -> Sequence[int]:
-        return 32, 64  # links
+    choices = 32, 64  # links
 
     def build(self, rows: Matrix) -> None:
         from rabitqlib import SymqgIndex
@@ -298,10 +280,7 @@ class SymphonyQG(Peer):
 
 class IvfRabitq(Peer):
     name, module = "IVF-RaBitQ", "rabitqlib"
-
-    @classmethod
-    def variants(cls, dim: int) -> Sequence[int]:
-        return 32, 8  # bits a value
+    choices = 32, 8  # bits a value
 
     def build(self, rows: Matrix) -> None:
         from rabitqlib import IvfIndex

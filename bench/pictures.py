@@ -6,13 +6,10 @@ and a copy is found if it is paired with its own. The hash gets its best thresho
 """
 
 import importlib.util
-import io
 import itertools
-import json
 import os
 import random
 import shutil
-import subprocess
 import tempfile
 import time
 from collections.abc import Callable, Iterator
@@ -25,7 +22,7 @@ import numpy as np
 from PIL import Image, ImageDraw, ImageEnhance, ImageStat
 
 import datasets
-from common import CACHE, print_table
+from common import CACHE, json_lines, print_table, run
 
 Pairs = set[tuple[str, str]]
 BLANK = 3  # a crop whose grey levels have a smaller deviation shows nothing to tell it by
@@ -105,8 +102,7 @@ def prepare(name: str, source: Callable[[Path], list[Path]]) -> Path:
 
 
 def flymem(*args: str | Path) -> list[dict[str, Any]]:
-    done = subprocess.run([CACHE / "flymem", *args, "--json"], check=True, stdout=subprocess.PIPE)
-    return [json.loads(line) for line in io.BytesIO(done.stdout)]
+    return json_lines(run("flymem", *args, "--json"))
 
 
 def flymem_pairs(store: Path, *folders: Path) -> Pairs:
@@ -186,7 +182,6 @@ def main() -> None:
             recalls.append(recall_row(folder, Path(work)))
     measures = ["Copies found", "Precision", "Pairs without copies", "Seconds from files"]
     print_table(["Originals + copies", "Method", *measures], dupes)
-    print()
     print_table(["A quarter painted over", "Original found", "Unknown if not stored"], recalls)
 
 

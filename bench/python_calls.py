@@ -14,7 +14,7 @@ from typing import Any
 
 import numpy as np
 
-from common import CACHE, print_table, resident_megabytes
+from common import CACHE, GoSide, print_table, resident_megabytes
 from datasets import RECIPES, Dataset, Matrix, prepare
 from ours import ACCURACIES
 from peer_cache import as_peers_take, build, path_of, variants_of
@@ -59,14 +59,11 @@ def beside_go(flymem: Any, memory: Any, store: Path, queries: Matrix) -> list[st
         "hash": partial(circuit.hash, queries),
     }
     cells = []
-    command = [CACHE / "python_calls", store, file]
-    with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True) as go:
-        assert go.stdout
+    with GoSide("python_calls", store, file) as go:
         for name, job in jobs.items():
             times = []
             for _ in range(ROUNDS if name in ("recall", "hash") else 3 * ROUNDS):
-                print(name, ACCURACY, file=go.stdin, flush=True)
-                times.append((float(go.stdout.readline()), seconds(job)))
+                times.append((go.ask(f"{name} {ACCURACY}"), seconds(job)))
             theirs, ours = np.min(times, axis=0) / len(queries)
             if name == "single":
                 cells += [f"{theirs * 1e6:.1f} µs", f"{(ours - theirs) * 1e6:+.1f} µs"]
@@ -149,10 +146,8 @@ def main() -> None:
                 queries = data.load("queries")[:QUERIES]
                 with_go.append([name, *beside_go(flymem, memory, store, queries)])
                 with_hnswlib.append([name, *beside_hnswlib(memory, data)])
-    print()
     batches = [f"Batch {job}, and share of Go's rate" for job in ("search", "recall", "hash")]
     print_table(["Set", "One search in Go", "Python adds", *batches], with_go)
-    print()
     print_table(["Set", f"Single searches at {ACCURACY}", "hnswlib", "Ratio"], with_hnswlib)
 
 

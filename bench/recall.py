@@ -15,13 +15,13 @@ from threadpoolctl import threadpool_limits
 from common import print_table
 from datasets import RECIPES, Dataset, Matrix, prepare
 from ours import Flymem
+from truth import Rows, distances
 
 CUES = 1000
 BLENDS = 200  # KNNImputer is slow
 NOISE = 0.3  # times the mean standard deviation of a column
 TILE = 2048  # rows that the scan multiplies at a time, so that their scores stay in the cache
 Mask = NDArray[np.bool_]
-Rows = NDArray[np.int64]
 T = TypeVar("T")
 
 
@@ -47,7 +47,7 @@ class Scan:
     """The exact masked scan as matrix products. The rows' squares are worked out beforehand."""
 
     def __init__(self, rows: Matrix, metric: str) -> None:
-        self.dim, self.cosine = rows.shape[1], metric == "cosine"
+        self.dim, self.metric = rows.shape[1], metric
         self.both = np.hstack([rows, rows * rows])
 
     def nearest(self, cues: Matrix) -> Rows:
@@ -57,7 +57,7 @@ class Scan:
         step = TILE * CUES // len(cues)
         for start in range(0, len(self.both), step):
             tile = self.both[start : start + step]
-            if self.cosine:
+            if self.metric == "cosine":
                 scores, lengths = values @ tile[:, : self.dim].T, known @ tile[:, self.dim :].T
                 scores /= np.sqrt(lengths, out=lengths)
             else:
@@ -69,13 +69,8 @@ class Scan:
 
     def distances(self, cues: Matrix, found: Rows) -> NDArray[np.float64]:
         """Returns, in float64, the masked distance from each cue to its row."""
-        values = np.nan_to_num(cues).astype(np.float64)
-        rows = np.where(np.isnan(cues), 0, self.both[found, : self.dim]).astype(np.float64)
-        if self.cosine:
-            values /= np.linalg.norm(values, axis=1, keepdims=True)
-            rows /= np.linalg.norm(rows, axis=1, keepdims=True)
-        squares: NDArray[np.float64] = ((values - rows) ** 2).sum(axis=1)
-        return squares
+        rows = np.where(np.isnan(cues), 0, self.both[found, : self.dim])
+        return distances(self.metric, np.nan_to_num(cues), rows[:, None])[:, 0]
 
     def agrees(self, cues: Matrix, found: Rows, truth: Rows) -> Mask:
         """Says for each cue whether the row found is as near as the true one. No row is a miss."""
@@ -184,11 +179,9 @@ def main() -> None:
     ours = ["Set", "Known", "Agrees", "Match", "Wrong matches", "µs a cue"]
     peers = ["Against NumPy, 1,000 cues at once", "One at a time", "FAISS agrees", "FAISS µs"]
     print_table(ours + peers, restored)
-    print()
     noise = ["Set", "Noise: unknown", "Half of it: unknown"]
     never = ["Never stored: match", "Ambiguous", "Unknown", "First recall, ms"]
     print_table(noise + never, refused)
-    print()
     errors = ["Set", "Blended", "RMSE", "KNNImputer's", "Ratio"]
     print_table([*errors, "µs a cue", "KNNImputer's", "Ratio"], blended)
 

@@ -4,7 +4,6 @@ import argparse
 import io
 import json
 import statistics
-import subprocess
 import tempfile
 from collections.abc import Callable
 from pathlib import Path
@@ -12,7 +11,7 @@ from pathlib import Path
 import numpy as np
 
 import server_checks
-from common import CACHE, print_table
+from common import CACHE, print_table, run
 from datasets import Matrix, prepare
 from server_process import Client, packed, serving, started
 
@@ -57,7 +56,7 @@ ENCODINGS = {
 
 
 def rate(*arguments: object) -> float:
-    return float(subprocess.check_output([CACHE / "server", *map(str, arguments), str(SECONDS)]))
+    return float(run("server", *arguments, SECONDS))
 
 
 def write_bodies(folder: Path, encoding: str, queries: Matrix, batch: int) -> Path:
@@ -93,7 +92,7 @@ def rates(store: Path, queries: Matrix) -> None:
             batches.append(compare([encoding], ours, peer, batch))
     print(f"Single searches a second from 16 clients, at accuracy {ACCURACY}:\n")
     print_table(["Body", "Client", "flymem serve", "Empty Go handler", "Share"], singles)
-    print(f"\nQueries a second in batches of {batch:,} from 2 clients:\n")
+    print(f"Queries a second in batches of {batch:,} from 2 clients:\n")
     print_table(["Body", "flymem serve", "Library", "Share"], batches)
 
 
@@ -109,8 +108,7 @@ def main() -> None:
     queries = data.load("queries")
     with tempfile.TemporaryDirectory(dir=CACHE) as name:
         store = Path(name) / "store.fly"
-        add: list[str | Path] = [CACHE / "flymem", "add", store, data.folder / "rows.npy"]
-        subprocess.run([*add, "--metric", data.metric], check=True, stdout=subprocess.DEVNULL)
+        run("flymem", "add", store, data.folder / "rows.npy", "--metric", data.metric)
         if options.overload:
             server_checks.overload(store, queries)
         if options.soak:

@@ -14,7 +14,7 @@ from pathlib import Path
 
 import numpy as np
 
-from common import CACHE, print_table
+from common import print_table, require, resident_megabytes, run
 from datasets import Matrix
 from server_process import Client, Server, packed, serving
 
@@ -27,11 +27,6 @@ HOLDINGS = {
     "goroutines": CLIENTS,
     "open files": 8,
 }
-
-
-def require(holds: bool, claim: str) -> None:
-    if not holds:
-        raise RuntimeError(f"it is not so that {claim}")
 
 
 def mixed_calls(server: Server, number: int, queries: Matrix, until: float) -> Counter[str]:
@@ -78,7 +73,7 @@ def holdings(server: Server) -> list[float]:
     metrics = dict(line.rsplit(" ", 1) for line in lines if not line.startswith("#"))
     return [
         float(metrics["go_memstats_next_gc_bytes"]) / 2 / 2**20,  # twice what survived the last
-        server.status_kib("RssAnon") / 1024,
+        resident_megabytes(server.process.pid) * 1e6 / 2**20,
         float(metrics["go_goroutines"]),
         float(metrics["process_open_fds"]),
     ]
@@ -167,7 +162,7 @@ def kill(store: Path, queries: Matrix) -> None:
                 require(np.array_equal(got, queries[row]), f"{name} is as written")
                 total += 1
     require(total > 0, "some write was acknowledged")
-    subprocess.run([CACHE / "flymem", "check", store], check=True, stdout=subprocess.DEVNULL)
+    run("flymem", "check", store)
     print(f"Killed {rounds} times under {writers} writers: all {total} acknowledged records kept.")
 
 

@@ -19,11 +19,6 @@ class Server:
     process: "subprocess.Popen[str]"
     url: str
 
-    def status_kib(self, name: str) -> int:
-        """Returns one of the sizes that Linux reports of the process."""
-        lines = Path(f"/proc/{self.process.pid}/status").read_text().splitlines()
-        return next(int(line.split()[1]) for line in lines if line.startswith(f"{name}:"))
-
 
 @contextmanager
 def started(*command: str | Path) -> Iterator[Server]:

@@ -2,18 +2,15 @@
 
 import argparse
 import json
-import subprocess
 import tempfile
 import time
-from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
 import hnswlib
 import numpy as np
 
-from common import CACHE, print_table
+from common import CACHE, GoSide, print_table, run
 from datasets import Matrix, prepare
 from truth import Rows, distances
 
@@ -22,42 +19,33 @@ QUERIES = 300
 MILLION = 1_000_000
 
 
-class Service:
+class Service(GoSide):
     """A store, open in a process of its own."""
 
-    def __init__(self, process: "subprocess.Popen[str]", store: Path) -> None:
-        self.process, self.vectors = process, store.with_suffix(".f32")
+    def __init__(self, store: Path) -> None:
+        super().__init__("service", store)
+        self.vectors = store.with_suffix(".f32")
 
-    def ask(self, do: str, vectors: Matrix, **fields: object) -> dict[str, Any]:
-        assert self.process.stdout
+    def do(self, job: str, vectors: Matrix, **fields: object) -> Any:
         vectors.tofile(self.vectors)
-        request = {"Do": do, "Vectors": str(self.vectors), "Dim": vectors.shape[1], **fields}
-        print(json.dumps(request), file=self.process.stdin, flush=True)
-        answer: dict[str, Any] = json.loads(self.process.stdout.readline())
-        return answer
+        request = {"Do": job, "Vectors": str(self.vectors), "Dim": vectors.shape[1], **fields}
+        return self.ask(json.dumps(request))
 
     def search(self, queries: Matrix, accuracy: float, where: str = "") -> tuple[Rows, float]:
         """Returns the rows found, and the seconds that a query took."""
-        answer = self.ask("search", queries, Accuracy=accuracy, Where=where)
+        answer = self.do("search", queries, Accuracy=accuracy, Where=where)
         return np.array(answer["Found"]).astype(int), answer["Seconds"]
 
     def unmapped_bytes(self) -> int:
         """Returns the process's resident memory, but for the mapped segments."""
         total, counts = 0, True
-        for line in Path(f"/proc/{self.process.pid}/smaps").read_text().splitlines():
+        for line in Path(f"/proc/{self.pid}/smaps").read_text().splitlines():
             name, *rest = line.split()
             if not name.endswith(":"):
                 counts = not line.endswith(".seg")
             elif name == "Rss:" and counts:
                 total += int(rest[0]) * 1024
         return total
-
-
-@contextmanager
-def service(store: Path) -> Iterator[Service]:
-    pipe = subprocess.PIPE
-    with subprocess.Popen([CACHE / "service", store], stdin=pipe, stdout=pipe, text=True) as p:
-        yield Service(p, store)
 
 
 def accuracy_of(found: Rows, queries: Matrix, rows: Matrix, allowed: Rows) -> float:
@@ -85,8 +73,8 @@ def filters(work: Path, options: argparse.Namespace) -> None:
     table = []
     for name in options.sets:
         rows, ranks, queries = along_main_axis(name)
-        with service(work / name) as store:
-            store.ask("put", rows, Ranks=ranks.tolist())
+        with Service(work / name) as store:
+            store.do("put", rows, Ranks=ranks.tolist())
             for share in (0.5, 0.05, 0.001):
                 limit = round(share * len(rows))
                 table.append([name, f"{share:.1%}"])
@@ -105,11 +93,11 @@ def replacing(work: Path, options: argparse.Namespace) -> None:
         tenth, asked = min(len(rows) // 20, 10_000), queries[:: len(queries) // QUERIES]
         held, others = rows[ranks < 10 * tenth], rows[ranks >= len(rows) - 10 * tenth]
         accuracies, times = [], []
-        with service(work / name) as store:
-            store.ask("put", held)
+        with Service(work / name) as store:
+            store.do("put", held)
             for first in range(0, len(held), tenth):
                 held[first : first + tenth] = others[first : first + tenth]
-                store.ask("put", held[first : first + tenth], First=first)
+                store.do("put", held[first : first + tenth], First=first)
                 found, seconds = store.search(asked, options.accuracy)
                 accuracies.append(accuracy_of(found, asked, held, np.arange(len(held))))
                 times.append(seconds * 1e6)
@@ -147,7 +135,7 @@ def first_answer(store: Path, rows: Matrix) -> float:
     query = store.with_suffix(".npy")
     np.save(query, rows[7:8])
     start = time.perf_counter()
-    output = subprocess.check_output([CACHE / "flymem", "search", store, query, "--json"])
+    output = run("flymem", "search", store, query, "--json")
     seconds = time.perf_counter() - start
     if json.loads(output)["hits"][0]["id"] != "7":
         raise ValueError("a row did not find itself")
@@ -159,32 +147,23 @@ def million(work: Path, options: argparse.Namespace) -> None:
     data, path = prepare("sift"), work / "million"
     rows, queries = data.load("rows"), data.load("queries")
     rows = np.concatenate([rows, perturbed(rows, MILLION - len(rows))])
-    with service(path) as store:
-        store.ask("put", rows)
+    with Service(path) as store:
+        store.do("put", rows)
     ours, theirs = np.median([(first_answer(path, rows), hnswlib_load(rows)) for _ in range(5)], 0)
-    with service(path) as store:
+    with Service(path) as store:
         store.search(queries, options.accuracy)
         memory = store.unmapped_bytes()
-        print_table(
-            ["flymem search", "hnswlib load", "Ratio", "Memory", "Of the float32 size"],
-            [
-                [
-                    f"{ours * 1e3:.0f} ms",
-                    f"{theirs * 1e3:.0f} ms",
-                    f"{ours / theirs:.2f}",
-                    f"{memory / 1e6:.0f} MB",
-                    f"{memory / rows.nbytes:.2f}",
-                ]
-            ],
-        )
-        print()
+        times = [f"{ours * 1e3:.0f} ms", f"{theirs * 1e3:.0f} ms", f"{ours / theirs:.2f}"]
+        sizes = [f"{memory / 1e6:.0f} MB", f"{memory / rows.nbytes:.2f}"]
+        header = ["flymem search", "hnswlib load", "Ratio", "Memory", "Of the float32 size"]
+        print_table(header, [times + sizes])
         beside_a_writer(store, np.concatenate([perturbed(rows, 50_000), perturbed(rows, 50_001)]))
 
 
 def beside_a_writer(store: Service, vectors: Matrix) -> None:
     seconds, first, table, alone = 4, 0, [], 0.0
     for rate, batch in [(0, 0), (1_000, 1), (10_000, 100)]:
-        answer = store.ask("race", vectors, Seconds=seconds, Rate=rate, Batch=batch, First=first)
+        answer = store.do("race", vectors, Seconds=seconds, Rate=rate, Batch=batch, First=first)
         speed, first = 1 / answer["Seconds"], first + answer["Written"]
         alone = alone or speed
         written = f"{answer['Written'] / seconds:,.0f}"
@@ -204,7 +183,6 @@ def main() -> None:
     for part in options.parts:
         with tempfile.TemporaryDirectory(dir=CACHE) as work:
             parts[part](Path(work), options)
-        print(flush=True)
 
 
 if __name__ == "__main__":

@@ -124,7 +124,6 @@ def main() -> None:
     )
     sample = parser.parse_args().sample
     bundled()
-    print()
     large(sample)
 
 
