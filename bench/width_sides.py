@@ -13,7 +13,7 @@ from time import sleep
 
 import numpy as np
 
-from common import CACHE
+from common import CACHE, GoSide
 from python_calls import seconds
 from server_process import Client, Server, packed, serving, started
 from width_models import model_jobs
@@ -37,15 +37,8 @@ def run(work: Path, *command: object) -> None:
 
 @contextmanager
 def go(case: Case, work: Path) -> Iterator[Timer]:
-    command, pipe = [CACHE / "width", case.folder, work / "store"], subprocess.PIPE
-    with subprocess.Popen(command, stdin=pipe, stdout=pipe, text=True) as process:
-
-        def time(job: str) -> float:
-            assert process.stdout
-            print(job, file=process.stdin, flush=True)
-            return float(process.stdout.readline())
-
-        yield time
+    with GoSide("width", case.folder, work / "store") as side:
+        yield side.ask
 
 
 @contextmanager

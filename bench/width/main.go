@@ -9,7 +9,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"log"
 	"os"
 	"path/filepath"
 	"runtime/pprof"
@@ -18,6 +17,7 @@ import (
 	"time"
 
 	"github.com/flymem/flymem"
+	"github.com/flymem/flymem/bench/internal/must"
 	"github.com/flymem/flymem/experiment"
 	"github.com/flymem/flymem/fill"
 	"github.com/flymem/flymem/flyhash"
@@ -30,21 +30,14 @@ type (
 	jobs   map[string]func()
 )
 
-func must[T any](value T, err error) T {
-	if err != nil {
-		log.Fatal(err)
-	}
-	return value
-}
-
 func main() {
 	ctx, folder, in := context.Background(), os.Args[1], inputs{}
 	var options flymem.Options
-	must(0, json.Unmarshal(must(os.ReadFile(filepath.Join(folder, "case.json"))), &options))
-	for _, path := range must(filepath.Glob(filepath.Join(folder, "*.npy"))) {
-		in[strings.TrimSuffix(filepath.Base(path), ".npy")] = must(vecfile.ReadRows(path, vecfile.Options{}))
+	must.Do(json.Unmarshal(must.Get(os.ReadFile(filepath.Join(folder, "case.json"))), &options))
+	for _, path := range must.Get(filepath.Glob(filepath.Join(folder, "*.npy"))) {
+		in[strings.TrimSuffix(filepath.Base(path), ".npy")] = must.Get(vecfile.ReadRows(path, vecfile.Options{}))
 	}
-	memory := must(flymem.Open(os.Args[2], options))
+	memory := must.Get(flymem.Open(os.Args[2], options))
 	all := storeJobs(ctx, in, memory)
 	if in["patterns"] != nil {
 		all = modelJobs(ctx, in)
@@ -58,25 +51,25 @@ func main() {
 		case job == "add": // each time to a new store
 			records := recordsOf(in)
 			profile(file, func() {
-				other := must(flymem.Open(os.Args[2]+"-new", options))
-				must(0, errors.Join(other.Put(ctx, records...), other.Close(), os.RemoveAll(os.Args[2]+"-new")))
+				other := must.Get(flymem.Open(os.Args[2]+"-new", options))
+				must.Do(errors.Join(other.Put(ctx, records...), other.Close(), os.RemoveAll(os.Args[2]+"-new")))
 			})
 		default:
 			profile(file, all[job])
 		}
 		fmt.Println(time.Since(start).Seconds())
 	}
-	must(0, memory.Close())
+	must.Do(memory.Close())
 }
 
 func profile(path string, job func()) {
-	file := must(os.Create(path))
-	must(0, pprof.StartCPUProfile(file))
+	file := must.Get(os.Create(path))
+	must.Do(pprof.StartCPUProfile(file))
 	for start := time.Now(); time.Since(start) < 2*time.Second; {
 		job()
 	}
 	pprof.StopCPUProfile()
-	must(0, file.Close())
+	must.Do(file.Close())
 }
 
 func recordsOf(in inputs) []flymem.Record {
@@ -90,30 +83,30 @@ func recordsOf(in inputs) []flymem.Record {
 func storeJobs(ctx context.Context, in inputs, memory *flymem.Memory) jobs {
 	records, doomed := recordsOf(in), 0
 	return jobs{
-		"add": func() { must(0, memory.Put(ctx, records...)) },
+		"add": func() { must.Do(memory.Put(ctx, records...)) },
 		"search": func() {
 			for _, query := range in["few"] {
-				must(memory.Search(ctx, query, flymem.SearchOptions{}))
+				must.Get(memory.Search(ctx, query, flymem.SearchOptions{}))
 			}
 		},
-		"batch":  func() { must(memory.SearchBatch(ctx, in["queries"], flymem.SearchOptions{})) },
-		"exact":  func() { must(memory.SearchBatch(ctx, in["few"], flymem.SearchOptions{Exact: true})) },
-		"filter": func() { must(memory.SearchBatch(ctx, in["few"], flymem.SearchOptions{Where: "shelf == 3"})) },
-		"recall": func() { must(memory.RecallBatch(ctx, in["cues"], flymem.RecallOptions{})) },
-		"blend":  func() { must(memory.RecallBatch(ctx, in["strangers"], flymem.RecallOptions{Blend: true})) },
+		"batch":  func() { must.Get(memory.SearchBatch(ctx, in["queries"], flymem.SearchOptions{})) },
+		"exact":  func() { must.Get(memory.SearchBatch(ctx, in["few"], flymem.SearchOptions{Exact: true})) },
+		"filter": func() { must.Get(memory.SearchBatch(ctx, in["few"], flymem.SearchOptions{Where: "shelf == 3"})) },
+		"recall": func() { must.Get(memory.RecallBatch(ctx, in["cues"], flymem.RecallOptions{})) },
+		"blend":  func() { must.Get(memory.RecallBatch(ctx, in["strangers"], flymem.RecallOptions{Blend: true})) },
 		"get": func() {
 			for id := range 100 {
-				must(memory.Get(ctx, strconv.Itoa(id)))
+				must.Get(memory.Get(ctx, strconv.Itoa(id)))
 			}
 		},
 		"export": func() {
 			for record, err := range memory.Records(ctx, flymem.RecordsOptions{}) {
-				must(record, err)
+				must.Get(record, err)
 			}
 		},
-		"dupes": func() { must(memory.Dupes(ctx, flymem.DupesOptions{})) },
+		"dupes": func() { must.Get(memory.Dupes(ctx, flymem.DupesOptions{})) },
 		"delete": func() {
-			must(memory.Delete(ctx, strconv.Itoa(doomed)))
+			must.Get(memory.Delete(ctx, strconv.Itoa(doomed)))
 			doomed++
 		},
 	}
@@ -129,36 +122,36 @@ func modelJobs(ctx context.Context, in inputs) jobs {
 		}
 	}
 	circuit := func() *flyhash.Circuit {
-		return must(flyhash.New(len(rows[0]), flyhash.Options{Cells: 4096, Winners: 64}))
+		return must.Get(flyhash.New(len(rows[0]), flyhash.Options{Cells: 4096, Winners: 64}))
 	}
-	hash := func() []flyhash.Tag { return must(circuit().HashBatch(ctx, rows, flyhash.HashOptions{})) }
+	hash := func() []flyhash.Tag { return must.Get(circuit().HashBatch(ctx, rows, flyhash.HashOptions{})) }
 	var network *hopfield.Network
 	return jobs{
 		"fill": func() {
-			model := must(fill.Learn(ctx, table, fill.Options{}))
+			model := must.Get(fill.Learn(ctx, table, fill.Options{}))
 			_, _, err := model.Fill(ctx, table)
-			must(0, err)
-			must(0, model.Close())
+			must.Do(err)
+			must.Do(model.Close())
 		},
 		"hash":   func() { hash() },
-		"unhash": func() { must(must(circuit().Inverse(ctx)).GuessBatch(ctx, hash(), 0)) },
+		"unhash": func() { must.Get(must.Get(circuit().Inverse(ctx)).GuessBatch(ctx, hash(), 0)) },
 		"novelty": func() {
-			filter := must(flyhash.NewFilter(must(flyhash.NewFilterCircuit(flyhash.Responses, 0)), flyhash.FilterOptions{}))
-			must(filter.ObserveBatch(ctx, must(must(flyhash.NewReceptors(rows, 0)).Respond(ctx, rows, 0)), 0))
+			filter := must.Get(flyhash.NewFilter(must.Get(flyhash.NewFilterCircuit(flyhash.Responses, 0)), flyhash.FilterOptions{}))
+			must.Get(filter.ObserveBatch(ctx, must.Get(must.Get(flyhash.NewReceptors(rows, 0)).Respond(ctx, rows, 0)), 0))
 		},
 		"classify": func() {
-			receptors := must(flyhash.NewReceptors(rows, 0))
-			classifier := must(flyhash.NewClassifier(must(flyhash.NewClassifierCircuit(flyhash.Responses, 0)), flyhash.ClassifierOptions{}))
-			must(0, classifier.Train(ctx, must(receptors.Respond(ctx, rows, 0)), labels, 0))
-			must(classifier.Predict(ctx, must(receptors.Respond(ctx, in["few"], 0)), 0))
+			receptors := must.Get(flyhash.NewReceptors(rows, 0))
+			classifier := must.Get(flyhash.NewClassifier(must.Get(flyhash.NewClassifierCircuit(flyhash.Responses, 0)), flyhash.ClassifierOptions{}))
+			must.Do(classifier.Train(ctx, must.Get(receptors.Respond(ctx, rows, 0)), labels, 0))
+			must.Get(classifier.Predict(ctx, must.Get(receptors.Respond(ctx, in["few"], 0)), 0))
 		},
 		"train": func() {
-			network = must(hopfield.New(len(rows[0]), hopfield.Options{}))
-			must(0, network.Store(ctx, in["patterns"]))
+			network = must.Get(hopfield.New(len(rows[0]), hopfield.Options{}))
+			must.Do(network.Store(ctx, in["patterns"]))
 		},
-		"restore": func() { must(network.RecallAll(ctx, in["noisy"], hopfield.RecallOptions{})) },
+		"restore": func() { must.Get(network.RecallAll(ctx, in["noisy"], hopfield.RecallOptions{})) },
 		"capacity": func() {
-			must(experiment.Capacity(ctx, experiment.CapacityOptions{
+			must.Get(experiment.Capacity(ctx, experiment.CapacityOptions{
 				Units: len(rows), Rules: []hopfield.Options{{Rule: hopfield.Hebb}},
 				Loads: []float64{0.05, 0.1, 0.15}, Noises: []float64{0.1}, Networks: 2,
 			}))
