@@ -7,10 +7,8 @@ import (
 	"io"
 	"math"
 	"slices"
-	"unicode/utf8"
 
 	"golang.org/x/text/encoding"
-	"golang.org/x/text/encoding/charmap"
 	"golang.org/x/text/encoding/unicode"
 
 	"github.com/flymem/flymem/internal/parallel"
@@ -55,7 +53,7 @@ func ReadSheet(ctx context.Context, name string, in io.Reader, options Options, 
 	return s, nil
 }
 
-// load reads the text, and remembers its encoding.
+// load reads the text, and remembers its byte-order mark.
 func (s *Sheet) load(name string, in io.Reader, options Options) error {
 	src, err := newSource(name, in, options)
 	if err != nil {
@@ -86,24 +84,7 @@ func (s *Sheet) load(name string, in io.Reader, options Options) error {
 	case !isTable(src, s.text):
 		return errNotText
 	}
-	if decoded, ok := fromWindows1252(s.text); ok {
-		s.text, s.encoding = decoded, charmap.Windows1252
-	}
 	return checkTableOptions(options)
-}
-
-// fromWindows1252 decodes text whose first character beyond ASCII is not UTF-8, as in Excel's plain
-// CSV. It does so only if encoding gives the same bytes back, so a wrong guess changes no cell.
-func fromWindows1252(text []byte) ([]byte, bool) {
-	first := slices.IndexFunc(text, func(c byte) bool { return c >= utf8.RuneSelf })
-	if first < 0 {
-		return nil, false
-	}
-	if _, size := utf8.DecodeRune(text[first:]); size > 1 {
-		return nil, false
-	}
-	decoded, err := charmap.Windows1252.NewDecoder().Bytes(text)
-	return decoded, err == nil && !bytes.ContainsRune(decoded, utf8.RuneError)
 }
 
 // isTable reports whether text, which src held, would be read as a text table.

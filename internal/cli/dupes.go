@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"slices"
 	"strconv"
+	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -56,6 +57,8 @@ group, with the one to keep first.`,
 	})
 	whereFlags(command, &options.Where, &options.Params)
 	a.outputFlag(command)
+	output := command.Flag("output")
+	output.Usage = strings.Replace(output.Usage, ".npy, ", "", 1)
 	return command
 }
 

@@ -37,7 +37,9 @@ again, beside that of filling them with the mean or the commonest category.`,
 	parse := func(path string) (string, error) { return path, vecfile.CheckSheetPath(path) }
 	command.Flags().VarP(checked(&a.output, parse), "output", "o", "write the filled table to `FILE`")
 	command.Flags().StringArrayVar(&missing, "missing", nil, "another `VALUE` that stands for a gap; may be repeated")
-	_ = command.MarkFlagRequired("output") // which exists
+	a.inputFlags(command)
+	command.Flag("array").Hidden, command.Flag("transpose").Hidden = true, true // which suit no table
+	_ = command.MarkFlagRequired("output")                                      // which exists
 	return command
 }
 
