@@ -44,6 +44,7 @@ func scanBatch(ctx context.Context, parts []*store.Part, metric Metric, queries 
 		if err == nil {
 			err = b.each(ctx, func(_ *scanner, i int) error { return found(first+i, b.seekers[i].nearest.found) })
 		}
+		b.forget()
 		if err != nil {
 			return err
 		}
@@ -62,6 +63,22 @@ type batchScan struct {
 }
 
 var batchScans = sync.Pool{New: func() any { return new(batchScan) }}
+
+// pooledRows is the most rows that a seeker keeps room for between scans.
+const pooledRows = 512
+
+// forget lets go of the queries and of the parts that their rows lay in, as a busy process never empties the pool.
+func (b *batchScan) forget() {
+	b.queries = nil
+	for i := range b.seekers {
+		if n := &b.seekers[i].nearest; cap(n.found) > pooledRows {
+			b.seekers[i] = seeker{}
+		} else {
+			clear(n.found[:cap(n.found)])
+			clear(n.sorter.dealt[:cap(n.sorter.dealt)])
+		}
+	}
+}
 
 // reset readies b for other queries, in the memory that it has.
 func (b *batchScan) reset(parts []*store.Part, metric Metric, queries [][]float32, threads int) {

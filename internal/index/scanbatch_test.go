@@ -2,8 +2,10 @@ package index
 
 import (
 	"math"
+	"runtime"
 	"slices"
 	"testing"
+	"weak"
 
 	"github.com/flymem/flymem/internal/store"
 )
@@ -38,6 +40,26 @@ func TestOddQueriesLeaveFewRowsInDoubt(t *testing.T) {
 		first := &scanned(t, metric, gaussians(1, 4000*dim), slices.Collect(slices.Chunk(queries, dim))).seekers[0]
 		if pooled, measured := first.pool.Len(), len(first.nearest.found); pooled > 50 || measured > 0 {
 			t.Errorf("%s: %d rows are in doubt, beside %d that were kept from measuring", metric, pooled, measured)
+		}
+	}
+}
+
+func TestAScanKeepsNeitherRowsNorQueries(t *testing.T) {
+	const dim = 8
+	for _, k := range []int{10, 1000} {
+		part, queries := store.NewPart(gaussians(1, 2000*dim), dim), slices.Collect(slices.Chunk(gaussians(2, 20*dim), dim))
+		rows, query := weak.Make(part), weak.Make(&queries[0][0])
+		start := func(_ int, _ *Query, n *nearest) {
+			n.reset(k, math.Inf(1))
+			n.nameless = true
+		}
+		ignore := func(int, []Neighbour) error { return nil }
+		if err := scanBatch(t.Context(), []*store.Part{part}, L2, queries, 1, start, ignore, func(int) {}); err != nil {
+			t.Fatal(err)
+		}
+		runtime.GC() // one leaves the pool as it is
+		if rows.Value() != nil || query.Value() != nil {
+			t.Errorf("k = %d: rows kept: %t, queries kept: %t", k, rows.Value() != nil, query.Value() != nil)
 		}
 	}
 }
