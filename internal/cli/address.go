@@ -26,8 +26,14 @@ func (s *addresses) hide(args []string) []string {
 	hidden := make([]string, len(args))
 	for i, arg := range args {
 		hidden[i] = arg
-		if match := addressArgument.FindStringSubmatch(arg); match != nil {
-			hidden[i] = match[1] + s.standIn(match[2])
+		match := addressArgument.FindStringSubmatch(arg)
+		if match == nil {
+			continue
+		}
+		flag, address := match[1], match[2]
+		isFilter := flag == "--where=" || i > 0 && args[i-1] == "--where" // which may start with a quoted address
+		if !isFilter || cluster.IsAddress(address) {
+			hidden[i] = flag + s.standIn(address)
 		}
 	}
 	return hidden

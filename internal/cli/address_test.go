@@ -47,6 +47,18 @@ func TestAnAddressThatTheShellHasSplitShowsNoPassword(t *testing.T) {
 	}
 }
 
+func TestAFilterMayStartWithAnAddress(t *testing.T) {
+	t.Chdir(t.TempDir())
+	if got, status := runArgs(t, "id,x,feed\na,1,tls://h\nb,2,nats://h/c\n", "add", "a.fly", "-"); status != 0 {
+		t.Fatal(got)
+	}
+	for _, flag := range [][]string{{"--where", `"tls://h" == feed`}, {`--where='tls://h' == feed`}} {
+		if got, _ := runArgs(t, "", append([]string{"export", "a.fly"}, flag...)...); got != `{"id":"a","vector":[1],"meta":{"feed":"tls://h"}}`+"\n" {
+			t.Errorf("%q prints %q", flag, got)
+		}
+	}
+}
+
 func TestAnIDMayLookLikeAnAddress(t *testing.T) {
 	t.Chdir(t.TempDir())
 	if got, status := runArgs(t, "id,x\nnats://a@h/c,1\nnats://b@h/c,2\nnats://h/c,3\nnats://,4\n", "add", "a.fly", "-"); status != 0 {
