@@ -56,17 +56,13 @@ func (m *Memory) Dupes(ctx context.Context, options DupesOptions) ([]Group, erro
 	if d.shape, d.byLikeness = pictureShape(view); options.Within != nil {
 		d.byLikeness = false
 	}
-	chosen := 0
-	for _, part := range d.parts {
-		chosen += part.Live
-	}
-	distinct := d.setRepeatsAside(chosen)
+	distinct := d.setRepeatsAside()
 	if options.Within == nil && !d.byLikeness {
 		if d.options.Within, err = d.copyDistance(ctx, distinct); err != nil {
 			return nil, err
 		}
 	}
-	if err := d.linkAll(ctx, chosen); err != nil {
+	if err := d.linkAll(ctx); err != nil {
 		return nil, err
 	}
 	return d.group(ctx)

@@ -9,6 +9,7 @@ import (
 	"github.com/flymem/flymem/internal/index"
 	"github.com/flymem/flymem/internal/likeness"
 	"github.com/flymem/flymem/internal/progress"
+	"github.com/flymem/flymem/internal/store"
 )
 
 // dupes is the work of one call of Dupes. It first links each record to a few copies, on all cores.
@@ -48,7 +49,8 @@ func (d *dupes) record(p place) *linkedRecord {
 
 // setRepeatsAside returns the rows whose fingerprint no older row has. The others are nearly always
 // exact copies, which need a search of their own only if no group takes them.
-func (d *dupes) setRepeatsAside(count int) (distinct []place) {
+func (d *dupes) setRepeatsAside() (distinct []place) {
+	count := store.CountLive(d.parts)
 	seen := make(map[uint32]struct{}, count)
 	distinct = make([]place, 0, count)
 	for _, part := range d.parts {
@@ -113,8 +115,8 @@ func (d *dupes) copyTest(own place) func(place) (bool, error) {
 }
 
 // linkAll links every row but the repeats.
-func (d *dupes) linkAll(ctx context.Context, count int) error {
-	repeats, advance := maps.Clone(d.linked), progress.Start(ctx, "comparing", count)
+func (d *dupes) linkAll(ctx context.Context) error {
+	repeats, advance := maps.Clone(d.linked), progress.Start(ctx, "comparing", store.CountLive(d.parts))
 	for _, part := range d.parts {
 		for rows := range slices.Chunk(index.LocalOrder(part), linkedAtOnce) {
 			firsts := slices.DeleteFunc(placesIn(part, rows), func(p place) bool { return repeats[p] != nil })
