@@ -47,18 +47,20 @@ func (d *dupes) record(p place) *linkedRecord {
 	return d.linked[p]
 }
 
-// setRepeatsAside returns the rows whose fingerprint no older row has. The others are nearly always
-// exact copies, which need a search of their own only if no group takes them.
+// setRepeatsAside returns the rows that repeat no older one. The others need a search of their own
+// only if no group takes them.
 func (d *dupes) setRepeatsAside() (distinct []place) {
 	count := store.CountLive(d.parts)
-	seen := make(map[uint32]struct{}, count)
+	seen := make(map[uint32]uint32, count) // by fingerprint, a place in distinct
 	distinct = make([]place, 0, count)
 	for _, part := range d.parts {
 		for row := range part.LiveRows(0) {
-			if seen[part.Fingerprint(row)] = struct{}{}; len(seen) > len(distinct) {
-				distinct = append(distinct, place{part, row})
+			p, fingerprint := place{part, row}, part.Fingerprint(row)
+			if i, ok := seen[fingerprint]; ok && slices.Equal(p.vector(), distinct[i].vector()) {
+				d.record(p).more = true
 			} else {
-				d.record(place{part, row}).more = true
+				seen[fingerprint] = uint32(len(distinct))
+				distinct = append(distinct, p)
 			}
 		}
 	}

@@ -2,12 +2,14 @@ package flymem_test
 
 import (
 	"fmt"
+	"hash/crc32"
 	"math"
 	"math/rand/v2"
 	"slices"
 	"testing"
 
 	"github.com/flymem/flymem"
+	"github.com/flymem/flymem/internal/raw"
 )
 
 func dupesOf(t *testing.T, metric flymem.Metric, rows [][]float32, options flymem.DupesOptions) []flymem.Group {
@@ -139,5 +141,22 @@ func TestDupesLeaveRecordsOut(t *testing.T) {
 		if groups := dupesOf(t, metric, rows, flymem.DupesOptions{Where: "row > 9"}); len(groups) > 0 {
 			t.Errorf("%s: got %v among no records", metric, groups)
 		}
+	}
+}
+
+func TestRowsThatShareAChecksumCountAsDistinct(t *testing.T) {
+	random, table := rand.New(rand.NewPCG(5, 5)), crc32.MakeTable(crc32.Castagnoli)
+	var first, second []float32
+	for seen := map[uint32][]float32{}; first == nil; {
+		second = gaussian(random, 4)
+		sum := crc32.Checksum(raw.Bytes(second), table)
+		first, seen[sum] = seen[sum], second
+	}
+	rows := append(scattered(random, 20, 4), first, first, second)
+	shared := dupesOf(t, flymem.L2, rows, flymem.DupesOptions{})
+	second[0] = math.Nextafter32(second[0], 9)
+	apart := dupesOf(t, flymem.L2, rows, flymem.DupesOptions{})
+	if len(shared) != 1 || len(apart) != 1 || math.Abs(shared[0].Within/apart[0].Within-1) > 1e-5 {
+		t.Errorf("got %v, and with another checksum %v", shared, apart)
 	}
 }
