@@ -1,16 +1,22 @@
 package index
 
-import "github.com/flymem/flymem/internal/kernel"
+import (
+	"math"
+	"slices"
+
+	"github.com/flymem/flymem/internal/kernel"
+)
 
 // need is the least effort that reaches each filing of a neighbour.
 type need [filingsPerRow]effort
 
 // efforts returns an effort for each level of misses that the needs are enough to measure.
-func efforts(like, unlike []need) (found []effort) {
+func efforts(likeNeeds, unlikeNeeds []need) (found []effort) {
 	const fewestMisses = 4
-	for level := 0; missAt(level)*float64(len(like)) >= fewestMisses; level++ {
-		groups := max(groupsToMeet(like, missAt(level)), groupsToMeet(unlike, missAt(level)+leeway))
-		e := meet(like, groups, missAt(level)).atLeast(meet(unlike, groups, missAt(level)+leeway))
+	like, unlike := newDemand(likeNeeds), newDemand(unlikeNeeds)
+	for level := 0; missAt(level)*float64(len(likeNeeds)) >= fewestMisses; level++ {
+		groups := max(like.groupsToMeet(missAt(level)), unlike.groupsToMeet(missAt(level)+leeway))
+		e := like.meet(groups, missAt(level)).atLeast(unlike.meet(groups, missAt(level)+leeway))
 		if max(e.Cells, e.Codes) > tooLarge {
 			break
 		}
@@ -19,44 +25,61 @@ func efforts(like, unlike []need) (found []effort) {
 	return found
 }
 
-// groupsToMeet returns the effort for groups that causes an eighth of the given share of misses.
-func groupsToMeet(needs []need, miss float64) float32 {
-	values := make([]float32, len(needs))
-	for i, n := range needs {
-		values[i] = min(n[0].Groups, n[1].Groups)
-	}
-	return quantile(values, miss/8)
+// A demand is the needs of some neighbours.
+type demand struct {
+	needs  []need
+	groups []float32 // the lesser of each neighbour's, in ascending order
+	codes  []float32 // that of each neighbour's nearer cell, likewise
+	cells  []float32 // room for a value each
 }
 
-// meet returns an effort that misses the given share of some neighbours: a fifth of them for their
-// codes, and the rest for their groups and cells.
-func meet(needs []need, groups float32, miss float64) effort {
-	e, values := effort{Groups: groups}, make([]float32, len(needs))
+func newDemand(needs []need) demand {
+	d := demand{needs, make([]float32, len(needs)), make([]float32, len(needs)), make([]float32, len(needs))}
 	for i, n := range needs {
-		if values[i] = n[0].Codes; n[1].Cells < n[0].Cells {
-			values[i] = n[1].Codes
+		d.groups[i], d.codes[i] = min(n[0].Groups, n[1].Groups), n[0].Codes
+		if n[1].Cells < n[0].Cells {
+			d.codes[i] = n[1].Codes
 		}
 	}
-	e.Codes = quantile(values, miss/5)
-	for i, n := range needs {
-		values[i] = infinity
-		for _, filing := range n {
-			if filing.Codes <= e.Codes && filing.Groups <= e.Groups {
-				values[i] = min(values[i], filing.Cells)
+	slices.Sort(d.groups)
+	slices.Sort(d.codes)
+	return d
+}
+
+// groupsToMeet returns the effort for groups that causes an eighth of the given share of misses.
+func (d demand) groupsToMeet(miss float64) float32 { return sortedQuantile(d.groups, miss/8) }
+
+// meet returns an effort that misses the given share of the neighbours: a fifth of them for their
+// codes, and the rest for their groups and cells.
+func (d demand) meet(groups float32, miss float64) effort {
+	codes := sortedQuantile(d.codes, miss/5)
+	for i := range d.needs {
+		least := math.Float32bits(infinity) // none is negative, so bits rank as values do, and need no branch
+		for _, filing := range &d.needs[i] {
+			if filing.Codes <= codes && filing.Groups <= groups {
+				least = min(least, math.Float32bits(filing.Cells))
 			}
 		}
+		d.cells[i] = math.Float32frombits(least)
 	}
-	e.Cells = quantile(values, miss)
-	return e
+	return effort{Groups: groups, Cells: quantile(d.cells, miss), Codes: codes}
 }
 
 // quantile returns the smallest of some values, none negative, that no more than a share of them exceed.
 func quantile(values []float32, share float64) (largest float32) {
 	limit := kernel.Kth(values, len(values)-int(share*float64(len(values))))
 	for _, v := range values {
-		if v <= limit {
-			largest = max(largest, v)
+		if v > largest && v <= limit {
+			largest = v
 		}
 	}
 	return largest
+}
+
+// sortedQuantile is quantile for values in ascending order.
+func sortedQuantile(values []float32, share float64) float32 {
+	if len(values) == 0 {
+		return 0
+	}
+	return values[len(values)-1-int(share*float64(len(values)))]
 }
