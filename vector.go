@@ -30,10 +30,8 @@ func (m *Memory) checkVector(v []float32, dim int) error {
 	if squares < math.Inf(1) {
 		return nil
 	}
-	for j, value := range v {
-		if isUnknown(value) || math.IsInf(float64(value), 0) {
-			return badValue(j, value)
-		}
+	if j := kernel.FirstNotFinite(v); j >= 0 {
+		return badValue(j, v[j])
 	}
 	return nil
 }

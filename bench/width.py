@@ -81,11 +81,11 @@ def profile(group: Group, name: str, wanted: list[str], folder: Path) -> None:
                 time(f"{job} {folder / f'{job}-{name}-{rows}.prof'}")
 
 
-def measure(group: Group, name: str, wanted: list[str], interfaces: list[str]) -> Times:
+def measure(group: Group, name: str, wanted: list[str]) -> Times:
     times, most, jobs = Times(), group.most(name), group.needing(wanted)
     for rows in sorted({FEW, most // 10, most}):
-        sides = {INTERFACES[interface][0]: interface for interface in interfaces}
-        sides |= {INTERFACES[interface][1]: interface for interface in interfaces}
+        sides = {ours: interface for interface, (ours, _) in INTERFACES.items()}
+        sides |= {theirs: interface for interface, (_, theirs) in INTERFACES.items()}
         with tempfile.TemporaryDirectory(dir=CACHE) as folder:
             case = write_case(Path(folder), dataset(name), rows, store=not group.rows)
             for side, interface in sides.items():
@@ -126,14 +126,12 @@ def growth(times: Times, job: str, rows: dict[str, int], sides: list[Side]) -> s
     return f"{max(rises):.1f}"
 
 
-def line(
-    times: Times, group: Group, job: str, sets: list[str], interfaces: list[str]
-) -> Iterator[str]:
+def line(times: Times, group: Group, job: str, sets: list[str]) -> Iterator[str]:
     most = {name: group.most(name) for name in sets}
-    has = [interface for interface in interfaces if interface in group.interfaces(job)]
+    has = group.interfaces(job)
     yield group.jobs[job]
     yield f"{group.rows:,}" if group.rows else "all"
-    for interface in interfaces:
+    for interface in INTERFACES:
         sizes = (dict.fromkeys(sets, FEW), most) if interface in has else ()
         yield " / ".join(speed(times, job, rows, interface) for rows in sizes)
     yield " / ".join(growth(times, job, most, [INTERFACES[i][n] for i in has]) for n in (0, 1))
@@ -145,7 +143,7 @@ def main() -> None:
     parser.add_argument("--jobs", nargs="+", choices=jobs, default=jobs)
     parser.add_argument("--sets", nargs="+", choices=list(SETS), default=list(SETS))
     parser.add_argument("--profile", type=Path, metavar="FOLDER", help="profile instead of timing")
-    options, interfaces, lines = parser.parse_args(), list(INTERFACES), []
+    options, lines = parser.parse_args(), []
     install()
     for group in GROUPS:
         wanted = [job for job in group.jobs if job in options.jobs]
@@ -156,11 +154,11 @@ def main() -> None:
         elif wanted and sets:
             times = Times()
             for name in sets:
-                times |= measure(group, name, wanted, interfaces)
-            lines += [list(line(times, group, job, sets, interfaces)) for job in wanted]
+                times |= measure(group, name, wanted)
+            lines += [list(line(times, group, job, sets)) for job in wanted]
     if lines:
         whole = options.jobs == jobs and options.sets == list(SETS)
-        publish({"width": table(["Job", "Rows", *interfaces, "Growth"], lines)}, whole)
+        publish({"width": table(["Job", "Rows", *INTERFACES, "Growth"], lines)}, whole)
 
 
 if __name__ == "__main__":

@@ -43,8 +43,8 @@ class Case:
         return self.arrays[name]
 
 
-def write(path: Path, values: Array, mode: str = "ab") -> None:
-    with path.open(mode) as file:
+def write(path: Path, values: Array) -> None:
+    with path.open("ab") as file:
         file.write(np.ascontiguousarray(values).data)
         file.flush()
         os.fsync(file.fileno())

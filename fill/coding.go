@@ -192,7 +192,7 @@ func (c *column) learnCategories(values []float64, seed uint64) int {
 }
 
 // width is the length of a state, padded with zeros for the kernels.
-func (c *coding) width() int { return padded(c.units) }
+func (c *coding) width() int { return kernel.PadLanes(c.units) }
 
 // encode writes the state of a row, in which the units of gaps, wild values and new categories are unknown.
 func (c *coding) encode(state []float32, row []float64) {

@@ -24,7 +24,7 @@ type network struct {
 
 // newNetwork returns a network in which no unit says anything of another.
 func newNetwork(units int) *network {
-	width := padded(units)
+	width := kernel.PadLanes(units)
 	n := &network{units, slices.Collect(slices.Chunk(raw.Make[float32](units*width), width)), make([]float32, units)}
 	for unit, row := range n.weights {
 		row[unit], n.variances[unit] = 1, 1
@@ -92,7 +92,7 @@ type summer struct {
 
 // moments sets sums to the upper triangle of the mean of xxᵀ that a network expects over the states of some cues.
 func (s *summer) moments(ctx context.Context, sums []float64, n *network, cues [][]float32) {
-	width, share := padded(n.units), 1/float64(len(cues))
+	width, share := kernel.PadLanes(n.units), 1/float64(len(cues))
 	clear(sums)
 	for some := range slices.Chunk(cues, sumRows) {
 		if ctx.Err() != nil {

@@ -36,7 +36,7 @@ func (r *rest) settle(n *network, cue []float32) {
 			r.state[unit], r.free = 0, append(r.free, unit)
 		}
 	}
-	r.stride, r.pulls, r.doubts = padded(len(r.free)), r.pulls[:0], r.doubts[:0]
+	r.stride, r.pulls, r.doubts = kernel.PadLanes(len(r.free)), r.pulls[:0], r.doubts[:0]
 	r.covariances = zeros(r.covariances, len(r.free)*r.stride)
 	for i, a := range r.free {
 		weights, row := n.weights[a], r.covariancesOf(i)
@@ -109,9 +109,6 @@ func (r *rest) findSlopes(units []int) {
 		}
 	}
 }
-
-// padded rounds a length up to one that the kernels take.
-func padded(n int) int { return (n + kernel.Lanes - 1) &^ (kernel.Lanes - 1) }
 
 // zeros returns n zeros, in buffer if they fit.
 func zeros(buffer []float32, n int) []float32 {

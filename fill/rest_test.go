@@ -6,6 +6,8 @@ import (
 	"testing"
 
 	"gonum.org/v1/gonum/mat"
+
+	"github.com/flymem/flymem/internal/kernel"
 )
 
 // The sizes lie on both sides of a block of the elimination.
@@ -21,7 +23,7 @@ func TestSettlingIsLinearRegression(t *testing.T) {
 	}
 	var r rest
 	for _, free := range []int{37, 1, 5, 16, 17} {
-		known, cue := units-free, make([]float32, padded(units))
+		known, cue := units-free, make([]float32, kernel.PadLanes(units))
 		for unit := range units {
 			if cue[unit] = unknown; unit < known {
 				cue[unit] = float32(random.NormFloat64())

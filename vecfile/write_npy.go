@@ -28,18 +28,20 @@ type npySink struct {
 	numbers   []int64
 }
 
-func (s *npySink) start() (err error) {
-	switch _, direct := s.out.(io.WriterAt); {
-	case s.body != nil:
-	case direct:
-		s.body = s.out
-		_, err = s.out.Write(make([]byte, npyHeaderSize))
-	default:
-		if err = s.spool.start(); err == nil {
-			s.body = s.spool.writer
-		}
+func (s *npySink) start() error {
+	if s.body != nil {
+		return nil
 	}
-	return err
+	if _, direct := s.out.(io.WriterAt); direct {
+		s.body = s.out
+		_, err := s.out.Write(make([]byte, npyHeaderSize))
+		return err
+	}
+	if err := s.spool.start(); err != nil {
+		return err
+	}
+	s.body = s.spool.writer
+	return nil
 }
 
 func (s *npySink) put(head []any, vector []float32, meta map[string]any) error {

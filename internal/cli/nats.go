@@ -11,6 +11,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/flymem/flymem/cluster"
+	"github.com/flymem/flymem/internal/input"
 )
 
 // natsOptions takes credentials and TLS settings from the environment, where no other user sees them.
@@ -19,7 +20,7 @@ func natsOptions() (options cluster.Options, err error) {
 	for _, name := range []string{"NATS_CREDS", "NATS_NKEY", "NATS_CA", "NATS_CERT", "NATS_KEY"} {
 		if path := os.Getenv(name); path != "" {
 			if _, err := os.Stat(path); err != nil {
-				return options, fmt.Errorf("%s must be the path of a file: %w", name, errors.Unwrap(err))
+				return options, fmt.Errorf("%s must be the path of a file: %w", name, input.WithoutPath(err))
 			}
 		}
 	}

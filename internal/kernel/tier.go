@@ -91,6 +91,9 @@ const (
 // Pad rounds n up to a multiple of Align.
 func Pad(n int) int { return (n + Align - 1) &^ (Align - 1) }
 
+// PadLanes rounds n up to a multiple of Lanes.
+func PadLanes(n int) int { return (n + Lanes - 1) &^ (Lanes - 1) }
+
 func require(ok bool) {
 	if !ok {
 		panic("kernel: lengths do not match")

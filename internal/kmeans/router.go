@@ -93,7 +93,7 @@ func (s *Shortlist) limit(reach float32) float32 {
 
 // start sets s to the cells of the group nearest to a row.
 func (r *Router) start(s *Shortlist, m *kernel.Matrix, row int) {
-	s.groups = raw.Resize(s.groups, (r.count+kernel.Lanes-1)&^(kernel.Lanes-1))
+	s.groups = raw.Resize(s.groups, kernel.PadLanes(r.count))
 	r.groups.ScoreSome(s.groups, m, row, 0)
 	s.groups, s.squares, s.opened = s.groups[:r.count], m.Squares[row], -infinity
 	s.Resize(0)
